@@ -1,0 +1,1 @@
+"""SimGraph: a real-time recommender for microblogging networks."""

@@ -1,0 +1,1 @@
+"""The `simadmin` command. Each command imports its use case when it runs, so that `--help` is quick."""

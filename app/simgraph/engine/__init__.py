@@ -1,0 +1,1 @@
+"""The live state: apply an event, answer a query."""

@@ -1,0 +1,21 @@
+"""Failures that a user can act on. Each message names the value and the next step."""
+
+
+class SimGraphError(Exception):
+    """Shown to the user as it is, with no traceback."""
+
+
+class InvalidInputError(SimGraphError):
+    """A file, an event or a setting is wrong, and nothing was written."""
+
+
+class NotFoundError(SimGraphError):
+    """No user, post or job has this id."""
+
+
+class BusyError(SimGraphError):
+    """Other work stands in the way; the same call can succeed later."""
+
+
+class UnavailableError(SimGraphError):
+    """Neo4j does not answer."""

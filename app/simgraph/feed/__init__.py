@@ -1,0 +1,1 @@
+"""Post models: each scores the live posts for one user."""

@@ -1,0 +1,26 @@
+"""Every kind of link that a user can make, under its name in tables, in events and in Neo4j."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Link:
+    table: str
+    relationship: str
+    to: Literal["user", "post"]
+    event: str
+    undo_event: str | None = None
+
+
+FOLLOWS = Link("follows", "FOLLOWS", "user", "follow", "unfollow")
+RETWEETS = Link("retweets", "RETWEETED", "post", "retweet", "unretweet")
+LIKES = Link("likes", "LIKED", "post", "like", "unlike")
+BLOCKS = Link("blocks", "BLOCKS", "user", "block", "unblock")
+MUTES = Link("mutes", "MUTES", "user", "mute", "unmute")
+DISMISSALS = Link("dismissals", "DISMISSED", "user", "dismiss")
+SEEN = Link("seen", "SAW", "post", "seen")
+SHOW_LESS = Link("show_less", "WANTS_LESS", "post", "show_less")
+
+LINKS = (FOLLOWS, RETWEETS, LIKES, BLOCKS, MUTES, DISMISSALS, SEEN, SHOW_LESS)
+SHARES = (RETWEETS, LIKES)

@@ -1,0 +1,54 @@
+"""A network in bulk: the clean tables that imports, exports and the generator have in common.
+
+Times are whole Unix seconds. A null is an unknown value, and never erases a known one.
+"""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from simgraph.network.links import LINKS
+
+_TEXT, _TIME = pa.string(), pa.int64()
+
+USERS = pa.schema(
+    {
+        "user": _TEXT,
+        "handle": _TEXT,
+        "opted_out": pa.bool_(),
+        "hashtags": pa.list_(_TEXT),
+        "properties": pa.map_(_TEXT, _TEXT),
+    }
+)
+POSTS = pa.schema(
+    {
+        "post": _TEXT,
+        "author": _TEXT,  # from the post itself: replaces an earlier one
+        "cited_author": _TEXT,  # from a share: counts only while no other is known
+        "published": _TIME,
+        "first_seen": _TIME,  # the earliest share: stands in for an unknown `published`
+        "text": _TEXT,
+        "hashtags": pa.list_(_TEXT),
+        "lang": _TEXT,
+        "reply_to": _TEXT,
+        "group": _TEXT,
+        "hidden": pa.bool_(),
+    }
+)
+LINK = pa.schema({"source": _TEXT, "target": _TEXT, "time": _TIME, "weight": pa.float64()})
+TOMBSTONES = pa.schema({"tombstone": _TEXT})
+
+# In the order of writing: erasures before what they forbid, nodes before their links.
+SCHEMAS: dict[str, pa.Schema] = {
+    "tombstones": TOMBSTONES,
+    "users": USERS,
+    "posts": POSTS,
+    **{link.table: LINK for link in LINKS},
+}
+
+
+class Batch(NamedTuple):
+    """Some rows of one table, in that table's schema."""
+
+    table: str
+    rows: pa.Table

@@ -1,0 +1,23 @@
+"""Limits on ids and texts, and what is read from a text."""
+
+import hashlib
+from typing import Literal
+
+import regex
+
+# At four bytes a character this stays well inside the 8 kB that a Neo4j index entry holds.
+MAX_ID_LENGTH = 512
+MAX_TEXT_LENGTH = 30_000
+
+# `regex` counts combining marks as word characters, which Hindi and Thai tags need; `re` does not.
+_HASHTAG = regex.compile(r"(?<![\w&/])[#\uFF03](?!\d+\b)(\w+)")
+
+
+def hashtags_in(text: str) -> list[str]:
+    """The distinct hashtags in order of appearance, in lower case and without the sign."""
+    return list(dict.fromkeys(tag.lower() for tag in _HASHTAG.findall(text)))
+
+
+def tombstone_of(kind: Literal["user", "post"], id_: str) -> str:
+    """What remains of an erased id: enough to recognise it, not to read it."""
+    return hashlib.sha256(f"{kind}:{id_}".encode()).hexdigest()[:32]

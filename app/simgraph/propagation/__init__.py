@@ -1,0 +1,1 @@
+"""Spreads each share over the similarity graph."""

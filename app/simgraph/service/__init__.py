@@ -1,0 +1,1 @@
+"""Use cases: joins the store to the rest."""

@@ -1,0 +1,1 @@
+"""The similarity measure, the native builder and the update strategies."""
