@@ -1,0 +1,58 @@
+"""Writes neo4j.conf, anew for every start."""
+
+import json
+from pathlib import Path
+
+from simgraph.localdb.files import write_private
+from simgraph.localdb.layout import Layout
+from simgraph.localdb.memory import Memory
+from simgraph.localdb.ports import LOOPBACK, Ports
+
+_LOCAL_ORIGINS = "ws://127.0.0.1:* ws://localhost:* http://127.0.0.1:* http://localhost:*"
+
+STORAGE = {
+    "db.tx_log.preallocate": "false",
+    "db.tx_log.rotation.retention_policy": "100M size",
+    # Recovery after a crash replays everything since the last checkpoint.
+    "db.checkpoint.interval.time": "20s",
+    "db.checkpoint.interval.tx": "2000",
+}
+_SERVING = {
+    "server.default_listen_address": LOOPBACK,
+    "dbms.security.procedures.unrestricted": "gds.*",
+    # With these a client notices a frozen server in ten seconds instead of two minutes.
+    "server.bolt.connection_keep_alive": "2s",
+    "server.bolt.connection_keep_alive_probes": "5",
+    "server.bolt.connection_keep_alive_streaming_scheduling_interval": "1s",
+    # Otherwise every stop idles for seven seconds.
+    "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
+}
+_PRIVACY = {
+    "dbms.usage_report.enabled": "false",
+    "client.allow_telemetry": "false",
+    # Browser loads analytics and fonts from outside hosts even with telemetry off.
+    "dbms.security.http_static_content_security_policy_header": (
+        f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: {_LOCAL_ORIGINS}"
+    ),
+}
+
+
+def configure_server(layout: Layout, plugins: Path, ports: Ports, memory: Memory) -> None:
+    for name in ("import", "logs", "run", "web"):
+        (layout.root / name).mkdir(exist_ok=True)
+    this_run = {
+        "server.bolt.listen_address": f"{LOOPBACK}:{ports.bolt}",
+        "server.bolt.advertised_address": f"{LOOPBACK}:{ports.bolt}",
+        "server.http.listen_address": f"{LOOPBACK}:{ports.http}",
+        "server.http.advertised_address": f"{LOOPBACK}:{ports.http}",
+        "server.memory.pagecache.size": f"{memory.page_cache_mb}m",
+        "server.directories.plugins": plugins.as_posix(),
+        "server.directories.import": "import",  # LOAD CSV can read no file outside it
+    }
+    write_settings(layout, STORAGE | _SERVING | _PRIVACY | this_run)
+
+
+def write_settings(layout: Layout, settings: dict[str, str]) -> None:
+    # A properties file is Latin-1, and escapes other characters as JSON does.
+    lines = [f"{key}={json.dumps(value)[1:-1]}\n" for key, value in settings.items()]
+    write_private(layout.conf / "neo4j.conf", "".join(["# SimGraph rewrites this at every start.\n", *lines]))

@@ -1,0 +1,43 @@
+"""Locks and writes that stay sound when a process is killed."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from simgraph import progress
+
+
+@contextmanager
+def locked(file: Path, holder: str) -> Iterator[None]:
+    """A lock between processes and threads that its own thread may take again. Death releases it."""
+    import filelock
+
+    lock = filelock.FileLock(file, is_singleton=True)
+    try:
+        lock.acquire(timeout=1)
+    except filelock.Timeout:
+        with progress.task(f"Waiting: {holder}"):
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def write_private(file: Path, text: str) -> None:
+    """Replaces the file in one step with one that only the user can read."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, partial = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
+    with open(descriptor, "w", encoding="utf-8") as output:
+        output.write(text)
+        output.flush()
+        os.fsync(descriptor)
+    Path(partial).replace(file)
+
+
+def remove_folder(folder: Path) -> None:
+    if folder.exists():
+        shutil.rmtree(folder)

@@ -1,0 +1,75 @@
+"""The pinned jars of Neo4j, Browser and GDS, in a cache that all homes share."""
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from simgraph import progress
+from simgraph.errors import SimGraphError
+from simgraph.localdb.files import locked
+
+JAR_LIST = Path(__file__).with_name("jars.txt")
+
+
+@dataclass(frozen=True)
+class Jar:
+    source: str
+    """Its path in a Maven repository: group/.../artifact/version/file.jar"""
+    size: int
+    sha256: str
+
+    @property
+    def place(self) -> Path:
+        """Its path in the cache. The group is part of the name because artifacts' names collide."""
+        *group, _, _, name = self.source.split("/")
+        folder = "plugins" if self.source.startswith("org/neo4j/gds/") else "lib"
+        return Path(folder, ".".join([*group, name]))
+
+    def is_intact(self, file: Path) -> bool:
+        if not file.is_file():
+            return False
+        with file.open("rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest() == self.sha256
+
+
+def pinned_jars() -> list[Jar]:
+    rows = map(str.split, JAR_LIST.read_text().splitlines())
+    return [Jar(source, int(size), sha256) for source, size, sha256 in rows]
+
+
+class Distribution:
+    """One set of jars. Each set has its own folder, so releases never mix on a class path."""
+
+    def __init__(self, cache_dir: Path, jars: list[Jar]) -> None:
+        self.jars = jars
+        digest = hashlib.sha256("".join(jar.sha256 for jar in jars).encode()).hexdigest()
+        self.folder = cache_dir.expanduser().resolve() / f"neo4j-{digest[:12]}"
+
+    @property
+    def version(self) -> str:
+        return next(j.source.split("/")[-2] for j in self.jars if j.source.startswith("org/neo4j/neo4j/"))
+
+    def missing(self) -> list[Jar]:
+        """The jars that are absent or differ from their checksum."""
+        with ThreadPoolExecutor(4) as pool:
+            intact = pool.map(lambda jar: jar.is_intact(self.folder / jar.place), self.jars)
+            return [jar for jar, is_intact in zip(self.jars, intact, strict=True) if not is_intact]
+
+    def install(self, mirror: str | None) -> None:
+        """Downloads what is missing. A complete cache is only read."""
+        if not self.missing():
+            return
+        from simgraph.localdb.download import download
+
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with locked(self.folder / "lock", "another command is downloading Neo4j"):
+                if jars := self.missing():
+                    megabytes = sum(jar.size for jar in jars) / 1e6
+                    progress.note(f"Downloading Neo4j, Browser and GDS ({megabytes:.0f} MB) to {self.folder}")
+                    download(jars, self.folder, mirror)
+        except OSError as error:
+            raise SimGraphError(
+                f"Cannot write to {self.folder}: {error.strerror}. Set SIMGRAPH_CACHE_DIR to another folder."
+            ) from error

@@ -1,0 +1,32 @@
+"""Reads from Neo4j's output how far a start has come, and why something failed."""
+
+import re
+from pathlib import Path
+
+_TAIL_BYTES = 1 << 18
+_CAUSE = re.compile(r"^\s*Caused by: ?(?:[\w.$]+(?:Exception|Error): )*(.+)", re.MULTILINE)
+_NOISE = re.compile(r"\s+(at |\.\.\. \d+ )|\s*$|.* (INFO|WARN) ")
+
+
+def has_started(log: Path) -> bool:
+    """Only then are the ports surely this server's. Until then its password must not be sent to them."""
+    if not log.exists():
+        return False
+    with log.open("rb") as lines:
+        return any(line.rstrip().endswith(b" Started.") for line in lines)
+
+
+def tail(log: Path) -> str:
+    if not log.exists():
+        return ""
+    with log.open("rb") as content:
+        content.seek(max(0, log.stat().st_size - _TAIL_BYTES))
+        return content.read().decode(errors="replace")
+
+
+def cause(output: str) -> str:
+    """The innermost cause of the last stack trace, or else the last lines that say something."""
+    if causes := _CAUSE.findall(output):
+        return str(causes[-1]).strip()[:600]
+    lines = [line.strip() for line in output.splitlines() if not _NOISE.match(line)]
+    return " ".join(lines[-4:])[:600] or "it gave no reason"

@@ -1,0 +1,51 @@
+"""Sizes the server's memory to the machine, or to the container that it runs in."""
+
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from simgraph.errors import InvalidInputError
+from simgraph.localdb.options import LocalOptions
+
+MIN_HEAP_MB = 256
+MIN_PAGE_CACHE_MB = 16
+
+
+@dataclass(frozen=True)
+class Memory:
+    heap_mb: int
+    page_cache_mb: int
+
+
+def plan_memory(options: LocalOptions, machine_mb: int) -> Memory:
+    """Takes three eighths at most by default: the engine's arrays live on the same machine."""
+    heap = min(max(machine_mb // 4, MIN_HEAP_MB), 8192) if options.heap_mb is None else options.heap_mb
+    cache = min(machine_mb // 8, 8192) if options.page_cache_mb is None else options.page_cache_mb
+    if heap < MIN_HEAP_MB or cache < MIN_PAGE_CACHE_MB:
+        raise InvalidInputError(
+            f"A heap of {heap} MB with a page cache of {cache} MB is too little for Neo4j. Set SIMGRAPH_HEAP_MB "
+            f"to at least {MIN_HEAP_MB} and SIMGRAPH_PAGE_CACHE_MB to at least {MIN_PAGE_CACHE_MB}."
+        )
+    if heap + cache > machine_mb:
+        raise InvalidInputError(
+            f"A heap of {heap} MB and a page cache of {cache} MB exceed the {machine_mb} MB available. "
+            "Lower SIMGRAPH_HEAP_MB or SIMGRAPH_PAGE_CACHE_MB."
+        )
+    return Memory(heap, cache)
+
+
+def machine_memory_mb(root: Path = Path("/")) -> int:
+    import psutil
+
+    return min([psutil.virtual_memory().total, *_cgroup_limits(root)]) >> 20
+
+
+def _cgroup_limits(root: Path) -> list[int]:
+    """The limits on this process's control groups (v1 or v2) and on all groups above them."""
+    membership, mount = root / "proc/self/cgroup", root / "sys/fs/cgroup"
+    files: list[Path] = []
+    for line in membership.read_text().splitlines() if membership.exists() else []:
+        group = PurePosixPath(line.split(":", 2)[2].lstrip("/"))
+        for level in (group, *group.parents):
+            files += [mount / level / "memory.max", mount / "memory" / level / "memory.limit_in_bytes"]
+    limits = (file.read_text().strip() for file in files if file.exists())
+    return [int(limit) for limit in limits if limit.isdigit()]

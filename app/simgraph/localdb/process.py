@@ -1,0 +1,101 @@
+"""Spawns, finds and ends the server's process."""
+
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+
+import psutil
+
+from simgraph import progress
+from simgraph.localdb import java
+from simgraph.localdb.layout import Layout
+
+MAIN_CLASS = "org.neo4j.server.CommunityEntryPoint"
+STOP_SECONDS = 120
+
+# Windows has no SIGTERM. A JVM shuts down in order on Ctrl-C, which only a process on its console can send.
+_SEND_CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+sent = kernel.AttachConsole(int(sys.argv[1])) and kernel.SetConsoleCtrlHandler(None, True)
+sys.exit(0 if sent and kernel.GenerateConsoleCtrlEvent(0, 0) else 1)
+"""
+_OWN_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
+
+def spawn(jvm: list[str], layout: Layout) -> psutil.Process:
+    """Starts the server apart from this terminal, so that it outlives the command and its Ctrl-C."""
+    if layout.log.exists():
+        layout.log.replace(layout.log.with_suffix(".previous.log"))
+    with layout.log.open("wb") as log:
+        child = subprocess.Popen(
+            [*jvm, *_arguments(layout)],
+            cwd=layout.root,
+            env=java.environment(layout),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            creationflags=_OWN_CONSOLE,
+        )
+    process = psutil.Process(child.pid)
+    threading.Thread(target=child.wait, name="reap-neo4j", daemon=True).start()
+    return process
+
+
+def find(layout: Layout, likely_pid: int | None) -> psutil.Process | None:
+    """This home's server, known by its command line. A recorded pid only saves the search."""
+    for pid in [likely_pid] if likely_pid else []:
+        if process := _server_at(pid, layout):
+            return process
+    return next(filter(None, (_server_at(pid, layout) for pid in psutil.pids())), None)
+
+
+def is_alive(process: psutil.Process) -> bool:
+    """An unreaped process is dead once its last thread has let go of its files."""
+    try:
+        return process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        )
+    except psutil.NoSuchProcess:
+        return False
+
+
+def end(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        if not (_ask_to_stop(process) and _ends_within(process, STOP_SECONDS)):
+            progress.note("Neo4j did not stop when asked and was killed. It recovers at its next start.")
+            process.kill()
+            _ends_within(process, STOP_SECONDS)
+
+
+def _arguments(layout: Layout) -> list[str]:
+    return [MAIN_CLASS, f"--home-dir={layout.root}", f"--config-dir={layout.conf}", "--console-mode"]
+
+
+def _server_at(pid: int, layout: Layout) -> psutil.Process | None:
+    arguments = _arguments(layout)
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if process.cmdline()[-len(arguments) :] == arguments:
+            return process
+    return None
+
+
+def _ask_to_stop(process: psutil.Process) -> bool:
+    if psutil.WINDOWS:
+        sender = [sys.executable, "-c", _SEND_CTRL_C, str(process.pid)]
+        return subprocess.run(sender, creationflags=_OWN_CONSOLE, check=False).returncode == 0
+    process.terminate()
+    process.resume()  # a suspended process would never see the signal
+    return True
+
+
+def _ends_within(process: psutil.Process, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while is_alive(process) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return not is_alive(process)
