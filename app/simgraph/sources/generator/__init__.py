@@ -1,0 +1,1 @@
+"""Invented networks with the shape of real ones: `settings` describes one, `network` generates it."""
