@@ -8,7 +8,7 @@ from numpy.random import Generator
 from simgraph.sources.generator.draws import Ints, choose_columns, is_among, places_in_runs, starts_of
 from simgraph.sources.generator.population import Population
 
-_READERS = 6  # how many users see a post for each one who retweets it
+_READERS = 16  # how many users see a post for each one who retweets it
 _DISCOVERY = 0.08  # the chance that they came upon it outside their follows
 
 

@@ -57,7 +57,7 @@ def is_among(values: Ints, ordered: Ints) -> NDArray[np.bool_]:
 def choose_columns(weights: Floats, rng: Generator) -> Ints:
     """For each row, a column in proportion to its weight."""
     running = weights.cumsum(axis=1)
-    marks = rng.random((len(weights), 1)) * running[:, -1:]
+    marks = (1 - rng.random((len(weights), 1))) * running[:, -1:]  # above 0, so a weight of 0 never wins
     return np.asarray((running < marks).sum(axis=1))
 
 

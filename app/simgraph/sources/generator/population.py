@@ -10,8 +10,8 @@ from simgraph.sources.generator.draws import Floats, Ints, Urns, rarities
 from simgraph.sources.generator.vocabulary import TOPICS
 
 # A user's three interests: the strength of each, and the chance that it is the community's.
-_INTERESTS = ((1.0, 0.7), (0.5, 0.4), (0.25, 0.0))
-_INDIFFERENCE = 0.01  # the strength of every other topic
+_INTERESTS = ((1.0, 0.7), (0.25, 0.4), (0.05, 0.0))
+_INDIFFERENCE = 0.0002  # the strength of every other topic
 _ACTIVITY_TAIL = 1.5
 
 

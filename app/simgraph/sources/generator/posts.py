@@ -27,7 +27,7 @@ _PERIOD_POSTS, _PERIOD_RETWEETS = 250_000, 1_000_000
 _Z40, _Z90 = NormalDist().inv_cdf(0.4), NormalDist().inv_cdf(0.9)
 _LIFETIME_SIGMA = math.log(72) / (_Z90 - _Z40)
 _LIFETIME_MU = math.log(3600) - _Z40 * _LIFETIME_SIGMA
-_RUSH_SECONDS = 300  # retweets come at a rate of 1 / (this + the post's age)
+_RUSH_SECONDS = 3600  # retweets come at a rate of 1 / (this + the post's age)
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ class GeneratorSettings(BaseModel):
         default=5_000,
         ge=1,
         le=1_000_000,
-        description="The most accounts that one user follows, and roughly the most followers of one. "
-        "Half of the users is a limit too.",
+        description="The most accounts that one user follows; it restrains the most followed too. "
+        "Half of the users is a limit as well.",
     )
     communities: int = Field(
         default=50, ge=1, le=1_000_000, description="Groups of users who tend to follow each other."
@@ -99,6 +99,7 @@ PRESETS: dict[str, GeneratorSettings] = {
         posts=3_000,
         unshared=0.6,
         retweets=7_000,
+        most_retweets=60,
         days=7,
     ),
     # As many users and follows as SNAP's ego-Twitter graph, which can be given in their place.
