@@ -1,9 +1,7 @@
-"""Writes neo4j.conf, anew for every start."""
+"""Writes neo4j.conf, anew for every start. It holds no absolute path: Neo4j garbles any that is not ASCII."""
 
-import json
-from pathlib import Path
-
-from simgraph.localdb.files import write_private
+from simgraph.localdb.files import link_or_copy, write_private
+from simgraph.localdb.jars import Distribution
 from simgraph.localdb.layout import Layout
 from simgraph.localdb.memory import Memory
 from simgraph.localdb.ports import LOOPBACK, Ports
@@ -19,6 +17,7 @@ STORAGE = {
 }
 _SERVING = {
     "server.default_listen_address": LOOPBACK,
+    "server.directories.import": "import",  # LOAD CSV can read no file outside it
     "dbms.security.procedures.unrestricted": "gds.*",
     # With these a client notices a frozen server in ten seconds instead of two minutes.
     "server.bolt.connection_keep_alive": "2s",
@@ -37,22 +36,30 @@ _PRIVACY = {
 }
 
 
-def configure_server(layout: Layout, plugins: Path, ports: Ports, memory: Memory) -> None:
-    for name in ("import", "logs", "run", "web"):
+def configure_server(layout: Layout, distribution: Distribution, ports: Ports, memory: Memory) -> None:
+    for name in ("import", "logs", "plugins", "run", "web"):
         (layout.root / name).mkdir(exist_ok=True)
+    _offer_procedures(layout, distribution)
     this_run = {
         "server.bolt.listen_address": f"{LOOPBACK}:{ports.bolt}",
         "server.bolt.advertised_address": f"{LOOPBACK}:{ports.bolt}",
         "server.http.listen_address": f"{LOOPBACK}:{ports.http}",
         "server.http.advertised_address": f"{LOOPBACK}:{ports.http}",
         "server.memory.pagecache.size": f"{memory.page_cache_mb}m",
-        "server.directories.plugins": plugins.as_posix(),
-        "server.directories.import": "import",  # LOAD CSV can read no file outside it
     }
     write_settings(layout, STORAGE | _SERVING | _PRIVACY | this_run)
 
 
 def write_settings(layout: Layout, settings: dict[str, str]) -> None:
-    # A properties file is Latin-1, and escapes other characters as JSON does.
-    lines = [f"{key}={json.dumps(value)[1:-1]}\n" for key, value in settings.items()]
+    lines = [f"{key}={value}\n" for key, value in settings.items()]
     write_private(layout.conf / "neo4j.conf", "".join(["# SimGraph rewrites this at every start.\n", *lines]))
+
+
+def _offer_procedures(layout: Layout, distribution: Distribution) -> None:
+    """Neo4j looks for procedures by loading every class in plugins/, so only jars that have some go there."""
+    plugins = layout.root / "plugins"
+    for earlier in plugins.glob("org.neo4j.gds.*.jar"):
+        earlier.unlink()
+    for jar in distribution.jars:
+        if jar.has_procedures:
+            link_or_copy(distribution.folder / jar.place, plugins / jar.place.name)

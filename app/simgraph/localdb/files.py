@@ -8,6 +8,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from simgraph import progress
+from simgraph.errors import SimGraphError
+
+
+@contextmanager
+def explaining_file_errors(
+    path: Path, next_step: str = "Check its permissions and free space."
+) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SimGraphError(f"Cannot use {error.filename or path}: {error.strerror}. {next_step}") from error
 
 
 @contextmanager
@@ -31,13 +42,15 @@ def write_private(file: Path, text: str) -> None:
     """Replaces the file in one step with one that only the user can read."""
     file.parent.mkdir(parents=True, exist_ok=True)
     descriptor, partial = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
-    with open(descriptor, "w", encoding="utf-8") as output:
+    with os.fdopen(descriptor, "w", encoding="utf-8") as output:
         output.write(text)
         output.flush()
         os.fsync(descriptor)
     Path(partial).replace(file)
 
 
-def remove_folder(folder: Path) -> None:
-    if folder.exists():
-        shutil.rmtree(folder)
+def link_or_copy(file: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(file.resolve())
+    except OSError:  # another disk, or one without links
+        shutil.copyfile(file, target)

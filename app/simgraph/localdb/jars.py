@@ -1,13 +1,11 @@
 """The pinned jars of Neo4j, Browser and GDS, in a cache that all homes share."""
 
 import hashlib
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from simgraph import progress
-from simgraph.errors import SimGraphError
-from simgraph.localdb.files import locked
+from simgraph.localdb.files import explaining_file_errors, locked
 
 JAR_LIST = Path(__file__).with_name("jars.txt")
 
@@ -25,6 +23,10 @@ class Jar:
         *group, _, _, name = self.source.split("/")
         folder = "plugins" if self.source.startswith("org/neo4j/gds/") else "lib"
         return Path(folder, ".".join([*group, name]))
+
+    @property
+    def has_procedures(self) -> bool:
+        return self.source.startswith(("org/neo4j/gds/proc-", "org/neo4j/gds/alpha-proc/"))
 
     def is_intact(self, file: Path) -> bool:
         if not file.is_file():
@@ -52,9 +54,7 @@ class Distribution:
 
     def missing(self) -> list[Jar]:
         """The jars that are absent or differ from their checksum."""
-        with ThreadPoolExecutor(4) as pool:
-            intact = pool.map(lambda jar: jar.is_intact(self.folder / jar.place), self.jars)
-            return [jar for jar, is_intact in zip(self.jars, intact, strict=True) if not is_intact]
+        return [jar for jar in self.jars if not jar.is_intact(self.folder / jar.place)]
 
     def install(self, mirror: str | None) -> None:
         """Downloads what is missing. A complete cache is only read."""
@@ -62,14 +62,10 @@ class Distribution:
             return
         from simgraph.localdb.download import download
 
-        try:
+        with explaining_file_errors(self.folder, "Set SIMGRAPH_CACHE_DIR to another folder."):
             self.folder.mkdir(parents=True, exist_ok=True)
             with locked(self.folder / "lock", "another command is downloading Neo4j"):
                 if jars := self.missing():
                     megabytes = sum(jar.size for jar in jars) / 1e6
                     progress.note(f"Downloading Neo4j, Browser and GDS ({megabytes:.0f} MB) to {self.folder}")
                     download(jars, self.folder, mirror)
-        except OSError as error:
-            raise SimGraphError(
-                f"Cannot write to {self.folder}: {error.strerror}. Set SIMGRAPH_CACHE_DIR to another folder."
-            ) from error

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from simgraph.localdb.jars import Distribution
-from simgraph.localdb.layout import Layout
 
 _FLAGS = [
     *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.nio", "java.io", "sun.nio.ch")),
@@ -31,8 +30,8 @@ def command(distribution: Distribution, heap_mb: int, *flags: str) -> list[str]:
     return [str(executable()), "-cp", class_path, f"-Xmx{heap_mb}m", *_FLAGS, *flags]
 
 
-def environment(layout: Layout) -> dict[str, str]:
+def environment() -> dict[str, str]:
     variables = {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN_VARIABLES)}
     if sys.platform == "linux":
         variables["LC_ALL"] = "C.UTF-8"  # Java decodes file names by the locale
-    return variables | {"NEO4J_HOME": str(layout.root), "NEO4J_CONF": str(layout.conf)}
+    return variables

@@ -37,6 +37,15 @@ class Layout:
     def last_run(self) -> Path:
         return self.root / "run.json"
 
+    @property
+    def staging(self) -> Path:
+        return self.root / "staging"
+
+    @property
+    def incoming(self) -> "Layout":
+        """Holds a complete database from the moment that it is chosen until it has replaced the old one."""
+        return Layout(self.root / "incoming")
+
     def database_folders(self, name: str = DATABASE) -> tuple[Path, Path]:
         """A database is its store and its transaction log; neither is of use without the other."""
         return self.data / "databases" / name, self.data / "transactions" / name

@@ -9,7 +9,6 @@ _NOISE = re.compile(r"\s+(at |\.\.\. \d+ )|\s*$|.* (INFO|WARN) ")
 
 
 def has_started(log: Path) -> bool:
-    """Only then are the ports surely this server's. Until then its password must not be sent to them."""
     if not log.exists():
         return False
     with log.open("rb") as lines:
@@ -22,6 +21,17 @@ def tail(log: Path) -> str:
     with log.open("rb") as content:
         content.seek(max(0, log.stat().st_size - _TAIL_BYTES))
         return content.read().decode(errors="replace")
+
+
+def database_failure(debug_log: Path) -> str | None:
+    """A server whose database fails to open starts all the same, and says why only in its debug log."""
+    latest_run = tail(debug_log).rpartition("Logging config in use")[2]
+    errors = latest_run.partition(" ERROR ")[2]
+    return cause(errors) if errors else None
+
+
+def lost_a_port(output: str) -> bool:
+    return "already in use" in output
 
 
 def cause(output: str) -> str:

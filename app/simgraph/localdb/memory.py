@@ -22,8 +22,8 @@ def plan_memory(options: LocalOptions, machine_mb: int) -> Memory:
     cache = min(machine_mb // 8, 8192) if options.page_cache_mb is None else options.page_cache_mb
     if heap < MIN_HEAP_MB or cache < MIN_PAGE_CACHE_MB:
         raise InvalidInputError(
-            f"A heap of {heap} MB with a page cache of {cache} MB is too little for Neo4j. Set SIMGRAPH_HEAP_MB "
-            f"to at least {MIN_HEAP_MB} and SIMGRAPH_PAGE_CACHE_MB to at least {MIN_PAGE_CACHE_MB}."
+            f"A heap of {heap} MB with a page cache of {cache} MB is too little for Neo4j. "
+            f"SIMGRAPH_HEAP_MB must be at least {MIN_HEAP_MB} and SIMGRAPH_PAGE_CACHE_MB {MIN_PAGE_CACHE_MB}."
         )
     if heap + cache > machine_mb:
         raise InvalidInputError(

@@ -3,8 +3,9 @@
 import hashlib
 import secrets
 
-from simgraph.localdb.files import remove_folder, write_private
+from simgraph.localdb.files import write_private
 from simgraph.localdb.layout import Layout
+from simgraph.localdb.staging import discard
 
 USERNAME = "neo4j"
 _HASH_ROUNDS = 1024
@@ -19,8 +20,7 @@ def prepare_password(layout: Layout) -> None:
     password = read_password(layout)
     if password is None:
         # Neo4j takes an initial password only into a new system database, which holds nothing else of ours.
-        for folder in layout.database_folders("system"):
-            remove_folder(folder)
+        discard(layout, *layout.database_folders("system"))
         password = secrets.token_hex(16)
         write_private(layout.password, f"{password}\n")
     write_private(layout.data / "dbms" / "auth.ini", _initial_user(password))

@@ -1,7 +1,8 @@
 """Chooses the server's two ports."""
 
+import os
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from simgraph.errors import SimGraphError
@@ -17,16 +18,21 @@ class Ports(NamedTuple):
 def choose_ports(*wishes: Ports) -> Ports:
     """For each port the first wish that is free, or else any free one."""
     with ExitStack() as held:
-        bolt = _first_free([wish.bolt for wish in wishes], held)
-        http = _first_free([wish.http for wish in wishes], held, besides=bolt)
-        return Ports(bolt, http)
+        bolt = _hold_first_free([wish.bolt for wish in wishes], held)
+        return Ports(bolt, _hold_first_free([wish.http for wish in wishes], held))
 
 
-def _first_free(ports: list[int], held: ExitStack, besides: int | None = None) -> int:
-    for port in [*(port for port in ports if port != besides), 0]:
-        try:
-            listener = held.enter_context(socket.create_server((LOOPBACK, port)))
-        except (OSError, OverflowError):
-            continue
-        return int(listener.getsockname()[1])
+def _hold_first_free(ports: list[int], held: ExitStack) -> int:
+    for port in [*ports, 0]:
+        with suppress(OSError, OverflowError):
+            _bind_on_every_address(port)
+            return int(held.enter_context(socket.create_server((LOOPBACK, port))).getsockname()[1])
     raise SimGraphError(f"No port can be opened on {LOOPBACK}. Set NEO4J_URI to use a server elsewhere.")
+
+
+def _bind_on_every_address(port: int) -> None:
+    """macOS and Windows would let us take loopback from a server that listens on every address."""
+    with socket.socket() as probe:
+        # On POSIX this only overlooks the last run's closed connections; on Windows it would hide a listener.
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        probe.bind(("", port))

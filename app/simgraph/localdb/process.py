@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
@@ -11,6 +12,7 @@ import psutil
 from simgraph import progress
 from simgraph.localdb import java
 from simgraph.localdb.layout import Layout
+from simgraph.localdb.run import Run
 
 MAIN_CLASS = "org.neo4j.server.CommunityEntryPoint"
 STOP_SECONDS = 120
@@ -34,7 +36,7 @@ def spawn(jvm: list[str], layout: Layout) -> psutil.Process:
         child = subprocess.Popen(
             [*jvm, *_arguments(layout)],
             cwd=layout.root,
-            env=java.environment(layout),
+            env=java.environment(),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=subprocess.STDOUT,
@@ -46,12 +48,22 @@ def spawn(jvm: list[str], layout: Layout) -> psutil.Process:
     return process
 
 
-def find(layout: Layout, likely_pid: int | None) -> psutil.Process | None:
-    """This home's server, known by its command line. A recorded pid only saves the search."""
-    for pid in [likely_pid] if likely_pid else []:
-        if process := _server_at(pid, layout):
-            return process
+def find(layout: Layout) -> psutil.Process | None:
+    """This home's server, known by its command line. The recorded pid only saves the search."""
+    run = Run.load(layout)
+    if run and run.pid and (server := _server_at(run.pid, layout)):
+        return server
     return next(filter(None, (_server_at(pid, layout) for pid in psutil.pids())), None)
+
+
+def wait_for(process: psutil.Process, condition: Callable[[], bool], seconds: float) -> bool:
+    """Whether the condition came true before the time ran out or the process ended."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline or not is_alive(process):
+            return False
+        time.sleep(0.05)
+    return True
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -95,7 +107,5 @@ def _ask_to_stop(process: psutil.Process) -> bool:
 
 
 def _ends_within(process: psutil.Process, seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while is_alive(process) and time.monotonic() < deadline:
-        time.sleep(0.02)
+    wait_for(process, lambda: False, seconds)
     return not is_alive(process)

@@ -1,31 +1,33 @@
 """A home's own Neo4j."""
 
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 
-import psutil
-
 from simgraph import progress
-from simgraph.errors import UnavailableError
-from simgraph.localdb import java, logs, process
-from simgraph.localdb.config import configure_server
-from simgraph.localdb.files import locked
+from simgraph.errors import InvalidInputError
+from simgraph.localdb import backups, health, process, staging
+from simgraph.localdb.admin import Admin, CsvGroups, NeedsRecoveryError
+from simgraph.localdb.files import explaining_file_errors, locked
+from simgraph.localdb.health import Check, Status
 from simgraph.localdb.jars import Distribution, pinned_jars
 from simgraph.localdb.layout import Layout
 from simgraph.localdb.memory import machine_memory_mb, plan_memory
 from simgraph.localdb.options import Credentials, LocalOptions
-from simgraph.localdb.password import USERNAME, prepare_password, read_password
-from simgraph.localdb.ports import Ports, choose_ports
-from simgraph.localdb.run import Run
+from simgraph.localdb.run import saved_credentials
+from simgraph.localdb.staging import PreparedDatabase
+from simgraph.localdb.startup import Startup
 
-__all__ = ["Credentials", "LocalOptions", "LocalServer"]
+__all__ = ["Check", "Credentials", "LocalOptions", "LocalServer", "PreparedDatabase", "Status"]
 
 
 class LocalServer:
+    """Keeps all of its state under `home/neo4j`, so any number of processes may manage the same server.
+
+    `answers` says whether the database runs `RETURN 1` for those credentials.
+    """
+
     def __init__(self, home: Path, options: LocalOptions, answers: Callable[[Credentials], bool]) -> None:
         self._layout = Layout(home.expanduser().resolve() / "neo4j")
         self._options = options
@@ -33,55 +35,125 @@ class LocalServer:
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        self._layout.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with locked(self._layout.root / "lock", "another command is working on the local Neo4j"):
+        """Keeps other processes and threads from starting, stopping or replacing the database. Re-entrant."""
+        with ExitStack() as held:
+            with explaining_file_errors(self._layout.root):
+                self._create_root()
+                held.enter_context(locked(self._layout.root / "lock", "another command is working on Neo4j"))
             yield
 
     def start(self) -> Credentials:
-        with self.exclusive():
-            server = self._process() or self._launch()
-            while not (logs.has_started(self._layout.log) and self._answers(self.credentials())):
-                if not process.is_alive(server):
-                    raise UnavailableError(logs.cause(logs.tail(self._layout.log)))
-                time.sleep(0.05)
+        """Returns once the database answers. The server outlives this process."""
+        with self._changing():
+            Startup(self._layout, self._options, self._distribution, self._answers).ensure_running()
             return self.credentials()
 
     def stop(self) -> bool:
-        with self.exclusive():
-            if server := self._process():
+        """Whether there was a server to stop."""
+        if not (self._layout.root.is_dir() or self.running()):
+            return False
+        with self._changing():
+            if server := process.find(self._layout):
                 process.end(server)
             return server is not None
 
     def running(self) -> bool:
-        return self._process() is not None
+        return process.find(self._layout) is not None
 
     def has_data(self) -> bool:
-        return self._layout.database_folders()[0].exists()
+        """Whether a database has been created, even an empty one."""
+        return any(layout.database_folders()[0].exists() for layout in (self._layout.incoming, self._layout))
 
     def credentials(self) -> Credentials:
-        run, password = Run.load(self._layout), read_password(self._layout)
-        if not (run and password):
-            raise UnavailableError("The local Neo4j has not been started. Run `simadmin db start`.")
-        return Credentials(run.uri, USERNAME, password, run.browser)
+        """Those of the current or the latest run."""
+        return saved_credentials(self._layout)
+
+    def status(self) -> Status:
+        return health.status(self._layout, self._distribution)
+
+    def checks(self) -> list[Check]:
+        return health.checks(self._layout, self._options, self._distribution)
+
+    def reset(self) -> None:
+        """Stops the server and deletes its data. The password and the ports stay."""
+        with self._changing():
+            self.stop()
+            staging.settle(self._layout)
+            staging.discard(self._layout, self._layout.data)
+
+    def backup(self, file: Path) -> None:
+        """Pauses the server while it writes the database to a new file."""
+        if not self.has_data():
+            raise InvalidInputError(
+                f"There is no database in {self._layout.root} yet. Import some data first."
+            )
+        with self._changing(), self._admin() as admin, ExitStack() as pause, backups.writing(file) as output:
+            pause.enter_context(self._paused())  # ends last: a failed restart must not cost the backup
+            with progress.task("Writing the backup"):
+                try:
+                    admin.dump(self._layout, output)
+                except NeedsRecoveryError:
+                    self.start()
+                    self.stop()
+                    admin.dump(self._layout, output)
+
+    def restore(self, file: Path) -> None:
+        """Replaces the database once the backup has loaded beside it, and restarts a running server."""
+        if not file.is_file():
+            raise InvalidInputError(f"{file} is not a file. Give one that `simadmin db backup` wrote.")
+        with explaining_file_errors(self._layout.root), self._admin() as admin:
+            with progress.task("Loading the backup"):
+                backups.load(file, admin)
+            with self._changing(), self._paused():
+                staging.swap_in(self._layout, PreparedDatabase(admin.side))
+
+    @contextmanager
+    def prepare_import(self, nodes: CsvGroups, relationships: CsvGroups) -> Iterator[PreparedDatabase]:
+        """Builds a database from CSV files with the offline importer, and leaves the live one alone.
+
+        Ids in `:ID(space)`, `:START_ID(space)` and `:END_ID(space)` are integers. Only nodes' fields may
+        span lines. The result has no constraints: Community's importer cannot create them.
+        """
+        with ExitStack() as held:
+            with explaining_file_errors(self._layout.root), progress.task("Building the database"):
+                admin = held.enter_context(self._admin())
+                admin.import_csv(nodes, relationships)
+            yield PreparedDatabase(admin.side)
+
+    def adopt(self, prepared: PreparedDatabase) -> None:
+        """Stops the server and replaces its database. It stays stopped."""
+        with self._changing():
+            self.stop()
+            staging.swap_in(self._layout, prepared)
 
     @cached_property
     def _distribution(self) -> Distribution:
         return Distribution(self._options.cache_dir, pinned_jars())
 
-    def _process(self) -> psutil.Process | None:
-        run = Run.load(self._layout)
-        return process.find(self._layout, run.pid if run else None)
+    def _create_root(self) -> None:
+        self._layout.root.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-    def _launch(self) -> psutil.Process:
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self.exclusive(), explaining_file_errors(self._layout.root):
+            yield
+
+    @contextmanager
+    def _paused(self) -> Iterator[None]:
+        if was_running := self.running():
+            progress.note("Pausing Neo4j.")
+            self.stop()
+        try:
+            staging.settle(self._layout)
+            yield
+        finally:
+            if was_running:
+                self.start()
+
+    @contextmanager
+    def _admin(self) -> Iterator[Admin]:
         memory = plan_memory(self._options, machine_memory_mb())
         self._distribution.install(self._options.mirror)
-        prepare_password(self._layout)
-        wished, last = Ports(self._options.bolt_port, self._options.http_port), Run.load(self._layout)
-        ports = choose_ports(*([last.ports] if last and last.wished_ports == wished else []), wished)
-        run = Run(ports, wished, memory, self._distribution.version)
-        configure_server(self._layout, self._distribution.folder / "plugins", ports, memory)
-        run.save(self._layout)
-        progress.note(f"Starting Neo4j at {run.uri}. Stop it with `simadmin db stop`.")
-        server = process.spawn(java.command(self._distribution, memory.heap_mb, "-XX:+UseG1GC"), self._layout)
-        replace(run, pid=server.pid).save(self._layout)
-        return server
+        self._create_root()
+        with staging.side_folder(self._layout) as side:
+            yield Admin(self._distribution, memory, side)

@@ -1,0 +1,96 @@
+"""Runs neo4j-admin, which works on the files of a database that no server has open."""
+
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from simgraph.errors import InvalidInputError, SimGraphError
+from simgraph.localdb import java, logs
+from simgraph.localdb.config import STORAGE, write_settings
+from simgraph.localdb.files import link_or_copy
+from simgraph.localdb.jars import Distribution
+from simgraph.localdb.layout import DATABASE, Layout
+from simgraph.localdb.memory import Memory
+
+CsvGroups = Mapping[str, Sequence[Path]]
+"""For each label or type, files that are read as one: only the first begins with the header."""
+
+LONGEST_FIELD = "16m"
+
+
+class AdminError(SimGraphError):
+    """Its message is neo4j-admin's own account of the failure."""
+
+
+class NeedsRecoveryError(AdminError):
+    """The server was killed, and has not run since."""
+
+
+@dataclass(frozen=True)
+class Admin:
+    distribution: Distribution
+    memory: Memory
+    side: Layout
+    """The tool's own home. Everything but `dump` works on the database in it."""
+
+    def import_csv(self, nodes: CsvGroups, relationships: CsvGroups) -> None:
+        node_files, relationship_files = self._stage(nodes, "n"), self._stage(relationships, "r")
+        if not node_files:
+            raise InvalidInputError("There are no nodes to import.")
+        self._run(
+            "import",
+            "full",
+            DATABASE,
+            "--id-type=integer",
+            f"--read-buffer-size={LONGEST_FIELD}",
+            "--multiline-fields-format=v2",
+            f"--multiline-fields={','.join(node_files.values())}",
+            *(f"--nodes={label}={files}" for label, files in node_files.items()),
+            *(f"--relationships={kind}={files}" for kind, files in relationship_files.items()),
+        )
+
+    def dump(self, source: Layout, output: IO[bytes]) -> None:
+        # Not --to-stdout: the JVM and the tool print their own messages there too.
+        self._run("dump", DATABASE, f"--to-path={self.side.root}", "--overwrite-destination", home=source)
+        with (self.side.root / f"{DATABASE}.dump").open("rb") as dump:
+            shutil.copyfileobj(dump, output)
+
+    def load(self, dump: IO[bytes]) -> None:
+        self._run("load", DATABASE, "--from-stdin", stdin=dump)
+
+    def check(self) -> None:
+        self._run("check", DATABASE)
+
+    def _stage(self, groups: CsvGroups, prefix: str) -> dict[str, str]:
+        """Gives the files plain names: the importer splits a path at commas and reads it as a pattern."""
+        staged = {}
+        for group, (name, files) in enumerate(groups.items()):
+            names = [f"{prefix}{group}-{part}" for part in range(len(files))]
+            for file, plain_name in zip(files, names, strict=True):
+                link_or_copy(file, self.side.root / plain_name)
+            if names:
+                staged[name] = ",".join(names)
+        return staged
+
+    def _run(self, *arguments: str, home: Layout | None = None, stdin: IO[bytes] | None = None) -> None:
+        write_settings(self.side, STORAGE)
+        jvm = java.command(self.distribution, self.memory.heap_mb, "-XX:+UseParallelGC")
+        folders = {"NEO4J_HOME": str((home or self.side).root), "NEO4J_CONF": str(self.side.conf)}
+        transcript = self.side.root / "admin.log"
+        with transcript.open("wb") as log:
+            finished = subprocess.run(
+                [*jvm, "org.neo4j.cli.AdminTool", "database", *arguments, "--verbose"],
+                cwd=self.side.root,
+                env=java.environment() | folders,
+                stdin=stdin or subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                check=False,
+            )
+        if finished.returncode:
+            output = logs.tail(transcript)
+            kind = NeedsRecoveryError if "Active logical log detected" in output else AdminError
+            raise kind(f"neo4j-admin database {arguments[0]} failed: {logs.cause(output)}")
