@@ -1,0 +1,9 @@
+"""The named choices that commands and requests offer. This file imports nothing, so help texts can."""
+
+from typing import Literal
+
+Strategy = Literal["scratch", "crossfold", "update", "keep"]
+Builder = Literal["auto", "cypher", "native"]
+Candidates = Literal["auto", "follows", "cosharers"]
+Solver = Literal["push", "jacobi", "gauss-seidel", "sor"]
+ClockMode = Literal["live", "archive"]

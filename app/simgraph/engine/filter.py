@@ -1,0 +1,76 @@
+"""The one filter: what a reader may be shown, by every model and on every front."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from simgraph.network.arrays import Flags, Numbers
+from simgraph.network.events import primary_language
+from simgraph.network.ids import Ids
+from simgraph.network.links import BLOCKS, MUTES, SEEN, SHOW_LESS
+from simgraph.network.network import NOBODY, NONE, Network
+from simgraph.network.rows import Rows
+from simgraph.network.window import Window
+
+
+class Filter:
+    """For one user (or NOBODY), who asked for some languages (or any) and is in some groups."""
+
+    def __init__(
+        self,
+        network: Network,
+        window: Window,
+        user: int,
+        languages: Collection[str] = (),
+        groups: Collection[str] = (),
+    ) -> None:
+        self._network, self._window, self.user = network, window, user
+        self._languages, self._groups = languages, groups
+
+    def may_see(self, posts: Numbers) -> Flags:
+        barred = np.zeros(len(posts), np.bool_)
+        for _, flags in self._bars_on(posts):
+            barred |= flags
+        return ~barred
+
+    def why_not(self, post: int) -> str | None:
+        return next((reason for reason, flags in self._bars_on(np.array([post], np.int32)) if flags[0]), None)
+
+    def may_hear_of(self, users: Numbers) -> Flags:
+        barred = self._network.erased.take(users)
+        for _, flags in self._bars_on_accounts(users):
+            barred |= flags
+        return ~barred
+
+    def _bars_on(self, posts: Numbers) -> Iterator[tuple[str, Flags]]:
+        network = self._network
+        yield "expired", ~self._window.is_live.take(posts)
+        yield "hidden", network.hidden.take(posts)
+        if len(network.groups):
+            yield "group", ~np.isin(network.group.take(posts), [NONE, *_known(network.groups, self._groups)])
+        if self._languages:
+            wanted = _known(network.languages, [primary_language(tag) for tag in self._languages])
+            yield "language", ~np.isin(network.language.take(posts), wanted)
+        authors = network.author.take(posts)
+        yield from self._bars_on_accounts(authors)
+        if self.user != NOBODY:
+            yield "own", authors == self.user
+            yield from self._linked("shared", self._window.shared, posts)
+            yield from self._linked("show_less", network.links[SHOW_LESS], posts)
+            yield from self._linked("seen", network.links[SEEN], posts)
+
+    def _bars_on_accounts(self, users: Numbers) -> Iterator[tuple[str, Flags]]:
+        network = self._network
+        yield "opted_out", network.opted_out.take(users)
+        if self.user != NOBODY:
+            yield from self._linked("blocked", network.links[BLOCKS], users)
+            yield from self._linked("blocked", network.blocked_by, users)
+            yield from self._linked("muted", network.links[MUTES], users)
+
+    def _linked(self, reason: str, links: Rows, targets: Numbers) -> Iterator[tuple[str, Flags]]:
+        if links.size(self.user):
+            yield reason, links.has(self.user, targets)
+
+
+def _known(ids: Ids, names: Collection[str]) -> list[int]:
+    return [number for name in names if (number := ids.find(name)) is not None]

@@ -1,0 +1,46 @@
+"""Orders scored posts."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simgraph.feed.model import Context, Reader, Scored
+from simgraph.network.arrays import Flags, Floats, Longs, Numbers
+
+
+class Ranking(NamedTuple):
+    """Best first. `sources` indexes SOURCES."""
+
+    posts: Numbers
+    scores: Floats
+    sources: NDArray[np.uint8]
+
+    def part(self, which: slice | Flags) -> "Ranking":
+        return Ranking(self.posts[which], self.scores[which], self.sources[which])
+
+
+def rank(context: Context, reader: Reader, scored: Scored, depth: int) -> Ranking:
+    """The best `depth` posts that the reader may see. Ties go to the newer, the same in every process."""
+    posts, scores, sources = scored
+    # Sums differ in their last digits with the order of their terms; that must not decide a tie.
+    keys = scores.astype(np.float32)
+    # The filter seldom removes much, so try it on the best few before paying for all.
+    places = _best(keys, depth + depth // 4 + 16)
+    allowed = places[reader.may_see(posts[places])]
+    if len(allowed) < depth and len(places) < len(posts):
+        allowed = np.flatnonzero(reader.may_see(posts))
+        allowed = allowed[_best(keys[allowed], depth)]
+    chosen = posts[allowed]
+    order = np.lexsort((context.window.fingerprints[chosen], -context.network.at[chosen], -keys[allowed]))
+    best = allowed[order[:depth]]
+    if isinstance(sources, int):
+        return Ranking(posts[best], scores[best], np.full(len(best), sources, np.uint8))
+    return Ranking(posts[best], scores[best], sources[best])
+
+
+def _best(keys: NDArray[np.float32], count: int) -> Longs:
+    """The places of the `count` largest keys, and of all that tie with the last."""
+    if len(keys) <= count:
+        return np.arange(len(keys))
+    return np.flatnonzero(keys >= np.partition(keys, -count)[-count])

@@ -1,0 +1,205 @@
+"""Applies events to the network, its live window and the scores."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from simgraph.feed.model import Context
+from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event
+from simgraph.network.links import SHARES, Link
+from simgraph.network.network import NOBODY, Network
+from simgraph.network.rows import Rows
+from simgraph.network.window import Window
+from simgraph.propagation.graph import InfluenceGraph
+from simgraph.propagation.schedule import Schedule
+from simgraph.propagation.scores import Scores
+from simgraph.propagation.settings import PropagationSettings
+
+
+class State:
+    """Knows neither a database nor the wall clock, and is for one thread at a time.
+
+    The filter follows an event at once. Scores follow when `settle` is called, at the start too.
+    """
+
+    def __init__(
+        self, network: Network, similar: Rows, now: float, lifetime: float, settings: PropagationSettings
+    ) -> None:
+        self.network = network
+        self.window = Window(network, lifetime, now)
+        self.scores = Scores(InfluenceGraph(similar), self.window, settings)
+        self.schedule = Schedule(settings.delta_seconds)
+        self.context = Context(network, self.window, self.scores)
+        self._capacity = (-1, -1)
+        self._reserve()
+        self._solve_all()
+
+    def advance(self, now: float) -> None:
+        """Move the clock, never back, and let go of the posts whose lifetime has ended."""
+        self.window.now = max(now, self.window.now)
+        for post in self.window.expired():
+            self._evict(post, int(self.network.author[post]))
+
+    def settle(self, enough: Callable[[], bool] | None = None, *, postponed_too: bool = False) -> None:
+        """Propagate the posts whose turn has come, until none is left or `enough()`."""
+        now = math.inf if postponed_too else self.window.now
+        while turn := self.schedule.next_due(now):
+            post, pending = turn
+            if pending.anew:
+                self.scores.solve(post)
+            else:
+                self.scores.add_sharers(post, np.array(pending.sharers, np.int32))
+            if enough and enough():
+                return
+
+    def apply(self, event: Event) -> None:
+        if link := LINK_MADE_BY.get(event.type):
+            self._link(link, event)
+        elif link := LINK_UNDONE_BY.get(event.type):
+            self._unlink(link, event)
+        elif event.type == "post":
+            self._post(event)
+        elif event.type in ("hide", "unhide"):
+            post = self._post_number(event.post)
+            self.network.hidden[post] = event.type == "hide"
+        elif event.type in ("opt_out", "opt_in"):
+            user = self._user_number(event.user)
+            self.network.opted_out[user] = event.type == "opt_out"
+        elif event.type == "user":
+            self._user_number(event.user)
+        elif event.type == "delete_post":
+            self._delete_post(self.network.find_post(event.post or ""))
+        elif event.type == "delete_user":
+            self._delete_user(self.network.find_user(event.user or ""))
+        else:
+            raise ValueError(f"no such type of event: {event.type!r}")
+
+    def swap_graph(self, graph: InfluenceGraph) -> None:
+        """Reads use the new edges at once, beside the old scores until each post has had its turn."""
+        self.scores.graph = graph
+        self.scores.reserve(*self._capacity)
+        for user in np.flatnonzero(self.network.erased).tolist():
+            graph.isolate(user)
+        self._solve_all()
+
+    def set_neighbors(self, user: int, neighbors: Numbers, similarities: Floats) -> None:
+        self._solve_around(np.array([user], np.int32))
+        self.scores.graph.replace(user, neighbors, similarities)
+        self._solve_around(np.array([user], np.int32))
+
+    def _link(self, link: Link, event: Event) -> None:
+        user = self._user_number(event.user)
+        target = self._user_number(event.target) if link.to == "user" else self._post_number(event.post)
+        if link not in SHARES:
+            self.network.link(link, user, target, event.time)
+            return
+        network = self.network
+        at, author = network.at[target], int(network.author[target])
+        if event.author:
+            cited = self._user_number(event.author)
+            network.author[target] = cited if author == NOBODY else author
+        network.sight(target, event.time)
+        self._follow_post(target, at, author)
+        network.link(link, user, target, event.time)
+        if self.window.is_live[target]:
+            known = self.window.shared.get(user, target)
+            if known is None or event.time < known:
+                self.window.set_share(user, target, event.time)
+            if known is None:
+                self.schedule.add_share(target, user, self.window.now)
+
+    def _unlink(self, link: Link, event: Event) -> None:
+        network = self.network
+        user = network.find_user(event.user or "")
+        target = (
+            network.find_user(event.target or "")
+            if link.to == "user"
+            else network.find_post(event.post or "")
+        )
+        if user is None or target is None:
+            return
+        network.unlink(link, user, target)
+        if link in SHARES and self.window.shared.get(user, target) is not None:
+            time = network.share_time(user, target)
+            self.window.set_share(user, target, time)
+            if time is None:
+                self.schedule.solve_anew(target, self.window.now)
+
+    def _post(self, event: Event) -> None:
+        network = self.network
+        user, post = self._user_number(event.user), self._post_number(event.post)
+        if event.reply_to:
+            self._post_number(event.reply_to)
+        at, author = network.at[post], int(network.author[post])
+        network.author[post] = user
+        (network.publish if event.dated else network.sight)(post, event.time)
+        network.describe(post, event.lang, event.group)
+        self._follow_post(post, at, author)
+
+    def _follow_post(self, post: int, former_at: float, former_author: int) -> None:
+        """Bring the window in line with a post whose time or author may have changed."""
+        if self.network.at[post] == former_at and self.network.author[post] == former_author:
+            return
+        was_live, is_live = self.window.is_live[post], self.window.belongs(post)
+        if was_live and is_live:
+            self.window.revise(post, former_author)
+        elif was_live:
+            self._evict(post, former_author)
+        elif is_live:
+            self.window.admit(post, had_shares=not math.isnan(former_at))
+            if self.window.sharers.size(post):
+                self.schedule.solve_anew(post, self.window.now)
+
+    def _evict(self, post: int, author: int) -> None:
+        self.schedule.cancel(post)
+        self.scores.drop(post)
+        self.window.evict(post, author)
+
+    def _delete_post(self, post: int | None) -> None:
+        if post is not None:
+            self.network.deleted[post] = True
+            if self.window.is_live[post]:
+                self._evict(post, int(self.network.author[post]))
+
+    def _delete_user(self, user: int | None) -> None:
+        if user is None:
+            return
+        for post in np.flatnonzero(self.network.author == user).tolist():
+            self._delete_post(post)
+        self._solve_around(np.append(self.scores.graph.influenced.keys(user), np.int32(user)))
+        for post in self.window.shared.keys(user).tolist():
+            self.window.set_share(user, post, None)
+            self.schedule.solve_anew(post, self.window.now)
+        self.scores.graph.isolate(user)
+        self.network.erase_user(user)
+
+    def _solve_around(self, users: Numbers) -> None:
+        """Solve anew each post that takes part in these users' equations."""
+        neighbors = self.scores.graph.influencers.entries(users)[1]
+        for post in np.unique(self.scores.stored.entries(np.union1d(users, neighbors))[1]).tolist():
+            self.schedule.solve_anew(post, self.window.now)
+
+    def _solve_all(self) -> None:
+        for post in np.flatnonzero(self.window.sharers.sizes()).tolist():
+            self.schedule.solve_anew(post, self.window.now)
+
+    def _user_number(self, id_: str | None) -> int:
+        assert id_ is not None
+        user = self.network.add_user(id_)
+        if user + 1 >= self._capacity[0]:
+            self._reserve()
+        return user
+
+    def _post_number(self, id_: str | None) -> int:
+        assert id_ is not None
+        post = self.network.add_post(id_)
+        if post >= self._capacity[1]:
+            self._reserve()
+        return post
+
+    def _reserve(self) -> None:
+        self._capacity = self.network.capacity
+        self.window.reserve(*self._capacity)
+        self.scores.reserve(*self._capacity)

@@ -1,0 +1,60 @@
+"""What a post model is, and what it may read."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simgraph.network.arrays import Flags, Floats, Numbers
+from simgraph.network.network import Network
+from simgraph.network.window import Window
+from simgraph.propagation.scores import Scores
+
+# Where an item came from. Cursors carry an index into this, so add at the end only.
+SOURCES = ("simgraph", "following", "followees", "author", "trending", "fresh", "cf", "bayes", "graphjet")
+
+MOST_REASONS = 3
+
+
+@dataclass(frozen=True)
+class Context:
+    """The engine's state, which models only read. The time is `window.now`."""
+
+    network: Network
+    window: Window
+    scores: Scores
+
+
+class Reader(Protocol):
+    """Whom a ranking is for."""
+
+    @property
+    def user(self) -> int:
+        """The user's number, or NOBODY for an unknown one."""
+
+    def may_see(self, posts: Numbers) -> Flags:
+        """The one filter. The engine applies it; a model needs it only before a cut of its own."""
+
+    def may_hear_of(self, users: Numbers) -> Flags:
+        """Which accounts may be named to this reader."""
+
+
+class Scored(NamedTuple):
+    """Distinct posts in any order. `sources` indexes SOURCES, for all of them or for each."""
+
+    posts: Numbers
+    scores: Floats
+    sources: int | NDArray[np.uint8]
+
+
+class PostModel(Protocol):
+    """Built once from a Context, which then changes under it."""
+
+    serves_strangers: bool
+
+    def score(self, reader: Reader, depth: int) -> Scored:
+        """Score the posts that it has an opinion on; only the best `depth` that pass the filter are used."""
+
+    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
+        """For each post, up to MOST_REASONS accounts behind it, strongest first."""

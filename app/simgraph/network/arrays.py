@@ -1,0 +1,32 @@
+"""The array types that kernels exchange. Users and posts are numbered from 0 with int32."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+NO_NUMBERS: Numbers = np.empty(0, np.int32)
+NO_FLOATS: Floats = np.empty(0)
+
+_Item = TypeVar("_Item", bound=np.generic)
+
+
+def grown(array: NDArray[_Item], length: int, fill: float = 0) -> NDArray[_Item]:
+    """The array itself if it is long enough, else a padded copy with room to spare."""
+    if length <= len(array):
+        return array
+    longer = np.full((max(length, len(array) * 3 // 2), *array.shape[1:]), fill, array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+def ranges(starts: Longs, lengths: Longs) -> Longs:
+    """All of `start, start + 1, ..., start + length - 1`, range after range."""
+    offsets = np.cumsum(lengths) - lengths
+    places: Longs = np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
+    return places

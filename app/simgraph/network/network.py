@@ -1,0 +1,130 @@
+"""A whole network in memory: who and what exists, and every link that stands."""
+
+import numpy as np
+
+from simgraph.network.arrays import Flags, Floats, Numbers, grown
+from simgraph.network.events import primary_language
+from simgraph.network.ids import Ids
+from simgraph.network.links import BLOCKS, FOLLOWS, LINKS, SHARES, SHOW_LESS, Link
+from simgraph.network.rows import Rows
+
+NOBODY = NONE = -1
+# The time of a link that has none: it was always there.
+UNDATED = -np.inf
+
+
+class Network:
+    """Arrays by user or post number, longer than needed so that they seldom grow. Texts stay in Neo4j."""
+
+    def __init__(self, users: Ids | None = None, posts: Ids | None = None) -> None:
+        self.users, self.posts = users or Ids(), posts or Ids()
+        self.languages, self.groups = Ids(), Ids()
+        self.links: dict[Link, Rows] = {link: Rows() for link in LINKS}  # user → (target, time)
+        self.blocked_by = Rows()
+
+        self.opted_out: Flags = np.zeros(0, np.bool_)
+        self.erased: Flags = np.zeros(0, np.bool_)
+
+        self.at: Floats = np.empty(0)  # NaN until the post is published or shared
+        self.is_published: Flags = np.zeros(0, np.bool_)  # whether `at` is more than a first sighting
+        self.author: Numbers = np.empty(0, np.int32)
+        self.language: Numbers = np.empty(0, np.int32)
+        self.group: Numbers = np.empty(0, np.int32)
+        self.hidden: Flags = np.zeros(0, np.bool_)
+        self.deleted: Flags = np.zeros(0, np.bool_)
+        self._grow_users()
+        self._grow_posts()
+
+    @property
+    def capacity(self) -> tuple[int, int]:
+        """How many users and posts the arrays have room for."""
+        return len(self.erased), len(self.at)
+
+    @property
+    def follows(self) -> Rows:
+        return self.links[FOLLOWS]
+
+    def set_links(self, link: Link, sources: Numbers, targets: Numbers, times: Floats) -> None:
+        users = len(self.erased)
+        self.links[link] = Rows.of(users, sources, targets, np.where(np.isnan(times), UNDATED, times))
+        if link is BLOCKS:
+            self.blocked_by = self.links[link].transposed(users)
+
+    def shares(self) -> Rows:
+        """User → (post, time) for every share that stands, from the earlier of its retweet and like."""
+        parts = [self.links[link].entries() for link in SHARES]
+        return Rows.of(len(self.erased), *map(np.concatenate, zip(*parts, strict=True)))
+
+    def share_time(self, user: int, post: int) -> float | None:
+        times = [self.links[link].get(user, post) for link in SHARES]
+        return min((time for time in times if time is not None), default=None)
+
+    def add_user(self, id_: str) -> int:
+        user = self.users.add(id_)
+        if user + 1 >= len(self.erased):
+            self._grow_users()
+        return user
+
+    def add_post(self, id_: str) -> int:
+        post = self.posts.add(id_)
+        if post >= len(self.at):
+            self._grow_posts()
+        return post
+
+    def find_user(self, id_: str) -> int | None:
+        user = self.users.find(id_)
+        return None if user is None or self.erased[user] else user
+
+    def find_post(self, id_: str) -> int | None:
+        post = self.posts.find(id_)
+        return None if post is None or self.deleted[post] else post
+
+    def link(self, link: Link, user: int, target: int, time: float) -> None:
+        """A repeated link keeps its earliest time, except `show_less`, which a repeat renews."""
+        known = self.links[link].get(user, target)
+        if known is None or known == UNDATED or (time > known if link is SHOW_LESS else time < known):
+            self.links[link].put(user, target, time)
+            if link is BLOCKS:
+                self.blocked_by.put(target, user, time)
+
+    def unlink(self, link: Link, user: int, target: int) -> None:
+        self.links[link].remove(user, target)
+        if link is BLOCKS:
+            self.blocked_by.remove(target, user)
+
+    def sight(self, post: int, time: float) -> None:
+        if not (self.is_published[post] or self.at[post] <= time):
+            self.at[post] = time
+
+    def publish(self, post: int, time: float) -> None:
+        """An edit comes as a later publication, and does not make the post newer."""
+        self.at[post] = min(time, self.at[post]) if self.is_published[post] else time
+        self.is_published[post] = True
+
+    def describe(self, post: int, language: str | None, group: str | None) -> None:
+        if language:
+            self.language[post] = self.languages.add(primary_language(language))
+        if group:
+            self.group[post] = self.groups.add(group)
+
+    def erase_user(self, user: int) -> None:
+        self.erased[user] = True
+        for link, rows in [*self.links.items(), (BLOCKS, self.blocked_by)]:
+            rows.clear(user)
+            if link.to == "user":
+                rows.remove_everywhere(user)
+
+    def _grow_users(self) -> None:
+        # One spare entry at the end, so that indexing by NOBODY reads False.
+        self.erased = grown(self.erased, len(self.users) + 1)
+        self.opted_out = grown(self.opted_out, len(self.erased))
+        for rows in [*self.links.values(), self.blocked_by]:
+            rows.reserve(len(self.erased))
+
+    def _grow_posts(self) -> None:
+        self.at = grown(self.at, len(self.posts), np.nan)
+        size = len(self.at)
+        self.author = grown(self.author, size, NOBODY)
+        self.language, self.group = grown(self.language, size, NONE), grown(self.group, size, NONE)
+        self.is_published = grown(self.is_published, size)
+        self.hidden, self.deleted = grown(self.hidden, size), grown(self.deleted, size)

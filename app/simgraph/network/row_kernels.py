@@ -1,0 +1,147 @@
+"""The compiled half of `Rows`."""
+
+import numpy as np
+
+from simgraph.compiled import kernel
+from simgraph.network.arrays import Flags, Floats, Longs, Numbers
+
+# Row r is keys[spans[r, START]:spans[r, END]], with its values beside it, and may grow up to LIMIT.
+RowArrays = tuple[Longs, Numbers, Floats]
+START, END, LIMIT = 0, 1, 2
+
+
+@kernel
+def place_of(spans: Longs, keys: Numbers, row: int, key: int) -> int:
+    """Where the key is in the pool, or `-1 - place` for the place where it would go."""
+    low, high = spans[row, START], spans[row, END]
+    while low < high:
+        middle = (low + high) >> 1
+        if keys[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    return int(low if low < spans[row, END] and keys[low] == key else -1 - low)
+
+
+@kernel
+def has(spans: Longs, keys: Numbers, row: int, wanted: Numbers) -> Flags:
+    found = np.empty(len(wanted), np.bool_)
+    for i in range(len(wanted)):
+        found[i] = place_of(spans, keys, row, wanted[i]) >= 0
+    return found
+
+
+@kernel
+def column(spans: Longs, keys: Numbers, values: Floats, rows: Numbers, key: int) -> Floats:
+    found = np.empty(len(rows))
+    for i in range(len(rows)):
+        place = place_of(spans, keys, rows[i], key)
+        found[i] = values[place] if place >= 0 else np.nan
+    return found
+
+
+@kernel
+def entries(spans: Longs, keys: Numbers, values: Floats, rows: Numbers) -> tuple[Numbers, Numbers, Floats]:
+    count = 0
+    for row in rows:
+        count += spans[row, END] - spans[row, START]
+    all_rows, all_keys, all_values = np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count)
+    count = 0
+    for row in rows:
+        for i in range(spans[row, START], spans[row, END]):
+            all_rows[count], all_keys[count], all_values[count] = row, keys[i], values[i]
+            count += 1
+    return all_rows, all_keys, all_values
+
+
+def grouped(count: int, rows: Numbers, keys: Numbers, values: Floats) -> RowArrays:
+    """A counting sort by row, which keeps the order of each row's keys."""
+    sizes = np.bincount(rows, minlength=count)
+    limits = np.cumsum(sizes)
+    spans = np.column_stack([limits - sizes, limits - sizes, limits]).astype(np.int64)
+    arrays = spans, np.empty(len(keys), np.int32), np.empty(len(keys))
+    _append(*arrays, np.ascontiguousarray(rows), np.ascontiguousarray(keys), np.ascontiguousarray(values))
+    return arrays
+
+
+@kernel
+def _append(
+    spans: Longs, keys: Numbers, values: Floats, rows: Numbers, new_keys: Numbers, new_values: Floats
+) -> None:
+    for i in range(len(rows)):
+        end = spans[rows[i], END]
+        keys[end], values[end], spans[rows[i], END] = new_keys[i], new_values[i], end + 1
+
+
+@kernel
+def drop_repeats(spans: Longs, keys: Numbers, values: Floats) -> None:
+    for row in range(len(spans)):
+        end = spans[row, START]
+        for i in range(spans[row, START], spans[row, END]):
+            if end > spans[row, START] and keys[end - 1] == keys[i]:
+                values[end - 1] = min(values[end - 1], values[i])
+            else:
+                keys[end], values[end] = keys[i], values[i]
+                end += 1
+        spans[row, END] = end
+
+
+@kernel
+def put(spans: Longs, keys: Numbers, values: Floats, used: int, row: int, key: int, value: float) -> int:
+    """Return how much of the pool is used afterwards, or -1 if the row cannot grow."""
+    place = place_of(spans, keys, row, key)
+    if place >= 0:
+        values[place] = value
+        return used
+    place = -1 - place
+    start, end = spans[row, START], spans[row, END]
+    if end == spans[row, LIMIT]:
+        room = max(2 * (end - start), 2)
+        if used + room > len(keys):
+            return -1
+        for i in range(end - start):
+            keys[used + i], values[used + i] = keys[start + i], values[start + i]
+        place, end = place + used - start, end + used - start
+        spans[row, START], spans[row, LIMIT] = used, used + room
+        used += room
+    for i in range(end, place, -1):
+        keys[i], values[i] = keys[i - 1], values[i - 1]
+    keys[place], values[place] = key, value
+    spans[row, END] = end + 1
+    return used
+
+
+@kernel
+def add_to_column(
+    spans: Longs,
+    keys: Numbers,
+    values: Floats,
+    used: int,
+    rows: Numbers,
+    key: int,
+    amounts: Floats,
+    is_new: Flags,
+    first: int,
+) -> tuple[int, int]:
+    """Go on from `first` until done or the pool is full; return how far it got, and the pool's use."""
+    for i in range(first, len(rows)):
+        place = place_of(spans, keys, rows[i], key)
+        is_new[i] = place < 0
+        if place >= 0:
+            values[place] += amounts[i]
+            continue
+        after = put(spans, keys, values, used, rows[i], key, amounts[i])
+        if after < 0:
+            return i, used
+        used = after
+    return len(rows), used
+
+
+@kernel
+def remove_column(spans: Longs, keys: Numbers, values: Floats, rows: Numbers, key: int) -> None:
+    for row in rows:
+        place = place_of(spans, keys, row, key)
+        if place >= 0:
+            spans[row, END] -= 1
+            for i in range(place, spans[row, END]):
+                keys[i], values[i] = keys[i + 1], values[i + 1]

@@ -1,0 +1,139 @@
+"""A sparse matrix that can change: follows, shares, SIMILAR edges and scores are all kept in one."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simgraph.network import row_kernels as kernels
+from simgraph.network.arrays import Flags, Floats, Longs, Numbers, grown, ranges
+from simgraph.network.row_kernels import END, START, RowArrays
+
+__all__ = ["END", "START", "RowArrays", "Rows"]
+
+
+class Rows:
+    """Rows of (key, value) pairs, sorted by key, each row contiguous in one pool.
+
+    A look-up costs O(log n) in the row's length; adding or removing a key shifts the rest of the row.
+    A full row moves to the pool's end with twice the room, and a full pool is compacted, so memory
+    follows the number of pairs: 12 bytes each plus the slack, and 24 bytes a row.
+    """
+
+    def __init__(self, count: int = 0) -> None:
+        self._spans: Longs = np.zeros((count, 3), np.int64)
+        self._keys: Numbers = np.empty(0, np.int32)
+        self._values: Floats = np.empty(0)
+        self._used = 0
+
+    @classmethod
+    def of(cls, count: int, rows: ArrayLike, keys: ArrayLike, values: ArrayLike) -> "Rows":
+        """From parallel arrays in any order. A repeated (row, key) keeps its smallest value."""
+        rows, keys = np.asarray(rows, np.int32), np.asarray(keys, np.int32)
+        by_key = kernels.grouped(int(keys.max(initial=-1)) + 1, keys, rows, np.asarray(values, np.float64))
+        made = cls._over(by_key).transposed(count)
+        kernels.drop_repeats(*made.arrays)
+        return made
+
+    @classmethod
+    def _over(cls, arrays: RowArrays) -> Self:
+        made = cls()
+        made._spans, made._keys, made._values = arrays
+        made._used = len(made._keys)
+        return made
+
+    @property
+    def arrays(self) -> RowArrays:
+        """Valid until the next change."""
+        return self._spans, self._keys, self._values
+
+    @property
+    def count(self) -> int:
+        return len(self._spans)
+
+    def reserve(self, count: int) -> None:
+        self._spans = grown(self._spans, count)
+
+    def sizes(self) -> Longs:
+        return self._spans[:, END] - self._spans[:, START]
+
+    def size(self, row: int) -> int:
+        return int(self._spans[row, END] - self._spans[row, START])
+
+    def keys(self, row: int) -> Numbers:
+        """A view, valid until the next change."""
+        return self._keys[self._spans[row, START] : self._spans[row, END]]
+
+    def values(self, row: int) -> Floats:
+        return self._values[self._spans[row, START] : self._spans[row, END]]
+
+    def get(self, row: int, key: int) -> float | None:
+        place = kernels.place_of(self._spans, self._keys, row, key)
+        return None if place < 0 else float(self._values[place])
+
+    def has(self, row: int, keys: Numbers) -> Flags:
+        return kernels.has(self._spans, self._keys, row, keys)
+
+    def column(self, rows: Numbers, key: int) -> Floats:
+        """One key's value in many rows, NaN where it is absent."""
+        return kernels.column(*self.arrays, rows, key)
+
+    def entries(self, rows: ArrayLike | None = None) -> tuple[Numbers, Numbers, Floats]:
+        """The (rows, keys, values) of the given rows, or of all, as copies."""
+        chosen = np.arange(self.count, dtype=np.int32) if rows is None else np.asarray(rows, np.int32)
+        return kernels.entries(*self.arrays, chosen)
+
+    def transposed(self, count: int) -> "Rows":
+        rows, keys, values = self.entries()
+        return Rows._over(kernels.grouped(count, keys, rows, values))
+
+    def divided_by_size(self) -> "Rows":
+        rows, keys, values = self.entries()
+        return Rows._over(kernels.grouped(self.count, rows, keys, values / self.sizes()[rows]))
+
+    def put(self, row: int, key: int, value: float) -> None:
+        while (used := kernels.put(self._spans, self._keys, self._values, self._used, row, key, value)) < 0:
+            self._compact(row)
+        self._used = used
+
+    def add_to_column(self, rows: Numbers, key: int, amounts: Floats) -> Numbers:
+        """Add to one key's value in many rows; return those that did not have the key."""
+        is_new, done = np.empty(len(rows), np.bool_), 0
+        while True:
+            done, self._used = kernels.add_to_column(
+                *self.arrays, self._used, rows, key, amounts, is_new, done
+            )
+            if done == len(rows):
+                return rows[is_new]
+            self._compact(rows[done])
+
+    def remove(self, row: int, key: int) -> None:
+        self.remove_column(np.array([row], np.int32), key)
+
+    def remove_column(self, rows: Numbers, key: int) -> None:
+        kernels.remove_column(*self.arrays, rows, key)
+
+    def rows_with(self, key: int) -> tuple[Numbers, Floats]:
+        """A whole column, at the cost of a look-up in every row."""
+        values = self.column(np.arange(self.count, dtype=np.int32), key)
+        rows = np.flatnonzero(~np.isnan(values)).astype(np.int32)
+        return rows, values[rows]
+
+    def remove_everywhere(self, key: int) -> None:
+        self.remove_column(np.arange(self.count, dtype=np.int32), key)
+
+    def clear(self, row: int) -> None:
+        self._spans[row] = 0
+
+    def _compact(self, full_row: int) -> None:
+        sizes = self.sizes()
+        _, keys, values = self.entries()
+        room = sizes + sizes // 4
+        # The spare room grows with the number of rows too, since compacting visits each of them.
+        pool = int(room.sum() * 3 // 2 + 2 * sizes[full_row]) + self.count + 64
+        limits = np.cumsum(room)
+        self._spans = np.column_stack([limits - room, limits - room + sizes, limits]).astype(np.int64)
+        self._used = int(room.sum())
+        places = ranges(self._spans[:, START], sizes)
+        self._keys, self._values = np.empty(pool, np.int32), np.empty(pool)
+        self._keys[places], self._values[places] = keys, values

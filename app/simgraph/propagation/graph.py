@@ -1,0 +1,45 @@
+"""The SIMILAR edges in the form that propagation reads."""
+
+import numpy as np
+
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers
+from simgraph.network.rows import Rows
+
+
+class InfluenceGraph:
+    """Each edge u → v with its weight w(u, v) = sim(u, v) / |F_u|, looked up from either end.
+
+    `influencers` is u → v and `influenced` is v → u: 24 bytes an edge in all.
+    """
+
+    def __init__(self, similar: Rows) -> None:
+        self.influencers = similar.divided_by_size()
+        self.influenced = self.influencers.transposed(similar.count)
+
+    def reserve(self, users: int) -> None:
+        self.influencers.reserve(users)
+        self.influenced.reserve(users)
+
+    def similarities(self, user: int) -> tuple[Numbers, Floats]:
+        weights = self.influencers.values(user)
+        return self.influencers.keys(user).copy(), weights * len(weights)
+
+    def replace(self, user: int, neighbors: Numbers, similarities: Floats) -> None:
+        for neighbor in self.influencers.keys(user).tolist():
+            self.influenced.remove(neighbor, user)
+        self.influencers.clear(user)
+        for neighbor, similarity in zip(neighbors.tolist(), similarities.tolist(), strict=True):
+            self.influencers.put(user, neighbor, similarity / len(neighbors))
+            self.influenced.put(neighbor, user, similarity / len(neighbors))
+
+    def isolate(self, user: int) -> None:
+        """Remove a user's edges in both directions; the neighbours that remain weigh more for it."""
+        self.replace(user, NO_NUMBERS, NO_FLOATS)
+        for listener in self.influenced.keys(user).tolist():
+            neighbors, similarities = self.similarities(listener)
+            self.replace(listener, neighbors[neighbors != user], similarities[neighbors != user])
+
+    def contraction(self) -> float:
+        """ρ, the largest sum of one user's weights: each hop shrinks an error by at least this factor."""
+        users, _, weights = self.influencers.entries()
+        return float(np.bincount(users, weights).max(initial=0))

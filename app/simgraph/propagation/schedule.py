@@ -1,0 +1,57 @@
+"""Which posts wait for propagation, and whose turn it is: the paper's postponed computation."""
+
+import heapq
+import math
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class Pending:
+    since: float
+    due: float = math.inf
+    sharers: list[int] = field(default_factory=list)
+    anew: bool = False
+
+
+class Schedule:
+    """A post with n waiting shares is due δ / n after the first of them, so a busy post comes sooner.
+
+    Among posts that are due, and always when δ is 0, the one that has waited longest goes first.
+    """
+
+    def __init__(self, delta_seconds: float) -> None:
+        self._delta = delta_seconds
+        self._pending: dict[int, Pending] = {}
+        self._turns: list[tuple[float, int]] = []
+
+    def __len__(self) -> int:
+        return len(self._pending)
+
+    def add_share(self, post: int, user: int, now: float) -> None:
+        pending = self._pending_for(post, now)
+        pending.sharers.append(user)
+        self._bring_forward(post, pending, pending.since + self._delta / len(pending.sharers))
+
+    def solve_anew(self, post: int, now: float) -> None:
+        """Never postponed: until then a score rests on a share or an edge that is gone."""
+        pending = self._pending_for(post, now)
+        pending.anew = True
+        self._bring_forward(post, pending, now)
+
+    def cancel(self, post: int) -> None:
+        self._pending.pop(post, None)
+
+    def next_due(self, now: float) -> tuple[int, Pending] | None:
+        while self._turns and self._turns[0][0] <= now:
+            due, post = heapq.heappop(self._turns)
+            if post in self._pending and self._pending[post].due == due:
+                return post, self._pending.pop(post)
+        return None
+
+    def _pending_for(self, post: int, now: float) -> Pending:
+        return self._pending.get(post) or self._pending.setdefault(post, Pending(now))
+
+    def _bring_forward(self, post: int, pending: Pending, due: float) -> None:
+        if due < pending.due:
+            pending.due = due
+            heapq.heappush(self._turns, (due, post))
