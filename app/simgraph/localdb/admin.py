@@ -61,8 +61,9 @@ class Admin:
     def load(self, dump: IO[bytes]) -> None:
         self._run("load", DATABASE, "--from-stdin", stdin=dump)
 
-    def check(self) -> None:
-        self._run("check", DATABASE)
+    def check_that_it_opens(self) -> None:
+        """An intact dump can still lack files, or be of an older version, which `load` only warns about."""
+        self._run("check", DATABASE, *(f"--check-{part}=false" for part in ("graph", "indexes", "counts")))
 
     def _stage(self, groups: CsvGroups, prefix: str) -> dict[str, str]:
         """Gives the files plain names: the importer splits a path at commas and reads it as a pattern."""

@@ -1,6 +1,8 @@
 """Writes neo4j.conf, anew for every start. It holds no absolute path: Neo4j garbles any that is not ASCII."""
 
-from simgraph.localdb.files import link_or_copy, write_private
+import shutil
+
+from simgraph.localdb.files import write_private
 from simgraph.localdb.jars import Distribution
 from simgraph.localdb.layout import Layout
 from simgraph.localdb.memory import Memory
@@ -62,4 +64,4 @@ def _offer_procedures(layout: Layout, distribution: Distribution) -> None:
         earlier.unlink()
     for jar in distribution.jars:
         if jar.has_procedures:
-            link_or_copy(distribution.folder / jar.place, plugins / jar.place.name)
+            shutil.copyfile(distribution.folder / jar.place, plugins / jar.place.name)

@@ -10,6 +10,7 @@ from contextlib import suppress
 import psutil
 
 from simgraph import progress
+from simgraph.errors import SimGraphError
 from simgraph.localdb import java
 from simgraph.localdb.layout import Layout
 from simgraph.localdb.run import Run
@@ -77,11 +78,17 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 def end(process: psutil.Process) -> None:
-    with suppress(psutil.NoSuchProcess):
+    try:
         if not (_ask_to_stop(process) and _ends_within(process, STOP_SECONDS)):
             progress.note("Neo4j did not stop when asked and was killed. It recovers at its next start.")
             process.kill()
             _ends_within(process, STOP_SECONDS)
+    except psutil.NoSuchProcess:
+        pass
+    except psutil.AccessDenied:
+        raise SimGraphError(
+            f"Another user started Neo4j (process {process.pid}). Stop it as that user."
+        ) from None
 
 
 def _arguments(layout: Layout) -> list[str]:
