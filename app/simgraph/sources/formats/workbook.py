@@ -1,0 +1,49 @@
+"""Excel workbooks, streamed a row at a time. Each sheet is a table."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
+from typing import IO
+
+import openpyxl
+from openpyxl.utils.escape import unescape
+
+from simgraph.sources.formats.chunks import CHUNK_ROWS, Chunk, Grid, cell_text
+from simgraph.sources.headers import MAX_TITLE_ROWS, Recogniser
+
+Sheet = Iterable[tuple[object, ...]]
+
+_EXACT_NUMBERS = 10**15  # a spreadsheet keeps 15 digits
+
+
+def sheets_of(stream: IO[bytes]) -> Iterator[tuple[str, Sheet]]:
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
+        workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+    with closing(workbook):
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()  # some programs state too few rows
+            yield sheet.title, sheet.iter_rows(values_only=True)
+
+
+def read_sheet(sheet: Sheet, recogniser: Recogniser) -> Iterator[Chunk]:
+    rows = ([_text(value) for value in row] for row in sheet)
+    head = list(islice(rows, MAX_TITLE_ROWS + 1))
+    if not any(map(any, head)):
+        return
+    if not (found := recogniser.find(head)):
+        raise recogniser.failure(head)
+    layout, skipped = found
+    grid = Grid("xlsx", layout)
+    for line, row in enumerate(chain(head[skipped:], rows), start=skipped + 1):
+        grid.add(line, row)
+        if line % CHUNK_ROWS == 0:
+            yield grid.chunk()
+            grid = Grid("xlsx", layout)
+    yield grid.chunk()
+
+
+def _text(value: object) -> str:
+    if isinstance(value, int | float) and abs(value) >= _EXACT_NUMBERS:
+        return f"{value:.14E}"
+    return unescape(value) if isinstance(value, str) else cell_text(value) or ""

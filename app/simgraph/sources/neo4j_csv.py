@@ -1,0 +1,82 @@
+"""A staged network as the CSV files of Neo4j's offline importer, with row numbers as its ids."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import duckdb
+
+from simgraph import progress
+from simgraph.network.links import LINKS
+
+Files = dict[str, list[Path]]
+
+_POST_COLUMNS = {
+    ":ID(Post)": "n",
+    "id": "post",
+    "at:long": "coalesce(published, first_seen)",
+    "published:long": "published",
+    "text": "text",
+    "hashtags:string[]": "nullif(array_to_string(hashtags, ';'), '')",
+    "lang": "lang",
+    "group": '"group"',
+    "hidden:boolean": "nullif(hidden, false)",
+}
+_USER_COLUMNS = {
+    ":ID(User)": "n",
+    "id": '"user"',
+    "name": 'coalesce(handle, "user")',
+    "opted_out:boolean": "nullif(opted_out, false)",
+    "hashtags:string[]": "nullif(array_to_string(hashtags, ';'), '')",
+}
+
+
+def write(db: duckdb.DuckDBPyConnection, folder: Path) -> tuple[Files, Files]:
+    """Each list of files is a header, then the rows. Texts may span lines."""
+    folder.mkdir(parents=True, exist_ok=True)
+    keys = [key for (key,) in db.sql("SELECT DISTINCT unnest(map_keys(properties)) FROM users").fetchall()]
+    properties = {f"{key}:string": f"properties[${i}]" for i, key in enumerate(keys, start=1)}
+    with progress.task("Preparing the importer's files"):
+        nodes = {
+            "User": _copy(db, folder / "User", _USER_COLUMNS | properties, "users ORDER BY n", keys),
+            "Post": _copy(db, folder / "Post", _POST_COLUMNS, "posts ORDER BY n"),
+        }
+        return nodes, {name: _copy(db, folder / name, *query) for name, query in _relationships().items()}
+
+
+def _relationships() -> dict[str, tuple[dict[str, str], str]]:
+    author = "coalesce(author, cited_author)"
+    return {
+        "POSTED": ({":START_ID(User)": author, ":END_ID(Post)": "n"}, f"post_facts WHERE {author} NOTNULL"),
+        "REPLY_TO": (
+            {":START_ID(Post)": "n", ":END_ID(Post)": "reply_to"},
+            "post_facts WHERE reply_to NOTNULL",
+        ),
+        **{
+            link.relationship: (
+                {
+                    ":START_ID(User)": "source",
+                    f":END_ID({link.to.title()})": "target",
+                    "at:long": "time",
+                    "weight:double": "weight",
+                },
+                f"{link.table} ORDER BY source, target",
+            )
+            for link in LINKS
+        },
+    }
+
+
+def _copy(
+    db: duckdb.DuckDBPyConnection,
+    stem: Path,
+    columns: Mapping[str, str],
+    source: str,
+    keys: Sequence[str] = (),
+) -> list[Path]:
+    header, rows = stem.with_suffix(".header.csv"), stem.with_suffix(".csv")
+    with header.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerow(columns)
+    query = f"SELECT {', '.join(columns.values())} FROM {source}"
+    db.execute(f"COPY ({query}) TO ${len(keys) + 1} (FORMAT csv, HEADER false)", [*keys, str(rows)])
+    return [header, rows]

@@ -1,0 +1,176 @@
+"""Reads files and frames as batches: picks each file's reader, and keeps the summary."""
+
+import codecs
+import io
+import lzma
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, cast
+from xml.etree.ElementTree import ParseError
+
+import pandas as pd
+import pyarrow as pa
+
+from simgraph import progress
+from simgraph.errors import InvalidInputError
+from simgraph.network.tables import Batch
+from simgraph.sources import rejects
+from simgraph.sources.files import File, decompressed, list_files, members_of
+from simgraph.sources.formats.chunks import Chunk
+from simgraph.sources.formats.delimited import read_delimited
+from simgraph.sources.formats.json_lines import read_json_lines
+from simgraph.sources.formats.typed import read_frame, read_parquet
+from simgraph.sources.headers import Hints, NotATableError, Recogniser
+from simgraph.sources.kinds import kinds_named_by
+from simgraph.sources.rows import RowReader
+from simgraph.sources.summary import Summary, TableSummary
+
+Inputs = Sequence[Path] | Mapping[str, pd.DataFrame]
+
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, ParseError, pa.ArrowException)
+
+
+class _Refusal(InvalidInputError):  # noqa: N818
+    """Already names its file."""
+
+
+@dataclass
+class Reading:
+    hints: Hints
+    now: int
+    scratch: Path
+    rejects: rejects.Rejects
+    summary: Summary = field(default_factory=Summary)
+
+    def batches(self, inputs: Inputs) -> Iterator[Batch]:
+        if isinstance(inputs, Mapping):
+            for name, frame in inputs.items():
+                with self._naming(name):
+                    yield from self._table(name, read_frame(frame, Recogniser(name, self.hints)))
+        else:
+            for file in list_files(inputs):
+                yield from self._from_disk(file)
+        if not self.summary.files:
+            skipped = "".join(f"\n  {name}: {why}" for name, why in list(self.summary.skipped.items())[:10])
+            raise InvalidInputError(
+                f"Found no table. Name the files, or the folder that holds them.{skipped}"
+            )
+
+    def _from_disk(self, file: File) -> Iterator[Batch]:
+        path = Path(file.path)
+        if not file.chosen and path.is_dir():
+            self.summary.skipped[file.name] = "a folder; name it to import its files"
+        elif not self._skips(file):
+            with self._naming(file.name), path.open("rb") as raw:
+                size, done = path.stat().st_size, 0
+                with progress.task(f"Reading {path.name}", size or None) as advance:
+                    for batch in self._archive(raw, file) if file.suffix == ".zip" else self._file(raw, file):
+                        position = max(done, raw.tell()) if size and not raw.closed else size
+                        advance(position - done)
+                        done = position
+                        yield batch
+
+    def _skips(self, file: File) -> bool:
+        if not file.may_be_table:
+            self.summary.skipped[file.name] = "not a table"
+        return not file.may_be_table
+
+    def _archive(self, raw: IO[bytes], file: File) -> Iterator[Batch]:
+        with zipfile.ZipFile(raw) as archive:
+            for inner, member in members_of(archive, file):
+                if not self._skips(inner):
+                    with self._naming(inner.name), archive.open(member) as stream:
+                        yield from self._file(stream, inner)
+
+    def _file(self, raw: IO[bytes], file: File) -> Iterator[Batch]:
+        """Picks the reader by content. One for a platform's own format would yield its batches here."""
+        recogniser = Recogniser(file.title, self.hints)
+        doubtful = not file.is_table and not kinds_named_by(file.title)
+        with self._naming(file.name, doubtful), decompressed(raw, file) as unpacked:
+            stream = io.BufferedReader(cast(Any, unpacked))
+            start = stream.peek()
+            if start.startswith(rejects.HEADER):
+                self.summary.skipped[file.name] = "the bad rows of an earlier import"
+            elif start.startswith(b"PAR1"):
+                with self._seekable(stream, unpacked is raw) as whole:
+                    yield from self._table(file.name, read_parquet(whole, recogniser))
+            elif start.startswith(b"PK\x03\x04"):
+                with self._seekable(stream, unpacked is raw) as whole:
+                    yield from self._workbook(whole, file)
+            else:
+                yield from self._table(file.name, _read_text(stream, recogniser))
+
+    def _workbook(self, stream: IO[bytes], file: File) -> Iterator[Batch]:
+        from simgraph.sources.formats.workbook import read_sheet, sheets_of  # openpyxl is slow to load
+
+        for title, sheet in sheets_of(stream):
+            name, named = f"{file.name}[{title}]", bool(kinds_named_by(title))
+            with self._naming(name, doubtful=not named):
+                recogniser = Recogniser(title if named else file.title, self.hints)
+                yield from self._table(name, read_sheet(sheet, recogniser))
+        if not any(table.file.startswith(f"{file.name}[") for table in self.summary.files):
+            reasons = (why for name, why in self.summary.skipped.items() if name.startswith(f"{file.name}["))
+            raise NotATableError(max(reasons, key=len, default="it has no sheets."))
+
+    def _table(self, name: str, chunks: Iterable[Chunk]) -> Iterator[Batch]:
+        reader, chunk, good, bad = RowReader(self.now), None, 0, 0
+        for chunk in chunks:
+            batch, bad_rows = reader.read(chunk)
+            self.rejects.add(name, bad_rows)
+            good, bad = good + len(batch.rows), bad + len(bad_rows)
+            yield batch
+        if chunk is None:
+            self.summary.skipped[name] = "empty"
+            return
+        layout = chunk.layout
+        columns, properties = (
+            {k: layout.header[i] for k, i in m.items()} for m in (layout.fields, layout.properties)
+        )
+        self.summary.files.append(
+            TableSummary(name, chunk.format, layout.kind.name, columns, properties, layout.ignored, good, bad)
+        )
+
+    @contextmanager
+    def _seekable(self, stream: IO[bytes], already: bool) -> Iterator[IO[bytes]]:
+        if already and stream.seekable():
+            yield stream
+            return
+        with tempfile.TemporaryFile(dir=self.scratch) as copy:
+            shutil.copyfileobj(stream, copy)
+            yield copy
+
+    @contextmanager
+    def _naming(self, name: str, doubtful: bool = False) -> Iterator[None]:
+        """Puts the file's name to an error. A `doubtful` file may turn out to be no table at all."""
+        try:
+            yield
+        except _Refusal:
+            raise
+        except InvalidInputError as error:
+            if not (doubtful and isinstance(error, NotATableError)):
+                raise _Refusal(f"{name}: {error}") from None
+            self.summary.skipped[name] = str(error)
+        except UnicodeError as error:
+            raise _Refusal(f"{name}: it is not UTF-8 text ({error}). Save it as UTF-8.") from None
+        except _DAMAGE as error:
+            raise _Refusal(
+                f"{name}: cannot read it ({error}). Check that it is whole and readable."
+            ) from None
+
+
+def _read_text(stream: "io.BufferedReader[Any]", recogniser: Recogniser) -> Iterable[Chunk]:
+    start = stream.peek()
+    encoding = "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    opening = "".join(start.decode(encoding, errors="ignore").split())
+    if not opening and len(start) < 100:
+        return ()
+    if opening.startswith("[{"):
+        raise NotATableError("it is one JSON list. Save it as JSON Lines, with one object on each line.")
+    text = io.TextIOWrapper(stream, encoding, newline="")
+    return (read_json_lines if opening.startswith("{") else read_delimited)(text, recogniser)

@@ -1,0 +1,139 @@
+"""Reads a whole import and consolidates it, before anything is written."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import duckdb
+import pyarrow as pa
+
+from simgraph import progress
+from simgraph.errors import SimGraphError
+from simgraph.network.links import LINKS, SHARES
+from simgraph.network.tables import SCHEMAS
+from simgraph.network.text import tombstone_of
+from simgraph.sources import neo4j_csv, spool
+from simgraph.sources.headers import Columns, Hints
+from simgraph.sources.reading import Inputs, Reading
+from simgraph.sources.rejects import Rejects
+from simgraph.sources.summary import Summary
+
+IsErased = Callable[[list[str]], set[str]]
+
+_TOMBSTONES_A_CALL = 50_000
+_ORDER = {"tombstones": "tombstone", "users": "n", "posts": "n"}
+# For each table, the columns that hold the number of a user or of a post.
+_REFERENCES: dict[str, dict[str, str]] = {
+    "posts": {"author": "user", "cited_author": "user", "reply_to": "post"},
+    **{link.table: {"source": "user", "target": link.to} for link in LINKS},
+}
+
+
+class Staged:
+    """A network in the schemas of `network.tables`. Users and posts are in code-point order of their ids."""
+
+    def __init__(self, db: duckdb.DuckDBPyConnection, summary: Summary) -> None:
+        self._db = db
+        self.summary = summary
+
+    @property
+    def newest(self) -> int | None:
+        """The time of the newest post or share."""
+        shares = " UNION ALL ".join(f"SELECT time FROM {link.table}" for link in SHARES)
+        times = f"SELECT coalesce(published, first_seen) AS time FROM post_facts UNION ALL {shares}"
+        newest: int | None = self._db.sql(f"SELECT max(time) FROM ({times})").fetchall()[0][0]
+        return newest
+
+    def count(self, table: str) -> int:
+        return len(self._db.table("post_facts" if table == "posts" else table))
+
+    def batches(self, table: str, size: int) -> Iterator[pa.Table]:
+        """At most `size` rows at a time. Links come sorted by source, then target."""
+        references = _REFERENCES.get(table, {})
+        columns = (f"{name}_.id" if name in references else f't."{name}"' for name in SCHEMAS[table].names)
+        joins = (f"LEFT JOIN {to}_ids {name}_ ON {name}_.n = t.{name}" for name, to in references.items())
+        query = f"SELECT {', '.join(columns)} FROM {table} t {' '.join(joins)} ORDER BY {_order(table)}"
+        with self._db.cursor() as cursor:
+            for rows in cursor.execute(query).to_arrow_reader(size):
+                yield pa.Table.from_arrays(rows.columns, schema=SCHEMAS[table])
+
+    def numbered(self, table: str) -> pa.Table:
+        """The whole table, with each user or post that it refers to as an int32 row number."""
+        references = _REFERENCES.get(table, {})
+        schema = pa.schema(f.with_type(pa.int32()) if f.name in references else f for f in SCHEMAS[table])
+        columns = ", ".join(f'"{name}"' for name in schema.names)
+        query = f"SELECT {columns} FROM {table} t ORDER BY {_order(table)}"
+        return self._db.execute(query).to_arrow_table().cast(schema)
+
+    def write_neo4j_csv(self, folder: Path) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
+        """Files for `neo4j-admin database import`: the nodes by label, the relationships by type."""
+        return neo4j_csv.write(self._db, folder)
+
+    def drop_erased(self, is_erased: IsErased) -> int:
+        """Leaves out the users and posts whose tombstones `is_erased` gives back, and counts them."""
+        users, posts = self._erased("user", is_erased), self._erased("post", is_erased)
+        if users or posts:
+            spool.forget(self._db, users, posts)
+        return len(users) + len(posts)
+
+    def _erased(self, kind: Literal["user", "post"], is_erased: IsErased) -> list[str]:
+        erased = []
+        with self._db.cursor() as cursor:
+            for rows in cursor.execute(f"SELECT id FROM {kind}_ids").to_arrow_reader(_TOMBSTONES_A_CALL):
+                ids = {tombstone_of(kind, id_): id_ for id_ in rows["id"].to_pylist()}
+                erased += [ids[tombstone] for tombstone in ids.keys() & is_erased(list(ids))]
+        return erased
+
+    def _drop_own_tombstones(self) -> None:
+        if self.count("tombstones"):
+            self.drop_erased(set(self.numbered("tombstones")["tombstone"].to_pylist()).intersection)
+
+
+def _order(table: str) -> str:
+    return f"t.{_ORDER[table]}" if table in _ORDER else "t.source, t.target"
+
+
+@contextmanager
+def stage(
+    inputs: Inputs,
+    *,
+    now: int,
+    workdir: Path,
+    rejects: Path,
+    kind: str | None = None,
+    columns: Columns | None = None,
+) -> Iterator[Staged]:
+    """Reads files and folders, or frames whose keys serve as file names.
+
+    `columns` names the header of each field (`{"user": "who"}` or `"user=who,post=what"`), or lists
+    the fields of tables that have no header (`"follower,followee"`). Bad rows go to `rejects`. What
+    does not fit in memory goes to a folder under `workdir`, which is removed on leaving.
+    """
+    hints = Hints.of(kind, columns)
+    workdir.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(prefix="staging-", dir=workdir) as scratch,
+        spool.open_spool(Path(scratch, "spill")) as db,
+    ):
+        try:
+            reading = Reading(hints, now, Path(scratch), Rejects(Path(scratch, "rejects.csv")))
+            staged = _load(db, reading, inputs)
+            staged.summary.rejects = reading.rejects.publish(rejects)
+            yield staged
+        except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
+            cause = str(error).splitlines()[0]
+            raise SimGraphError(f"{cause}. Free space in {workdir}, or import fewer files at once.") from None
+
+
+def _load(db: duckdb.DuckDBPyConnection, reading: Reading, inputs: Inputs) -> Staged:
+    rows = 0
+    for batch in reading.batches(inputs):
+        spool.add(db, batch, rows)
+        rows += len(batch.rows)
+    staged = Staged(db, reading.summary)
+    with progress.task("Merging repeated rows"):
+        spool.consolidate(db)
+        staged._drop_own_tombstones()
+    return staged

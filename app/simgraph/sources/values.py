@@ -1,0 +1,140 @@
+"""Reads each field of a chunk as its type, and notes why a row is bad."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
+from simgraph.sources import escaping
+from simgraph.sources.formats.chunks import Chunk
+from simgraph.sources.kinds import ID_FIELDS
+from simgraph.sources.times import TimeReader, refuse_any
+
+CLOCK_SKEW_SECONDS = 300
+
+_ROUNDED_ID = r"^\d([.,]\d+)?[eE]\+\d\d$"
+_FLOAT_ID = r"^\d+\.0+$"
+_ERROR_CELL = r"^#(N/A|NAME\?|REF!|VALUE!|NUM!|DIV/0!|NULL!)$"
+DOUBTFUL_ID = f"{_ROUNDED_ID}|{_FLOAT_ID}|{_ERROR_CELL}"
+
+_NO_VALUE = pa.array(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-"])
+_TRUE, _FALSE = pa.array(["true", "t", "yes", "y", "1"]), pa.array(["false", "f", "no", "n", "0"])
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+
+class Values:
+    """`problems` keeps the first reason for each bad row, by its position in the chunk."""
+
+    def __init__(self, chunk: Chunk, now: int, times: defaultdict[str, TimeReader]) -> None:
+        self._chunk, self._now, self._times = chunk, now, times
+        marker = chunk.layout.marker
+        self._marked = None if marker is None else pc.is_in(_word(chunk.cells[marker]), _TRUE)
+        self.problems: dict[int, str] = {}
+
+    def read(self, field: str) -> pa.Array:
+        readers: dict[str, Callable[[str, pa.Array], pa.Array]] = {
+            **dict.fromkeys(ID_FIELDS, self._ids),
+            **dict.fromkeys(("time", "first_seen"), self._seconds),
+            **dict.fromkeys(("hidden", "opted_out"), self._flags),
+            **dict.fromkeys(("handle", "lang"), self._names),
+            "text": self.texts,
+            "weight": self._weights,
+            "hashtag": self._hashtags,
+            "tombstone": self._tombstones,
+        }
+        return readers[field](field, self._chunk.cells[self._chunk.layout.fields[field]])
+
+    def reject(self, bad: pa.Array, reason: str, cells: pa.Array | None = None) -> None:
+        """`reason` may show the row's cell as {}."""
+        rows = pc.indices_nonzero(bad)
+        shown = [None] * len(rows) if cells is None else cells.take(rows).to_pylist()
+        for row, cell in zip(rows.to_pylist(), shown, strict=True):
+            self.problems.setdefault(row, reason if cell is None else reason.format(repr(cell[:60])))
+
+    def texts(self, field: str, cells: pa.Array) -> pa.Array:
+        return self._within(MAX_TEXT_LENGTH, field, self._unescaped(cells, cells))
+
+    def _names(self, field: str, cells: pa.Array) -> pa.Array:
+        tidy = pc.utf8_trim_whitespace(cells) if self._chunk.grid else cells
+        return self._within(MAX_ID_LENGTH, field, self._unescaped(cells, tidy))
+
+    def _ids(self, field: str, cells: pa.Array) -> pa.Array:
+        if pc.all(pc.ascii_is_alnum(cells)).as_py():  # the usual case, and much quicker
+            return self._within(MAX_ID_LENGTH, field, cells)
+        bare = _without_empty(pc.utf8_trim_whitespace(cells))
+        if pc.any(pc.match_substring_regex(bare, DOUBTFUL_ID)).as_py():
+            self._check_for_damage(field, bare)
+        return self._names(field, cells)
+
+    def _check_for_damage(self, field: str, ids: pa.Array) -> None:
+        advice = "Export the table again from its source, with this column as text."
+        rounded, floats = (pc.match_substring_regex(ids, pattern) for pattern in (_ROUNDED_ID, _FLOAT_ID))
+        refuse_any(rounded, f"is an id that a spreadsheet or a float has rounded: digits are lost. {advice}")
+        if pc.all(floats).as_py():
+            refuse_any(floats, f"is an id that was turned into a decimal number. {advice}")
+        self.reject(pc.match_substring_regex(ids, _ERROR_CELL), f"{field} is the spreadsheet error {{}}", ids)
+
+    def _seconds(self, field: str, cells: pa.Array) -> pa.Array:
+        if not pc.all(pc.ascii_is_decimal(cells)).as_py():
+            cells = pc.if_else(_word(cells).is_null(), None, pc.utf8_trim_whitespace(cells))
+        seconds = self._times[field].read(cells)
+        unread, future = np.isnan(seconds), seconds > self._now + CLOCK_SKEW_SECONDS
+        self.reject(pc.and_(cells.is_valid(), unread), f"{field} {{}} is not Unix time or ISO 8601", cells)
+        self.reject(pa.array(future), f"{field} {{}} is in the future", cells)
+        self.reject(pa.array(seconds < 0), f"{field} {{}} is before 1970", cells)
+        return pa.array(seconds, mask=unread | future).cast(pa.int64())
+
+    def _flags(self, field: str, cells: pa.Array) -> pa.Array:
+        words = _word(cells)
+        flags = pc.if_else(pc.is_in(words, _TRUE), True, pc.if_else(pc.is_in(words, _FALSE), False, None))
+        self.reject(pc.and_(words.is_valid(), flags.is_null()), f"{field} {{}} is not true or false", cells)
+        return flags
+
+    def _weights(self, field: str, cells: pa.Array) -> pa.Array:
+        # A comma is a decimal sign, except in 1,234, which could be either.
+        words = pc.replace_substring_regex(_word(cells), r"^([+-]?\d+),(\d\d?|\d{4,})$", r"\1.\2")
+        numbers = pc.if_else(pc.match_substring_regex(words, _NUMBER), words, None).cast(pa.float64())
+        bad = pc.and_not(words.is_valid(), pc.is_finite(numbers).fill_null(False))
+        self.reject(bad, f"{field} {{}} is not a plain number such as 1234.5", cells)
+        return numbers
+
+    def _hashtags(self, field: str, cells: pa.Array) -> pa.Array:
+        tags = self._names(field, cells).dictionary_encode()
+        # Python's lower case, as in `hashtags_in`: Arrow's differs for Greek and Turkish.
+        lowered = [tag.lstrip("#\uff03").lower() or None for tag in tags.dictionary.to_pylist()]
+        tags = pa.array(lowered, pa.string()).take(tags.indices)
+        self.reject(
+            pc.match_substring_regex(tags, r"[\x00-\x1f;]"), f"{field} {{}} is not one hashtag", cells
+        )
+        return tags
+
+    def _tombstones(self, field: str, cells: pa.Array) -> pa.Array:
+        hashes = _word(cells)
+        malformed = pc.invert(pc.match_substring_regex(hashes, "^[0-9a-f]{32}$"))
+        self.reject(malformed, f"{field} {{}} is not 32 hexadecimal digits", cells)
+        return hashes
+
+    def _unescaped(self, cells: pa.Array, otherwise: pa.Array) -> pa.Array:
+        if self._marked is not None:
+            escaped = escaping.is_escaped(cells, self._marked)
+            otherwise = pc.if_else(escaped, pc.utf8_slice_codeunits(cells, 1), otherwise)
+        return _without_empty(otherwise)
+
+    def _within(self, limit: int, field: str, cells: pa.Array) -> pa.Array:
+        if (pc.max(pc.binary_length(cells)).as_py() or 0) > limit:
+            self.reject(pc.greater(pc.utf8_length(cells), limit), f"{field} is over {limit:,} characters")
+        return cells
+
+
+def _without_empty(cells: pa.Array) -> pa.Array:
+    empty = pc.equal(pc.binary_length(cells), 0)
+    return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+
+
+def _word(cells: pa.Array) -> pa.Array:
+    """For fields that are not free text: in lower case, and null for each way to say "unknown"."""
+    words = pc.ascii_lower(pc.utf8_trim_whitespace(cells))
+    return pc.if_else(pc.is_in(words, _NO_VALUE), None, words)
