@@ -129,7 +129,8 @@ class State:
 
     def _post(self, event: Event) -> None:
         network = self.network
-        user, post = self._user_number(event.user), self._post_number(event.post)
+        user = self._user_number(event.user) if event.user else NOBODY  # a replayed post may have none
+        post = self._post_number(event.post)
         if event.reply_to:
             self._post_number(event.reply_to)
         at, author = network.at[post], int(network.author[post])
