@@ -1,5 +1,7 @@
 """Names the accounts behind a recommendation."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from simgraph.compiled import kernel
@@ -16,6 +18,16 @@ def accounts_behind(
     ordered = accounts[np.argsort(-strengths, kind="stable")]
     found = _first_holders(posts, ordered[reader.may_hear_of(ordered)], posts_of.arrays)
     return [row[1 : 1 + row[0]] for row in found.tolist()]
+
+
+def latest_sharers(reader: Reader, posts: Numbers, sharers: Rows) -> list[list[int]]:
+    """For each post, the last accounts to share it."""
+    _, users, times = sharers.entries(posts)
+    places = np.repeat(np.arange(len(posts)), [sharers.size(post) for post in posts.tolist()])
+    order = np.lexsort((-times, places))
+    order = order[reader.may_hear_of(users[order])]
+    bounds = np.searchsorted(places[order], np.arange(len(posts) + 1)).tolist()
+    return [users[order[start:end][:MOST_REASONS]].tolist() for start, end in pairwise(bounds)]
 
 
 @kernel

@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 
+from simgraph.feed.following import Following
 from simgraph.feed.model import Context, PostModel
 from simgraph.feed.simgraph import SimGraph
+from simgraph.feed.trending import Trending
 
 MODELS: dict[str, Callable[[Context], PostModel]] = {
     "simgraph": SimGraph,
+    "trending": Trending,
+    "following": Following,
 }

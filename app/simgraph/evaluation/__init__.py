@@ -1,0 +1,1 @@
+"""Replays history through the engine: metrics, the papers' experiments and reports."""

@@ -1,0 +1,116 @@
+"""A network's past: how it stood before any moment, and the events since."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from simgraph.errors import InvalidInputError
+from simgraph.network.arrays import Flags, Floats, Longs, Numbers
+from simgraph.network.events import Event
+from simgraph.network.links import LINKS, SEEN, Link
+from simgraph.network.network import NOBODY, NONE, Network
+
+# A user sees a post before sharing it, so with impressions the filter would hide every right answer.
+_REPLAYED = tuple(link for link in LINKS if link is not SEEN)
+
+
+class Shares(NamedTuple):
+    """Parallel arrays, in order of time."""
+
+    users: Numbers
+    posts: Numbers
+    times: Floats
+
+    def part(self, which: slice | Flags | Longs) -> "Shares":
+        return Shares(self.users[which], self.posts[which], self.times[which])
+
+
+class History:
+    """Every past network numbers users and posts as the whole one does; one yet to come is a bare id.
+
+    Moderation and opting out have no time, and no one's groups are known, so the past has none of them.
+    """
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        users, posts, times = network.shares().entries()
+        # Ids break ties, so that files and a database give the same order whatever their numbering.
+        order = np.lexsort((network.posts.ranks()[posts], network.users.ranks()[users], times))
+        self.shares = Shares(users, posts, times).part(order)
+        self.first_shared: Floats = np.full(len(network.at), np.inf)
+        np.minimum.at(self.first_shared, posts, times)
+        # A post's author and language come with the post itself, or else with its first sighting.
+        is_described = network.is_published | ((network.author != NOBODY) & ~np.isnan(network.at))
+        self._described: Floats = np.where(is_described, network.at, np.inf)
+        self.known: Floats = np.minimum(self.first_shared, self._described)
+
+    def moment_at(self, fraction: float) -> float:
+        """The time of the share that has this fraction of all shares before it."""
+        if not len(times := self.shares.times):
+            raise InvalidInputError("There are no retweets or likes. Import some, or name files with --data.")
+        return float(times[min(int(fraction * len(times)), len(times) - 1)])
+
+    def ages(self, shares: Shares) -> Floats:
+        """Each post's age as it was known just before its share; NaN if the share is its first sighting."""
+        described, known = self._described[shares.posts], self.known[shares.posts]
+        at = np.where(described < shares.times, described, known)
+        return np.where(at < shares.times, shares.times - at, np.nan)
+
+    def predictable(self, start: float, end: float, lifetime: float) -> Shares:
+        """The shares in [start, end) that a model could have foreseen: of others' posts, known and live."""
+        shares = self.between(start, end)
+        return shares.part(
+            (self.ages(shares) < lifetime) & (self.network.author[shares.posts] != shares.users)
+        )
+
+    def between(self, start: float, end: float = math.inf) -> Shares:
+        return self.shares.part(slice(*np.searchsorted(self.shares.times, [start, end])))
+
+    def before(self, moment: float) -> Network:
+        """A new network, as it stood before anything of this moment had happened."""
+        whole = self.network
+        past = Network(whole.users, whole.posts)
+        past.languages = whole.languages
+        sighted, described = np.flatnonzero(self.known < moment), np.flatnonzero(self._described < moment)
+        past.at[sighted] = self.known[sighted]
+        for fact in ("at", "is_published", "author", "language"):
+            getattr(past, fact)[described] = getattr(whole, fact)[described]
+        for link in _REPLAYED:
+            sources, targets, times = whole.links[link].entries()
+            earlier = times < moment
+            past.set_links(link, sources[earlier], targets[earlier], times[earlier])
+        return past
+
+    def events(self, start: float) -> Iterator[Event]:
+        """What `before(start)` lacks, in order of time. Within a second, posts come first."""
+        streams = [self._posts(start), *(self._links(link, start) for link in _REPLAYED)]
+        return heapq.merge(*streams, key=attrgetter("time"))
+
+    def _posts(self, start: float) -> Iterator[Event]:
+        network = self.network
+        posts = np.flatnonzero((start <= self._described) & (self._described < np.inf))
+        for post in posts[np.argsort(self._described[posts], kind="stable")].tolist():
+            author, language = network.author[post], network.language[post]
+            yield Event(
+                "post",
+                int(self._described[post]),
+                user=None if author == NOBODY else network.users[author],
+                post=network.posts[post],
+                lang=None if language == NONE else network.languages[language],
+                dated=bool(network.is_published[post]),
+            )
+
+    def _links(self, link: Link, start: float) -> Iterator[Event]:
+        users, posts = self.network.users, self.network.posts
+        sources, targets, times = self.network.links[link].entries()
+        later = np.flatnonzero(times >= start)
+        later = later[np.argsort(times[later], kind="stable")]
+        for source, target, time in zip(*(a[later].tolist() for a in (sources, targets, times)), strict=True):
+            if link.to == "user":
+                yield Event(link.event, int(time), users[source], target=users[target])
+            else:
+                yield Event(link.event, int(time), users[source], posts[target])

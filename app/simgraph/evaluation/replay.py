@@ -1,0 +1,116 @@
+"""Runs the engine over a stretch of history, stopping wherever a question is to be asked."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from simgraph import progress
+from simgraph.choices import Strategy
+from simgraph.engine.engine import Engine
+from simgraph.engine.filter import Filter
+from simgraph.engine.state import State
+from simgraph.evaluation.history import History, Shares
+from simgraph.network.network import Network
+from simgraph.network.rows import Rows
+from simgraph.propagation.settings import PropagationSettings
+from simgraph.similarity.builder import NativeBuilder
+from simgraph.similarity.settings import SimilaritySettings
+
+
+class ReplaySettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    lifetime_hours: float = Field(72, gt=0, description="How long a post may be recommended.")
+    similarity: SimilaritySettings = SimilaritySettings()
+    propagation: PropagationSettings = PropagationSettings()
+
+    @property
+    def lifetime(self) -> float:
+        return self.lifetime_hours * 3600
+
+
+class Query(NamedTuple):
+    """`reader.user` is about to share `post`."""
+
+    reader: Filter
+    post: int
+    time: float
+
+
+class Stopwatch:
+    """Adds up wall time by name."""
+
+    def __init__(self) -> None:
+        self.seconds: defaultdict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def timing(self, name: str) -> Iterator[None]:
+        started = perf_counter()
+        yield
+        self.seconds[name] += perf_counter() - started
+
+
+def similar_users(
+    network: Network, settings: SimilaritySettings, strategy: Strategy = "scratch", old: Rows | None = None
+) -> Rows:
+    builder = NativeBuilder(network.shares(), network.follows, network.users.ranks(), settings)
+    return builder.build(strategy, old or Rows(network.capacity[0]))
+
+
+class Replay:
+    """An engine as it stood before `start`, with the SIMILAR edges built there unless they are given.
+
+    The edges stay as they are while it runs. `watch` has the time of the "graph" and of "propagation".
+    """
+
+    def __init__(
+        self, history: History, start: float, settings: ReplaySettings, similar: Rows | None = None
+    ) -> None:
+        self.start, self.settings, self.watch = start, settings, Stopwatch()
+        self._history = history
+        network = history.before(start)
+        with self.watch.timing("graph"):
+            self.similar = similar or similar_users(network, settings.similarity)
+        self.state = State(network, self.similar, start, settings.lifetime, settings.propagation)
+        self.engine = Engine(self.state)
+        self._events = history.events(start)
+        self._next = next(self._events, None)
+
+    def past(self) -> History:
+        """All that a model may be fitted on."""
+        return History(self._history.before(self.start))
+
+    def run_to(self, moment: float) -> None:
+        """Apply every event before this second and none of it: their order within a second is unknown."""
+        state, postpones = self.state, self.settings.propagation.delta_seconds > 0
+        while (event := self._next) and event.time < moment:
+            if event.time > state.window.now:
+                state.advance(event.time)
+                if postpones:  # a later share must not slip into a turn that was already due
+                    self._settle()
+            state.apply(event)
+            self._next = next(self._events, None)
+        state.advance(moment)
+        self._settle()
+
+    def queries(self, shares: Shares, description: str = "Replaying") -> Iterator[Query]:
+        """Stop just before each of these shares."""
+        with progress.task(description, len(shares.times)) as advance:
+            for user, post, time in zip(*(column.tolist() for column in shares), strict=True):
+                self.run_to(time)
+                yield Query(self.engine.reader(user), post, time)
+                advance(1)
+
+    def _settle(self) -> None:
+        with self.watch.timing("propagation"):
+            self.state.settle()
+
+
+def sampled(shares: Shares, count: int, seed: int) -> Shares:
+    """At most `count` of the shares, still in order of time."""
+    return shares.part(np.sort(np.random.default_rng(seed).permutation(len(shares.times))[:count]))

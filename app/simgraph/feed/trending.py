@@ -1,0 +1,45 @@
+"""What everyone is sharing now."""
+
+import numpy as np
+
+from simgraph.compiled import kernel
+from simgraph.feed.model import SOURCES, Context, Reader, Scored
+from simgraph.feed.reasons import latest_sharers
+from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.rows import END, START, RowArrays
+
+_SOURCE = SOURCES.index("trending")
+# Rankings compare scores as float32, in which older shares than this would all count as none.
+_MOST_HALVINGS = 100.0
+
+
+class Trending:
+    """Counts a post's shares, each halving in weight every `half_life` seconds. Costs the live shares."""
+
+    serves_strangers = False
+
+    def __init__(self, context: Context, half_life: float = 900) -> None:
+        self._window, self._half_life = context.window, half_life
+
+    def score(self, reader: Reader, depth: int) -> Scored:
+        window = self._window
+        posts = window.live_posts()
+        return Scored(*_heat(posts, window.sharers.arrays, window.now, self._half_life), _SOURCE)
+
+    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
+        return latest_sharers(reader, posts, self._window.sharers)
+
+
+@kernel
+def _heat(live: Numbers, sharers: RowArrays, now: float, half_life: float) -> tuple[Numbers, Floats]:
+    spans, _, times = sharers
+    posts, heats, count = np.empty(len(live), np.int32), np.empty(len(live)), 0
+    for post in live:
+        heat = 0.0
+        for i in range(spans[post, START], spans[post, END]):
+            halvings = max(now - times[i], 0.0) / half_life
+            heat += np.exp2(-halvings) if halvings < _MOST_HALVINGS else 2.0**-_MOST_HALVINGS / halvings
+        if heat > 0:
+            posts[count], heats[count] = post, heat
+            count += 1
+    return posts[:count], heats[:count]
