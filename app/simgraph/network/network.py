@@ -3,6 +3,7 @@
 import numpy as np
 
 from simgraph.network.arrays import Flags, Floats, Numbers, grown
+from simgraph.network.changes import Changes
 from simgraph.network.events import primary_language
 from simgraph.network.ids import Ids
 from simgraph.network.links import BLOCKS, FOLLOWS, LINKS, SHARES, SHOW_LESS, Link
@@ -21,6 +22,7 @@ class Network:
         self.languages, self.groups = Ids(), Ids()
         self.links: dict[Link, Rows] = {link: Rows() for link in LINKS}  # user → (target, time)
         self.blocked_by = Rows()
+        self.changes = Changes()
 
         self.opted_out: Flags = np.zeros(0, np.bool_)
         self.erased: Flags = np.zeros(0, np.bool_)
@@ -86,11 +88,15 @@ class Network:
             self.links[link].put(user, target, time)
             if link is BLOCKS:
                 self.blocked_by.put(target, user, time)
+            elif link in SHARES:
+                self.changes.of_user(user)
 
     def unlink(self, link: Link, user: int, target: int) -> None:
         self.links[link].remove(user, target)
         if link is BLOCKS:
             self.blocked_by.remove(target, user)
+        elif link in SHARES:
+            self.changes.of_user(user)
 
     def sight(self, post: int, time: float) -> None:
         if not (self.is_published[post] or self.at[post] <= time):
@@ -109,6 +115,7 @@ class Network:
 
     def erase_user(self, user: int) -> None:
         self.erased[user] = True
+        self.changes.of_user(user)
         for link, rows in [*self.links.items(), (BLOCKS, self.blocked_by)]:
             rows.clear(user)
             if link.to == "user":

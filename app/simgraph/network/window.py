@@ -53,6 +53,7 @@ class Window:
 
     def admit(self, post: int, *, had_shares: bool) -> None:
         self.is_live[post], self._live = True, None
+        self._network.changes.of_post(post)
         self._register(post)
         self._file_under_author(post)
         for link in SHARES if had_shares else ():
@@ -61,6 +62,7 @@ class Window:
 
     def revise(self, post: int, former_author: int) -> None:
         """Follow a change of a live post's time or author."""
+        self._network.changes.of_post(post)
         heapq.heappush(self._expiries, (float(self._network.at[post]), post))
         if former_author != NOBODY:
             self.written.remove(former_author, post)
@@ -68,6 +70,7 @@ class Window:
 
     def evict(self, post: int, author: int) -> None:
         self.is_live[post], self._live = False, None
+        self._network.changes.of_post(post)
         self.by_fingerprint.pop(int(self.fingerprints[post]), None)
         self.shared.remove_column(self.sharers.keys(post), post)
         self.sharers.clear(post)
@@ -75,6 +78,7 @@ class Window:
             self.written.remove(author, post)
 
     def set_share(self, user: int, post: int, time: float | None) -> None:
+        self._network.changes.of_post(post)
         if time is None:
             self.shared.remove(user, post)
             self.sharers.remove(post, user)
