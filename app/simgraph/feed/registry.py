@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
+from simgraph.feed.default.model import Feed
 from simgraph.feed.following import Following
 from simgraph.feed.model import Context, PostModel
 from simgraph.feed.simgraph import SimGraph
 from simgraph.feed.trending import Trending
 
 MODELS: dict[str, Callable[[Context], PostModel]] = {
+    "feed": Feed,
     "simgraph": SimGraph,
     "trending": Trending,
     "following": Following,

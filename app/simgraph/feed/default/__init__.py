@@ -1,0 +1,1 @@
+"""`feed`, the default model: signals from several sources, a fixed blend, and a learned ranker."""
