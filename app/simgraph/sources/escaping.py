@@ -39,7 +39,7 @@ def defused(cell: str) -> str:
 
 def header_cells(names: Sequence[str]) -> list[str]:
     """A header that `header_names` reads back, provided that any change comes with the marker."""
-    return [f"'{n}" if n != n.strip() or (MARKER in names and n[:1] == "'") else defused(n) for n in names]
+    return [f"'{name}" if MARKER in names and name[:1] == "'" else defused(name) for name in names]
 
 
 def header_names(cells: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from simgraph.errors import InvalidInputError
+from simgraph.sources.kinds import kinds_named_by, names_a_link
 
 UNFINISHED = ".simgraph-unfinished-"  # begins the name of the folder in which an export is assembled
 
@@ -41,7 +42,9 @@ class File:
 
     @property
     def title(self) -> str:
-        return self._unpacked.stem
+        """What may tell its kind: `likes/part-0.csv` and `likes.zip/data.csv` hold likes."""
+        own, container = self._unpacked.stem, PurePath(self.name).parent.name.removesuffix(".zip")
+        return container if names_a_link(container) and not kinds_named_by(own) else own
 
     @property
     def suffix(self) -> str:

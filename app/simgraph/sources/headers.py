@@ -1,83 +1,21 @@
 """Tells from a header, a name and the user's hints what a table holds, and in which columns."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from simgraph.errors import InvalidInputError
 from simgraph.sources import escaping
-from simgraph.sources.kinds import KINDS, Kind, kinds_named_by, plain
+from simgraph.sources.hints import Hints
+from simgraph.sources.kinds import KINDS, Kind, kinds_named_by, lacks_direction, names_an_undoing, plain
+from simgraph.sources.layout import Layout, lay_out
 
-Columns = str | Sequence[str] | Mapping[str, str]
-
-MAX_COLUMNS = 2_000
 MAX_TITLE_ROWS = 50
 
-_FIELDS = {name for kind in KINDS.values() for name in kind.synonyms}
 _KNOWN_NAMES = {name for kind in KINDS.values() for names in kind.synonyms.values() for name in names.split()}
-_RESERVED_PROPERTIES = {"id", "name", "hashtags", "opted_out", "user", "handle", escaping.MARKER}
-_EVENT_COLUMNS = {"type", "event", "eventtype", "action", "kind", "interaction", "interactiontype"}
 
 
 class NotATableError(InvalidInputError):
     """Nothing here looks like one of our tables."""
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the user said with --kind and --columns."""
-
-    kind: Kind | None = None
-    renamed: Mapping[str, str] = field(default_factory=dict)  # field -> its name in the header
-    ordered: Sequence[str] = ()  # the fields of a table with no header
-
-    @classmethod
-    def of(cls, kind: str | None, columns: Columns | None) -> "Hints":
-        if kind is not None and kind not in KINDS:
-            raise InvalidInputError(f"{kind!r} is not a kind of table. Choose from {', '.join(KINDS)}.")
-        if isinstance(columns, Mapping):
-            columns = [f"{name}={column}" for name, column in columns.items()]
-        items = columns.split(",") if isinstance(columns, str) else columns or ()
-        parts = [[part.strip() for part in item.split("=", 1)] for item in items]
-        renamed = {part[0]: part[1] for part in parts if len(part) == 2}
-        ordered = [part[0] for part in parts if len(part) == 1]
-        if renamed and ordered:
-            raise InvalidInputError("--columns takes either FIELD=HEADER pairs or fields in order, not both.")
-        if unknown := sorted({*renamed, *ordered} - _FIELDS - {"", "-"}):
-            raise InvalidInputError(
-                f"--columns: {unknown[0]!r} is not a field. Choose from {', '.join(sorted(_FIELDS))}, "
-                "or write - to skip a column."
-            )
-        return cls(KINDS[kind] if kind else None, renamed, ordered)
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The meaning of each column, by position."""
-
-    kind: Kind
-    header: Sequence[str]
-    fields: Mapping[str, int]
-    properties: Mapping[str, int]
-    marker: int | None  # see `escaping`
-    event: int | None  # a column that may say "like" on one row and "unfollow" on the next
-
-    @property
-    def used(self) -> list[int]:
-        extras = {self.marker, self.event}
-        return sorted(i for i in {*self.fields.values(), *self.properties.values(), *extras} if i is not None)
-
-    @property
-    def ignored(self) -> list[str]:
-        read = {*self.fields.values(), *self.properties.values(), self.marker}
-        return [name for i, name in enumerate(self.header) if name and i not in read]
-
-
-def property_name(column: str, taken: Collection[str]) -> str:
-    """The column's own name, unless that already means something on a user."""
-    name = column
-    while name in _RESERVED_PROPERTIES or (name != column and name in taken):
-        name = f"profile_{name}"
-    return name
 
 
 @dataclass(frozen=True)
@@ -89,7 +27,7 @@ class Recogniser:
 
     def layout(self, names: Sequence[str]) -> Layout:
         """For formats that always name their columns."""
-        layout = self._fit(self._in_order(names) if self.hints.ordered else names)
+        layout = self._fit([*self.hints.ordered, *names[len(self.hints.ordered) :]][: len(names)])
         if layout is None:
             raise self.failure([names])
         return layout
@@ -99,20 +37,24 @@ class Recogniser:
         if self.hints.ordered:
             return self._without_header(rows, self.hints.ordered)
         fits = [(layout, i + 1) for i, row in enumerate(rows) if (layout := self._fit(row))]
-        if fits:  # a title can pass for a header of one column
-            return max(fits, key=lambda fit: len(fit[0].fields) > 1)
+        if fits:
+            return max(fits, key=lambda fit: _likeness_to_a_header(fit[0]))
         if self.hints.kind and (data := _uncommented(rows)):
             first, required = [cell for cell in rows[data[0]] if cell], self.hints.kind.required
             if len(first) == len(required) and _all_numbers(first):
                 return self._without_header(rows, required)
         return None
 
+    def knows(self, name: str) -> bool:
+        return plain(name) in _KNOWN_NAMES or name in self.hints.renamed.values()
+
     def failure(self, rows: Sequence[Sequence[str]]) -> NotATableError:
         """Why none of these rows is a header."""
-        header = max(rows, key=lambda row: (sum(plain(c) in _KNOWN_NAMES for c in row), len(row)), default=())
+        header = max(rows, key=lambda row: (sum(map(self.knows, row)), len(row)), default=())
         shown = repr(", ".join(header)[:200])
         if expected := self.hints.kind or next(iter(kinds_named_by(self.title)), None):
-            found = self._match(expected, self.hints.ordered or header)
+            columns = self.hints.ordered or header
+            found = self._match(expected, columns, [plain(name) for name in columns])
             if missing := [name for name in expected.required if name not in found]:
                 return NotATableError(
                     f"a table of {expected.name} needs the columns {', '.join(expected.required)}, and "
@@ -124,9 +66,6 @@ class Recogniser:
             "user,post,time or post,author,time or user,handle, or say it with --kind and --columns."
         )
 
-    def _in_order(self, names: Sequence[str]) -> list[str]:
-        return [*self.hints.ordered, *names[len(self.hints.ordered) :]][: len(names)]
-
     def _without_header(
         self, rows: Sequence[Sequence[str]], fields: Sequence[str]
     ) -> tuple[Layout, int] | None:
@@ -135,7 +74,7 @@ class Recogniser:
             return None
         first, rest = rows[data[0]], [cell for i in data[1:] for cell in rows[i]]
         layout = self._fit([*fields, *(f"column {i + 1}" for i in range(len(fields), len(first)))])
-        is_header = sum(plain(cell) in _KNOWN_NAMES for cell in first) > 1 or (
+        is_header = sum(map(self.knows, first)) > 1 or (
             _all_numbers(rest) and not any(character.isdigit() for character in "".join(first))
         )
         # A short row above the first full one is bad data, unless a header shows it to be a title.
@@ -143,57 +82,60 @@ class Recogniser:
 
     def _fit(self, cells: Sequence[str]) -> Layout | None:
         header = escaping.header_names(cells)
-        matches = {name: self._match(kind, header) for name, kind in KINDS.items()}
+        names = [plain(name) for name in header]
+        matches = {name: self._match(kind, header, names) for name, kind in KINDS.items()}
         fitting = [kind for name, kind in KINDS.items() if set(kind.required) <= set(matches[name])]
-        kind = self._choose(fitting, matches, {*map(plain, [*header, *self.hints.renamed])})
-        return _lay_out(kind, header, matches[kind.name]) if kind else None
-
-    def _choose(
-        self, fitting: list[Kind], matches: Mapping[str, Mapping[str, int]], names: set[str]
-    ) -> Kind | None:
         if self.hints.kind:
-            return self.hints.kind if self.hints.kind in fitting else None
-        named = kinds_named_by(self.title)
+            kind = self.hints.kind if self.hints.kind in fitting else None
+        else:
+            kind = self._by_name(fitting) or self._by_header(fitting, matches, names)
+        if kind and kind.link and not self.hints.kind and names_an_undoing(self.title):
+            raise InvalidInputError(f"the name says that these are not {kind.name}. If they are, use --kind.")
+        return lay_out(kind, header, matches[kind.name]) if kind else None
+
+    def _by_name(self, fitting: list[Kind]) -> Kind | None:
         if exact := [kind for kind in fitting if plain(kind.name) == plain(self.title)]:
             return exact[0]
-        named_links = [kind for kind in fitting if kind in named and kind.link]
-        if len(named_links) > 1:
-            both = " and ".join(kind.name for kind in named_links)
+        links = [kind for kind in kinds_named_by(self.title) if kind.link and kind in fitting]
+        if len(links) > 1:
+            both = " and ".join(kind.name for kind in links)
             raise InvalidInputError(f"the name speaks of {both}. Say which it holds with --kind.")
-        if named_links:
-            return named_links[0]
-        told = [kind for kind in fitting if kind in named or names.intersection(kind.telltales.split())]
-        best = max(told, key=lambda kind: (len(matches[kind.name]), kind in named), default=None)
-        # Neither retweets that lack a time nor blocks under the wrong header may pass as something else.
-        overruled = best and best not in named and any(kind.link for kind in named)
-        return None if overruled and best and (best.link or "post" in matches["retweets"]) else best
+        return links[0] if links else None
 
-    def _match(self, kind: Kind, header: Sequence[str]) -> dict[str, int]:
+    def _by_header(
+        self, fitting: list[Kind], matches: Mapping[str, Mapping[str, int]], names: Sequence[str]
+    ) -> Kind | None:
+        named, words = kinds_named_by(self.title), {*names, *map(plain, self.hints.renamed)}
+        told = [kind for kind in fitting if kind in named or words.intersection(kind.telltales.split())]
+        best = max(told, key=lambda kind: (len(matches[kind.name]), kind in named), default=None)
+        if best and best not in named and any(kind.link for kind in named):
+            # Retweets between users must not pass as follows, nor likes that lack a time as users.
+            return None if best.link or "post" in matches["retweets"] else best
+        return best
+
+    def _match(self, kind: Kind, header: Sequence[str], names: Sequence[str]) -> dict[str, int]:
         """Each field takes the free column that bears its best name."""
-        names = [plain(name) for name in header]
         found: dict[str, int] = {}
-        for name in sorted(kind.synonyms, key=lambda name: name not in self.hints.renamed):
-            renamed = self.hints.renamed.get(name)
-            wanted = [plain(renamed)] if renamed else kind.synonyms[name].split()
-            free = [i for i, column in enumerate(names) if column in wanted and i not in found.values()]
+        for field in sorted(kind.synonyms, key=lambda field: field not in self.hints.renamed):
+            renamed = self.hints.renamed.get(field)
+            wanted = [plain(renamed)] if renamed else kind.synonyms[field].split()
+            free = [i for i, name in enumerate(names) if name in wanted and i not in found.values()]
             if free:
-                found[name] = min(
-                    free, key=lambda i: (wanted.index(names[i]), header[i] != (renamed or name))
+                found[field] = min(
+                    free, key=lambda i: (wanted.index(names[i]), header[i] != (renamed or field))
                 )
+        ends = [
+            header[found[end]] for end in ("follower", "followee") if end in found.keys() - self.hints.renamed
+        ]
+        if len(ends) == 2 and lacks_direction(*ends):
+            del found["followee"]
         return found
 
 
-def _lay_out(kind: Kind, header: Sequence[str], fields: Mapping[str, int]) -> Layout:
-    if len(header) > MAX_COLUMNS:
-        raise InvalidInputError(f"it has over {MAX_COLUMNS:,} columns. Keep those that you need.")
-    marker = header.index(escaping.MARKER) if escaping.MARKER in header else None
-    others = [i for i, name in enumerate(header) if name and i != marker and i not in fields.values()]
-    kept = others if kind.name == "users" else []
-    for i in (*fields.values(), *kept):
-        if header.count(header[i]) > 1:
-            raise InvalidInputError(f"two columns are called {header[i]!r}. Rename or remove one.")
-    event = next((i for i in others if kind.name != "users" and plain(header[i]) in _EVENT_COLUMNS), None)
-    return Layout(kind, header, fields, {property_name(header[i], header): i for i in kept}, marker, event)
+def _likeness_to_a_header(layout: Layout) -> tuple[bool, bool]:
+    """A title can pass for a header of one column, and "From,2023,To,2024" for one of follows."""
+    dated = any(name[:1].isdigit() for name in layout.header)
+    return len(layout.fields) > 1, not dated or set(layout.kind.required) <= set(layout.header)
 
 
 def _uncommented(rows: Sequence[Sequence[str]]) -> list[int]:

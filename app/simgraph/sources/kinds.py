@@ -18,6 +18,7 @@ _FOLLOWER = "follower followerid source sourceid src from fromid fromnodeid from
 _FOLLOWEE = "followee followeeid followed followedid following followingid friend friendid"
 _TARGET = "target targetid targetuserid targetaccountid dst to toid tonodeid touser touserid"
 _LINK_DETAILS = {"time": _TIME, "weight": "weight"}
+_UNDOING = re.compile("(?:un|dis)(.+)")
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,6 @@ _HASHTAGS = Kind(
 KINDS = {
     kind.name: kind
     for kind in (
-        _FOLLOWS,
         _POSTS,
         _to_post(
             links.RETWEETS,
@@ -111,6 +111,7 @@ KINDS = {
         _to_post(links.LIKES, "like likes liked favorite favorites favourite favourites favs faves"),
         _USERS,
         _HASHTAGS,
+        _FOLLOWS,
         _to_user(links.BLOCKS, "block blocks blocked"),
         _to_user(links.MUTES, "mute mutes muted"),
         _to_user(links.DISMISSALS, "dismiss dismissals dismissed"),
@@ -127,6 +128,28 @@ ID_FIELDS = frozenset(
 
 def kinds_named_by(title: str) -> list[Kind]:
     """The kinds that a file's or a sheet's name speaks of, as `myLikes-2024` does of likes."""
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower())
+    words = _words_of(title)
     spoken = {*words, *map(str.__add__, words, words[1:])}
-    return [kind for kind in KINDS.values() if spoken.intersection(kind.file_words.split())]
+    return [
+        kind
+        for kind in KINDS.values()
+        if spoken.intersection(kind.file_words.split()) or any(word.endswith(kind.name) for word in words)
+    ]
+
+
+def names_a_link(title: str) -> bool:
+    return any(plain(title) in kind.file_words.split() for kind in KINDS.values() if kind.link)
+
+
+def names_an_undoing(title: str) -> bool:
+    """As `unfollows` and `dislikes` do."""
+    return any(names_a_link(undone[1]) for word in _words_of(title) if (undone := _UNDOING.match(word)))
+
+
+def lacks_direction(follower: str, followee: str) -> bool:
+    """A column like `user_id` is the followee only beside one that says "follower"."""
+    return plain(followee) in _USER.split() and not plain(follower).startswith("follower")
+
+
+def _words_of(title: str) -> list[str]:
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower())

@@ -26,7 +26,8 @@ from simgraph.sources.formats.chunks import Chunk
 from simgraph.sources.formats.delimited import read_delimited
 from simgraph.sources.formats.json_lines import read_json_lines
 from simgraph.sources.formats.typed import read_frame, read_parquet
-from simgraph.sources.headers import Hints, NotATableError, Recogniser
+from simgraph.sources.headers import NotATableError, Recogniser
+from simgraph.sources.hints import Hints
 from simgraph.sources.kinds import kinds_named_by
 from simgraph.sources.rows import RowReader
 from simgraph.sources.summary import Summary, TableSummary
@@ -104,7 +105,7 @@ class Reading:
                 with self._seekable(stream, unpacked is raw) as whole:
                     yield from self._workbook(whole, file)
             else:
-                yield from self._table(file.name, _read_text(stream, recogniser))
+                yield from self._table(file.name, _read_text(stream, file, recogniser))
 
     def _workbook(self, stream: IO[bytes], file: File) -> Iterator[Batch]:
         from simgraph.sources.formats.workbook import read_sheet, sheets_of  # openpyxl is slow to load
@@ -128,13 +129,8 @@ class Reading:
         if chunk is None:
             self.summary.skipped[name] = "empty"
             return
-        layout = chunk.layout
-        columns, properties = (
-            {k: layout.header[i] for k, i in m.items()} for m in (layout.fields, layout.properties)
-        )
-        self.summary.files.append(
-            TableSummary(name, chunk.format, layout.kind.name, columns, properties, layout.ignored, good, bad)
-        )
+        self.hints.check(chunk.layout)
+        self.summary.files.append(TableSummary.of(name, chunk.format, chunk.layout, good, bad))
 
     @contextmanager
     def _seekable(self, stream: IO[bytes], already: bool) -> Iterator[IO[bytes]]:
@@ -156,15 +152,16 @@ class Reading:
             if not (doubtful and isinstance(error, NotATableError)):
                 raise _Refusal(f"{name}: {error}") from None
             self.summary.skipped[name] = str(error)
-        except UnicodeError as error:
-            raise _Refusal(f"{name}: it is not UTF-8 text ({error}). Save it as UTF-8.") from None
+        except UnicodeDecodeError as error:
+            near = bytes(error.object[max(error.start - 20, 0) : error.end + 20])
+            raise _Refusal(f"{name}: it is not UTF-8 text, near {near!r}. Save it as UTF-8.") from None
         except _DAMAGE as error:
             raise _Refusal(
                 f"{name}: cannot read it ({error}). Check that it is whole and readable."
             ) from None
 
 
-def _read_text(stream: "io.BufferedReader[Any]", recogniser: Recogniser) -> Iterable[Chunk]:
+def _read_text(stream: "io.BufferedReader[Any]", file: File, recogniser: Recogniser) -> Iterable[Chunk]:
     start = stream.peek()
     encoding = "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     opening = "".join(start.decode(encoding, errors="ignore").split())
@@ -173,4 +170,5 @@ def _read_text(stream: "io.BufferedReader[Any]", recogniser: Recogniser) -> Iter
     if opening.startswith("[{"):
         raise NotATableError("it is one JSON list. Save it as JSON Lines, with one object on each line.")
     text = io.TextIOWrapper(stream, encoding, newline="")
-    return (read_json_lines if opening.startswith("{") else read_delimited)(text, recogniser)
+    is_json = opening.startswith("{") or file.suffix in {".jsonl", ".ndjson"}
+    return (read_json_lines if is_json else read_delimited)(text, recogniser)

@@ -13,8 +13,8 @@ from simgraph.network.links import LINKS
 from simgraph.network.tables import Batch
 from simgraph.network.text import hashtags_in
 from simgraph.sources.formats.chunks import BadRow, Chunk
-from simgraph.sources.headers import Layout
 from simgraph.sources.kinds import KINDS, Kind
+from simgraph.sources.layout import Layout
 from simgraph.sources.times import DoubtfulCellError, TimeReader, refuse_any
 from simgraph.sources.values import Values
 

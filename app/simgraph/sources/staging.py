@@ -1,6 +1,5 @@
 """Reads a whole import and consolidates it, before anything is written."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,9 +14,10 @@ from simgraph.network.links import LINKS, SHARES
 from simgraph.network.tables import SCHEMAS
 from simgraph.network.text import tombstone_of
 from simgraph.sources import neo4j_csv, spool
-from simgraph.sources.headers import Columns, Hints
+from simgraph.sources.hints import Columns, Hints
 from simgraph.sources.reading import Inputs, Reading
 from simgraph.sources.rejects import Rejects
+from simgraph.sources.scratch import scratch_in
 from simgraph.sources.summary import Summary
 
 IsErased = Callable[[list[str]], set[str]]
@@ -112,13 +112,9 @@ def stage(
     does not fit in memory goes to a folder under `workdir`, which is removed on leaving.
     """
     hints = Hints.of(kind, columns)
-    workdir.mkdir(parents=True, exist_ok=True)
-    with (
-        tempfile.TemporaryDirectory(prefix="staging-", dir=workdir) as scratch,
-        spool.open_spool(Path(scratch, "spill")) as db,
-    ):
+    with scratch_in(workdir) as scratch, spool.open_spool(scratch / "spill") as db:
         try:
-            reading = Reading(hints, now, Path(scratch), Rejects(Path(scratch, "rejects.csv")))
+            reading = Reading(hints, now, scratch, Rejects(scratch / "rejects.csv"))
             staged = _load(db, reading, inputs)
             staged.summary.rejects = reading.rejects.publish(rejects)
             yield staged

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from simgraph.sources.kinds import KINDS
+from simgraph.sources.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,12 @@ class TableSummary:
     ignored: list[str]
     rows: int  # good ones
     rejected: int
+
+    @classmethod
+    def of(cls, file: str, format_: str, layout: Layout, rows: int, rejected: int) -> "TableSummary":
+        columns = {name: layout.header[i] for name, i in layout.fields.items()}
+        properties = {name: layout.header[i] for name, i in layout.properties.items()}
+        return cls(file, format_, layout.kind.name, columns, properties, layout.ignored, rows, rejected)
 
 
 @dataclass

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 Seconds = NDArray[np.float64]
 
 _NUMBER = r"^\d+([.,]\d+)?$|^\d\.\d{9,}[eE]\+\d\d$"
-_GROUPED = "^\\d{1,3}([,. '\u00a0\u202f]\\d{3}){3,}$"
+THOUSANDS = "[,. '\u00a0\u202f]\\d{3}"
+_GROUPED = rf"^\d{{1,3}}({THOUSANDS}){{3,}}$"
 _ROUNDED = r"^\d([.,]\d{1,8})?[eE]\+\d\d$"
 _DAY_AND_MONTH = r"^(?P<a>\d\d?)[/.-](?P<b>\d\d?)[/.-](?P<year>\d{4}|\d\d)\b"
 _YEAR_FIRST = r"^(\d{4})[/.-](\d\d?)[/.-](\d)"
@@ -23,6 +24,8 @@ _SPELLINGS = (
     "%a %d %b %Y %H:%M:%S %z",  # mail and RSS
     *map("".join, product(_DATES, _CLOCKS)),
 )
+# Dates since 2000. Read as seconds, a whole column would fall within a few hours or days of 1970.
+_NOT_SECONDS = {"a spreadsheet's count of days": (36_526, 55_000), "YYYYMMDD": (20_000_100, 20_500_000)}
 _USE_ISO = "Save the times as Unix seconds or as ISO 8601, such as 2024-01-31T14:05:00Z."
 
 
@@ -44,17 +47,18 @@ class TimeReader:
 
     def __init__(self) -> None:
         self._day_first: bool | None = None
+        self._has_numbers = False
 
     def read(self, cells: pa.Array) -> Seconds:
         """NaN where a cell is null or is not a time."""
         if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
-            return _from_numbers(cells)
+            return self._from_numbers(cells)
         refuse_any(pc.match_substring_regex(cells, _ROUNDED), f"was rounded by a spreadsheet. {_USE_ISO}")
         grouped = pc.match_substring_regex(cells, _GROUPED)
         if pc.any(grouped).as_py():
             cells = pc.if_else(grouped, pc.replace_substring_regex(cells, r"\D", ""), cells)
         numeric = pc.match_substring_regex(cells, _NUMBER)
-        numbers = _from_numbers(pc.replace_substring(pc.if_else(numeric, cells, None), ",", "."))
+        numbers = self._from_numbers(pc.replace_substring(pc.if_else(numeric, cells, None), ",", "."))
         return np.fmax(numbers, _from_words(self._year_first(pc.if_else(numeric, None, cells))))
 
     def _year_first(self, cells: pa.Array) -> pa.Array:
@@ -77,18 +81,17 @@ class TimeReader:
             cells, _DAY_AND_MONTH, r"\3-\2-\1" if self._day_first else r"\3-\1-\2"
         )
 
-
-def _from_numbers(cells: pa.Array) -> Seconds:
-    numbers: Seconds = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    known = numbers[~np.isnan(numbers)]
-    # As seconds, either range would fall within a few hours or days of 1970.
-    for low, high, meaning in ((36_526, 55_000, "a spreadsheet's count of days"), (2e7, 2.05e7, "YYYYMMDD")):
-        if len(known) and low < known.min() and known.max() < high:
-            refuse_any(cells.is_valid(), f"looks like {meaning}. {_USE_ISO}")
-    # Nanoseconds, microseconds or milliseconds since 1985; as seconds they would be past the year 17,000.
-    units = np.select([numbers >= 5e17, numbers >= 5e14, numbers >= 5e11], [1e9, 1e6, 1e3], 1)
-    seconds: Seconds = np.floor(numbers / units)
-    return seconds
+    def _from_numbers(self, cells: pa.Array) -> Seconds:
+        numbers: Seconds = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        if not self._has_numbers and cells.null_count < len(cells):
+            self._has_numbers = True
+            for meaning, (low, high) in _NOT_SECONDS.items():
+                if low < np.nanmin(numbers) and np.nanmax(numbers) < high:
+                    refuse_any(cells.is_valid(), f"looks like {meaning}. {_USE_ISO}")
+        # Nanoseconds, microseconds or milliseconds since 1985; as seconds they would be past the year 17,000.
+        units = np.select([numbers >= 5e17, numbers >= 5e14, numbers >= 5e11], [1e9, 1e6, 1e3], 1)
+        seconds: Seconds = np.floor(numbers / units)
+        return seconds
 
 
 def _from_words(cells: pa.Array) -> Seconds:

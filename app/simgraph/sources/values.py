@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,14 +12,15 @@ from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
 from simgraph.sources import escaping
 from simgraph.sources.formats.chunks import Chunk
 from simgraph.sources.kinds import ID_FIELDS
-from simgraph.sources.times import TimeReader, refuse_any
+from simgraph.sources.times import THOUSANDS, TimeReader, refuse_any
 
 CLOCK_SKEW_SECONDS = 300
 
 _ROUNDED_ID = r"^\d([.,]\d+)?[eE]\+\d\d$"
 _FLOAT_ID = r"^\d+\.0+$"
+_GROUPED_ID = rf"^\d{{1,3}}({THOUSANDS})+$"
 _ERROR_CELL = r"^#(N/A|NAME\?|REF!|VALUE!|NUM!|DIV/0!|NULL!)$"
-DOUBTFUL_ID = f"{_ROUNDED_ID}|{_FLOAT_ID}|{_ERROR_CELL}"
+DOUBTFUL_ID = f"{_ROUNDED_ID}|{_FLOAT_ID}|{_GROUPED_ID}|{_ERROR_CELL}"
 
 _NO_VALUE = pa.array(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-"])
 _TRUE, _FALSE = pa.array(["true", "t", "yes", "y", "1"]), pa.array(["false", "f", "no", "n", "0"])
@@ -71,11 +73,14 @@ class Values:
 
     def _check_for_damage(self, field: str, ids: pa.Array) -> None:
         advice = "Export the table again from its source, with this column as text."
-        rounded, floats = (pc.match_substring_regex(ids, pattern) for pattern in (_ROUNDED_ID, _FLOAT_ID))
-        refuse_any(rounded, f"is an id that a spreadsheet or a float has rounded: digits are lost. {advice}")
-        if pc.all(floats).as_py():
-            refuse_any(floats, f"is an id that was turned into a decimal number. {advice}")
-        self.reject(pc.match_substring_regex(ids, _ERROR_CELL), f"{field} is the spreadsheet error {{}}", ids)
+        matching = partial(pc.match_substring_regex, ids)
+        refuse_any(matching(_ROUNDED_ID), f"is an id that a spreadsheet or a float has rounded. {advice}")
+        # One such id may be meant. A whole column of them was formatted as numbers.
+        if pc.all(matching(_FLOAT_ID)).as_py():
+            refuse_any(matching(_FLOAT_ID), f"is an id that was turned into a decimal number. {advice}")
+        if pc.all(matching(rf"{_GROUPED_ID}|^\d{{1,3}}$")).as_py():
+            refuse_any(matching(_GROUPED_ID), f"is an id that was given thousands separators. {advice}")
+        self.reject(matching(_ERROR_CELL), f"{field} is the spreadsheet error {{}}", ids)
 
     def _seconds(self, field: str, cells: pa.Array) -> pa.Array:
         if not pc.all(pc.ascii_is_decimal(cells)).as_py():

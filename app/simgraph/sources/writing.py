@@ -18,8 +18,8 @@ from simgraph.errors import InvalidInputError, SimGraphError
 from simgraph.network.tables import Batch
 from simgraph.sources import escaping
 from simgraph.sources.files import UNFINISHED, File
-from simgraph.sources.headers import property_name
 from simgraph.sources.kinds import ID_FIELDS, KINDS
+from simgraph.sources.layout import property_names
 from simgraph.sources.values import DOUBTFUL_ID
 
 Format = Literal["csv", "parquet"]
@@ -88,7 +88,8 @@ def _public_tables(table: str, columns: Columns) -> Iterator[tuple[str, Columns]
         owners = columns["user"].take(pc.list_parent_indices(tags))
         yield "hashtags", {"user": owners, "hashtag": tags.flatten()}
         keys = pc.unique(maps.keys).to_pylist()
-        columns |= {property_name(key, keys): pc.map_lookup(maps, key, "last") for key in keys}
+        values = (pc.map_lookup(maps, key, "last") for key in keys)
+        columns.update(zip(property_names(keys), values, strict=True))
     elif table == "posts":
         del columns["hashtags"]  # they follow from the text
         columns["time"] = columns.pop("published")

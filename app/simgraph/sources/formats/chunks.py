@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from simgraph.errors import InvalidInputError
-from simgraph.sources.headers import Layout
+from simgraph.sources.layout import Layout
 
 CHUNK_ROWS = 65_536
 CHUNK_CHARACTERS = 4_000_000

@@ -24,7 +24,8 @@ from simgraph.sources.formats.chunks import (
     Grid,
     line_too_long,
 )
-from simgraph.sources.headers import MAX_TITLE_ROWS, Layout, Recogniser
+from simgraph.sources.headers import MAX_TITLE_ROWS, Recogniser
+from simgraph.sources.layout import Layout
 
 _FORMATS = {",": "csv", "\t": "tsv", ";": "csv (;)", "|": "csv (|)", " ": "csv (spaces)"}
 
@@ -69,17 +70,28 @@ def _find_header(block: str, recogniser: Recogniser) -> tuple[_Dialect, Layout, 
     found: list[tuple[_Dialect, Layout, int]] = []
     tried: list[list[str]] = []
     for separator in _FORMATS:
-        rows, ends = _first_rows(lines, _Dialect(separator, padded=separator == " "))
-        tried += rows if separator != " " else []
-        if (separator != " " or not found) and (fit := recogniser.find(rows)):
+        spaces = separator == " "
+        rows, ends = _first_rows(lines, _Dialect(separator, padded=spaces))
+        if spaces:
+            rows = [] if found else [_as_spaced_row(row, recogniser) for row in rows]
+        else:
+            tried += rows
+        if fit := recogniser.find(rows):
             layout, skipped = fit
-            sample = rows[max(skipped - 1, 0)][1:]
-            padded = separator == " " or all(cell.startswith(" ") for cell in sample)
+            padded = spaces or all(cell.startswith(" ") for cell in rows[max(skipped - 1, 0)][1:])
             found.append((_Dialect(separator, padded), layout, ends[skipped]))
     if not found:
         raise recogniser.failure(tried)
     dialect, layout, above = max(found, key=lambda fit: len(fit[1].fields))
     return dialect, layout, above + 1, sum(map(len, lines[:above]))
+
+
+def _as_spaced_row(row: list[str], recogniser: Recogniser) -> list[str]:
+    """Any sentence has spaces, so only known names make a header; "from here to there" does not."""
+    if recogniser.hints.ordered or "".join(row).isdecimal():
+        return row
+    names = row[1:] if row[:1] == ["#"] else row
+    return names if all(map(recogniser.knows, filter(None, names))) else []
 
 
 def _first_rows(lines: list[str], dialect: _Dialect) -> tuple[list[list[str]], list[int]]:

@@ -16,7 +16,8 @@ from simgraph.sources.formats.chunks import (
     line_too_long,
     texts_of,
 )
-from simgraph.sources.headers import Layout, NotATableError, Recogniser
+from simgraph.sources.headers import NotATableError, Recogniser
+from simgraph.sources.layout import Layout
 
 
 class _Record(NamedTuple):
@@ -57,7 +58,7 @@ def _blocks(text: TextIO) -> Iterator[tuple[list[_Record], list[BadRow]]]:
         try:
             records.append(_Record(number, line, _object_in(line)))
         except (ValueError, RecursionError) as error:
-            broken.append(BadRow(number, f"not a JSON object: {error}", line.strip()))
+            broken.append(BadRow(number, f"not a JSON object: {getattr(error, 'msg', error)}", line.strip()))
         if (size := size + len(line)) > CHUNK_CHARACTERS:
             yield records, broken
             records, broken, size = [], [], 0

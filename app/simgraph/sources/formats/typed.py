@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 
 from simgraph.errors import InvalidInputError
 from simgraph.sources.formats.chunks import CHUNK_ROWS, Chunk, texts_of
-from simgraph.sources.headers import Layout, Recogniser
+from simgraph.sources.headers import Recogniser
+from simgraph.sources.layout import Layout
 
 
 def read_parquet(stream: IO[bytes], recogniser: Recogniser) -> Iterator[Chunk]:

@@ -10,7 +10,7 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from simgraph.sources.formats.chunks import CHUNK_ROWS, Chunk, Grid, cell_text
-from simgraph.sources.headers import MAX_TITLE_ROWS, Recogniser
+from simgraph.sources.headers import MAX_TITLE_ROWS, NotATableError, Recogniser
 
 Sheet = Iterable[tuple[object, ...]]
 
@@ -18,8 +18,11 @@ _EXACT_NUMBERS = 10**15  # a spreadsheet keeps 15 digits
 
 
 def sheets_of(stream: IO[bytes]) -> Iterator[tuple[str, Sheet]]:
-    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-        workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
+            workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+    except (KeyError, TypeError, ValueError) as error:
+        raise NotATableError(f"it is not an Excel workbook ({error}). Save it as .xlsx or CSV.") from None
     with closing(workbook):
         for sheet in workbook.worksheets:
             sheet.reset_dimensions()  # some programs state too few rows
@@ -27,7 +30,7 @@ def sheets_of(stream: IO[bytes]) -> Iterator[tuple[str, Sheet]]:
 
 
 def read_sheet(sheet: Sheet, recogniser: Recogniser) -> Iterator[Chunk]:
-    rows = ([_text(value) for value in row] for row in sheet)
+    rows = map(_texts, sheet)
     head = list(islice(rows, MAX_TITLE_ROWS + 1))
     if not any(map(any, head)):
         return
@@ -36,11 +39,17 @@ def read_sheet(sheet: Sheet, recogniser: Recogniser) -> Iterator[Chunk]:
     layout, skipped = found
     grid = Grid("xlsx", layout)
     for line, row in enumerate(chain(head[skipped:], rows), start=skipped + 1):
-        grid.add(line, row)
+        grid.add(line, row[: len(layout.header)])  # notes beside a table are not part of it
         if line % CHUNK_ROWS == 0:
             yield grid.chunk()
             grid = Grid("xlsx", layout)
     yield grid.chunk()
+
+
+def _texts(row: tuple[object, ...]) -> list[str]:
+    """Without the empty cells that formatting leaves on the right."""
+    width = max((i + 1 for i, value in enumerate(row) if value is not None), default=0)
+    return [_text(value) for value in row[:width]]
 
 
 def _text(value: object) -> str:

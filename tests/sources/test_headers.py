@@ -1,0 +1,110 @@
+import pytest
+
+from simgraph.errors import InvalidInputError
+
+SNAP = "# Directed graph: a sample, from here to there\n# Nodes: 3 Edges: 2\n1\t2\n2\t3\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "kind", "columns"),
+    [
+        ("data", "Source,Target,Type", "follows", {"follower": "Source", "followee": "Target"}),
+        ("data", "user_id,follower_id", "follows", {"follower": "follower_id", "followee": "user_id"}),
+        ("data", "userId,followingId", "follows", {"follower": "userId", "followee": "followingId"}),
+        ("data", "User ID,Tweet ID,Created At,source", "retweets", {"user": "User ID", "post": "Tweet ID"}),
+        ("data", "tweet_id,user_id,created_at,text", "posts", {"author": "user_id"}),
+        ("data", "user,post,time,author", "retweets", {"author": "author"}),
+        ("data", "user,tweet_id,retweeted_status_id,time", "retweets", {"post": "retweeted_status_id"}),
+        ("data", "id,screen_name,created_at,lang,following", "users", {"user": "id"}),
+        ("data", "user,hashtag", "hashtags", {}),
+        ("tweets 2020", "id,user_id,created_at", "posts", {"post": "id"}),
+        ("myFavourites-2020", "user,post,time,text", "likes", {}),
+        ("userlikes", "user,post,time", "likes", {}),
+        ("liked_tweets", "user,post,time", "likes", {}),
+        ("blocks", "source,target", "blocks", {"user": "source"}),
+        ("show_less", "user,post,time", "show_less", {}),
+    ],
+)
+def test_a_table_is_told_by_its_header_and_name(read, name, header, kind, columns):
+    (table,) = read({f"{name}.csv": header}).summary.files
+    assert table.kind == kind
+    assert columns.items() <= table.columns.items()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("data", "a,b\n1,2", "cannot tell what the columns 'a, b' hold"),
+        ("data", "user,target\n1,2", "--kind"),
+        ("followers", "account_id,user_id\n1,2", "has no followee"),
+        ("likes", "user,post\n1,2", "has no time"),
+        ("retweets", "source,target,time\n1,2,3", "has no user"),
+        ("likes_and_retweets", "user,post,time\n1,2,3", "speaks of retweets and likes"),
+        ("unfollows", "follower,followee\n1,2", "not follows"),
+        ("dislikes", "user,post,time\n1,2,3", "not likes"),
+        ("data", "user,post,time,time\n1,2,3,4", "two columns are called 'time'"),
+        ("data", "user,post,time,type\n1,2,3,retweet\n1,2,4,Unlike", "line 3: type 'Unlike' does not belong"),
+        ("data", "user,handle," + ",".join(f"c{i}" for i in range(2000)), "over 2,000 columns"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_table_in_doubt_is_refused(read, name, text, message):
+    with pytest.raises(InvalidInputError, match=f"{name}.csv: .*{message}"):
+        read({f"{name}.csv": text})
+
+
+@pytest.mark.parametrize(
+    ("text", "hints"),
+    [
+        (SNAP, {"columns": "follower,followee"}),
+        (SNAP, {"kind": "follows"}),
+        (SNAP.replace("\t", "  "), {"kind": "follows", "columns": ["follower", "followee"]}),
+        ("# FromNodeId\tToNodeId\n1\t2\n2\t3\n", {}),
+        ("# FromNodeId ToNodeId\n1 2\n2 3\n", {}),
+        ("x,2,1\ny,3,2\n", {"columns": "-,followee,follower"}),
+        ("a,b\n1,2\n2,3\n", {"columns": "follower,followee"}),
+        ("a,b\n1,2\n2,3\n", {"columns": "follower=a,followee=B"}),
+        ("source,target\n2,1\n3,2\n", {"columns": {"follower": "target", "followee": "source"}}),
+        ("Follows\nFrom,2023,To,2024\n\nsource,target\n1,2\n2,3\n", {}),
+    ],
+)
+def test_hints_and_titles(read, text, hints):
+    result = read({"edges.tsv": text}, **hints)
+    assert (result.pairs("follows"), result.rejects) == ([("1", "2"), ("2", "3")], [])
+
+
+def test_kind_overrules_the_name(read):
+    assert read({"retweets.csv": "user,post,time\nu,p,1"}, kind="likes").pairs("likes") == [("u", "p")]
+
+
+@pytest.mark.parametrize(
+    ("hints", "message"),
+    [
+        ({"kind": "like"}, "'like' is not a kind"),
+        ({"columns": "folower,followee"}, "'folower' is not a field"),
+        ({"columns": "follower,followee=b"}, "not both"),
+        ({"columns": "time=when"}, "no column is called 'when'"),
+    ],
+)
+def test_wrong_hints_are_refused(read, hints, message):
+    with pytest.raises(InvalidInputError, match=message):
+        read({"a.csv": "follower,followee\n1,2"}, **hints)
+
+
+def test_other_columns_are_ignored_or_become_properties(read):
+    users = "user,handle,name,profile_name,id,hashtags,Posts (2020),opted_out\nu,h,N,P,7,#a,,yes"
+    result = read({"a.csv": ",follower,followee,note\n0,u,v,x", "b.csv": users})
+    assert [table.ignored for table in result.summary.files] == [["note"], []]
+    assert result.summary.files[1].properties["Posts [2020]"] == "Posts (2020)"
+    properties = {
+        "profile_hashtags": "#a",
+        "profile_id": "7",
+        "profile_name": "P",
+        "profile_profile_name": "N",
+    }
+    assert result["users"][0] == {
+        "user": "u",
+        "handle": "h",
+        "opted_out": True,
+        "properties": [*properties.items()],
+    }
