@@ -20,8 +20,11 @@ class Ranking(NamedTuple):
         return Ranking(self.posts[which], self.scores[which], self.sources[which])
 
 
-def rank(context: Context, reader: Reader, scored: Scored, depth: int) -> Ranking:
-    """The best `depth` posts that the reader may see. Ties go to the newer, the same in every process."""
+def rank(context: Context, reader: Reader, scored: Scored, depth: int, shuffle: int | None = None) -> Ranking:
+    """The best `depth` posts that the reader may see.
+
+    Ties go to the newer, the same in every process, or are shuffled by a random 64-bit number.
+    """
     posts, scores, sources = scored
     # Sums differ in their last digits with the order of their terms; that must not decide a tie.
     keys = scores.astype(np.float32)
@@ -32,7 +35,9 @@ def rank(context: Context, reader: Reader, scored: Scored, depth: int) -> Rankin
         allowed = np.flatnonzero(reader.may_see(posts))
         allowed = allowed[_best(keys[allowed], depth)]
     chosen = posts[allowed]
-    order = np.lexsort((context.window.fingerprints[chosen], -context.network.at[chosen], -keys[allowed]))
+    fingerprints = context.window.fingerprints[chosen]
+    ties = -context.network.at[chosen] if shuffle is None else fingerprints * np.uint64(shuffle | 1)
+    order = np.lexsort((fingerprints, ties, -keys[allowed]))
     best = allowed[order[:depth]]
     if isinstance(sources, int):
         return Ranking(posts[best], scores[best], np.full(len(best), sources, np.uint8))

@@ -22,6 +22,7 @@ class Network:
         self.languages, self.groups = Ids(), Ids()
         self.links: dict[Link, Rows] = {link: Rows() for link in LINKS}  # user → (target, time)
         self.blocked_by = Rows()
+        self._share_index: tuple[Rows, Rows] | None = None
         self.changes = Changes()
 
         self.opted_out: Flags = np.zeros(0, np.bool_)
@@ -49,13 +50,25 @@ class Network:
     def set_links(self, link: Link, sources: Numbers, targets: Numbers, times: Floats) -> None:
         users = len(self.erased)
         self.links[link] = Rows.of(users, sources, targets, np.where(np.isnan(times), UNDATED, times))
+        self._share_index = None
         if link is BLOCKS:
             self.blocked_by = self.links[link].transposed(users)
 
     def shares(self) -> Rows:
         """User → (post, time) for every share that stands, from the earlier of its retweet and like."""
         parts = [self.links[link].entries() for link in SHARES]
-        return Rows.of(len(self.erased), *map(np.concatenate, zip(*parts, strict=True)))
+        users, posts, times = map(np.concatenate, zip(*parts, strict=True))
+        stands = ~self.deleted[posts]
+        return Rows.of(len(self.erased), users[stands], posts[stands], times[stands])
+
+    def share_index(self) -> tuple[Rows, Rows]:
+        """`shares()` and its transpose. Only some models pay for them: kept current from the first call."""
+        if self._share_index is None:
+            shared = self.shares()
+            self._share_index = shared, shared.transposed(len(self.at))
+        for rows, count in zip(self._share_index, self.capacity, strict=True):
+            rows.reserve(count)
+        return self._share_index
 
     def share_time(self, user: int, post: int) -> float | None:
         times = [self.links[link].get(user, post) for link in SHARES]
@@ -89,12 +102,16 @@ class Network:
             if link is BLOCKS:
                 self.blocked_by.put(target, user, time)
             elif link in SHARES:
+                self._index_share(user, target)
+            elif link in SHARES:
                 self.changes.of_user(user)
 
     def unlink(self, link: Link, user: int, target: int) -> None:
         self.links[link].remove(user, target)
         if link is BLOCKS:
             self.blocked_by.remove(target, user)
+        elif link in SHARES:
+            self._index_share(user, target)
         elif link in SHARES:
             self.changes.of_user(user)
 
@@ -113,6 +130,12 @@ class Network:
         if group:
             self.group[post] = self.groups.add(group)
 
+    def erase_post(self, post: int) -> None:
+        """Its shares go with it, as they do in the database."""
+        self.deleted[post] = True
+        for user in self.share_index()[1].keys(post).tolist() if self._share_index else ():
+            self._index_share(user, post)
+
     def erase_user(self, user: int) -> None:
         self.erased[user] = True
         self.changes.of_user(user)
@@ -120,6 +143,19 @@ class Network:
             rows.clear(user)
             if link.to == "user":
                 rows.remove_everywhere(user)
+        for post in self.share_index()[0].keys(user).tolist() if self._share_index else ():
+            self._index_share(user, post)
+
+    def _index_share(self, user: int, post: int) -> None:
+        if self._share_index is None:
+            return
+        shared, sharers = self.share_index()
+        if self.deleted[post] or (time := self.share_time(user, post)) is None:
+            shared.remove(user, post)
+            sharers.remove(post, user)
+        else:
+            shared.put(user, post, time)
+            sharers.put(post, user, time)
 
     def _grow_users(self) -> None:
         # One spare entry at the end, so that indexing by NOBODY reads False.

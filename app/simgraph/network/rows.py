@@ -54,8 +54,9 @@ class Rows:
     def reserve(self, count: int) -> None:
         self._spans = grown(self._spans, count)
 
-    def sizes(self) -> Longs:
-        return self._spans[:, END] - self._spans[:, START]
+    def sizes(self, rows: Numbers | None = None) -> Longs:
+        spans = self._spans if rows is None else self._spans.take(rows, axis=0)
+        return spans[:, END] - spans[:, START]
 
     def size(self, row: int) -> int:
         return int(self._spans[row, END] - self._spans[row, START])
