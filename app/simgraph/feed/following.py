@@ -9,7 +9,7 @@ _SOURCE = SOURCES.index("following")
 
 
 class Following:
-    """Scores 1 / (1 + hours since a followee last wrote or shared the post). Costs the followees' live rows."""
+    """Scores 1 / (1 + hours since a followee last wrote or shared the post)."""
 
     serves_strangers = False
 

@@ -23,7 +23,7 @@ def accounts_behind(
 def latest_sharers(reader: Reader, posts: Numbers, sharers: Rows) -> list[list[int]]:
     """For each post, the last accounts to share it."""
     _, users, times = sharers.entries(posts)
-    places = np.repeat(np.arange(len(posts)), [sharers.size(post) for post in posts.tolist()])
+    places = np.repeat(np.arange(len(posts)), sharers.sizes(posts))
     order = np.lexsort((-times, places))
     order = order[reader.may_hear_of(users[order])]
     bounds = np.searchsorted(places[order], np.arange(len(posts) + 1)).tolist()

@@ -1,0 +1,34 @@
+"""User-based collaborative filtering, over all pairs of users."""
+
+from simgraph.feed.model import SOURCES, Context, Reader, Scored
+from simgraph.feed.reasons import accounts_behind
+from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.spreading import Spreader
+from simgraph.similarity.pairs import similarities
+
+_SOURCE = SOURCES.index("cf")
+
+
+class CollaborativeFiltering:
+    """Sums, over a post's sharers, their similarity to the reader raised to `amplification`.
+
+    The similarity is the paper's, taken afresh from all shares at each request.
+    """
+
+    serves_strangers = False
+
+    def __init__(self, context: Context, amplification: float = 4) -> None:
+        self._network, self._window = context.network, context.window
+        self._amplification, self._spreader = amplification, Spreader()
+        self._network.share_index()  # built now, and not while a reader waits
+
+    def score(self, reader: Reader, depth: int) -> Scored:
+        posts = len(self._network.at)
+        return Scored(*self._spreader.spread(*self._peers(reader), self._window.shared, posts), _SOURCE)
+
+    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
+        return accounts_behind(reader, posts, *self._peers(reader), self._window.shared)
+
+    def _peers(self, reader: Reader) -> tuple[Numbers, Floats]:
+        peers, scores = similarities(self._network, reader.user, self._spreader)
+        return peers, scores**self._amplification
