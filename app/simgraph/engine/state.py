@@ -161,7 +161,6 @@ class State:
     def _delete_post(self, post: int | None) -> None:
         if post is not None:
             self.network.erase_post(post)
-            self.network.changes.of_post(post)
             if self.window.is_live[post]:
                 self._evict(post, int(self.network.author[post]))
 

@@ -4,7 +4,7 @@ import weakref
 
 
 class Stale:
-    """Users whose shares changed; posts whose shares, time or life did. Its owner empties it."""
+    """Users whose row of the share index changed, and posts that did in the window. Its owner empties it."""
 
     def __init__(self) -> None:
         self.users: set[int] = set()

@@ -103,8 +103,6 @@ class Network:
                 self.blocked_by.put(target, user, time)
             elif link in SHARES:
                 self._index_share(user, target)
-            elif link in SHARES:
-                self.changes.of_user(user)
 
     def unlink(self, link: Link, user: int, target: int) -> None:
         self.links[link].remove(user, target)
@@ -112,8 +110,6 @@ class Network:
             self.blocked_by.remove(target, user)
         elif link in SHARES:
             self._index_share(user, target)
-        elif link in SHARES:
-            self.changes.of_user(user)
 
     def sight(self, post: int, time: float) -> None:
         if not (self.is_published[post] or self.at[post] <= time):
@@ -138,7 +134,6 @@ class Network:
 
     def erase_user(self, user: int) -> None:
         self.erased[user] = True
-        self.changes.of_user(user)
         for link, rows in [*self.links.items(), (BLOCKS, self.blocked_by)]:
             rows.clear(user)
             if link.to == "user":
@@ -149,6 +144,7 @@ class Network:
     def _index_share(self, user: int, post: int) -> None:
         if self._share_index is None:
             return
+        self.changes.of_user(user)
         shared, sharers = self.share_index()
         if self.deleted[post] or (time := self.share_time(user, post)) is None:
             shared.remove(user, post)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simgraph.feed.default.circles import circles_of
+from simgraph.feed.default.circles import CircleFinder
 from simgraph.feed.default.tally import Tally
 from simgraph.feed.default.trend import HALF_LIVES, LAST, Trend
 from simgraph.feed.model import SOURCES, Context, Reader, Scored
@@ -25,9 +25,9 @@ class Feed:
         network, window, tally = self._context.network, self._context.window, self._tally
         self._trend.catch_up()
         tally.restart(len(network.at), len(window.by_fingerprint))
-        circles = circles_of(self._context, reader.user)
+        circles = CircleFinder(self._context).of(reader.user)
         rows = [window.shared] * 3 + [window.written] * 2
-        for k, circle in enumerate([*circles[:3], *circles[2:]]):
+        for k, circle in enumerate([*circles[:3], circles.followees, circles.authors]):
             tally.add(circle, rows[k], window.now, 3 * k)
         tally.include(self._trend.hottest)
         if np.count_nonzero(reader.may_see(tally.posts)) < depth:
@@ -45,6 +45,6 @@ class Feed:
         return Scored(posts, scores, np.where(parts.any(axis=1), personal, general).astype(np.uint8))
 
     def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
-        circles = circles_of(self._context, reader.user)
+        circles = CircleFinder(self._context).of(reader.user)
         accounts, first = np.unique(np.concatenate([c.accounts for c in circles[:3]]), return_index=True)
         return accounts_behind(reader, posts, accounts, -first.astype(float), self._context.window.shared)

@@ -3,26 +3,27 @@
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.feed.default.seniority import Seniority
+from simgraph.feed.default.standing import Standing
 from simgraph.feed.model import Context
 from simgraph.network.arrays import NO_NUMBERS, Floats, Numbers, grown
 from simgraph.network.rows import END, START, RowArrays
 
 HALF_LIVES = (900.0, 7_200.0, 43_200.0)
-# A post's row: its shares decayed to the time of its last one at each half-life, then these.
-SHARES, LAST, RANK = 3, 4, 5
+# A post's row: its credited shares, decayed to the time of the last one at each half-life; then their
+# plain sum, that time, whether it looks like a ring's post, and the key that picks the hottest.
+SHARES, LAST, DOUBTFUL, RANK = 3, 4, 5, 6
 
 # One established account that shares a post vouches for this many shares of it, its own included.
 _VOUCHES_FOR = 4.0
-# With no one to vouch for them, n new accounts count as this many times √n.
-_UNVOUCHED = 0.05
+# n shares are always credited this much times √n, so that a network of new accounts has trends too.
+_LEAST_CREDIT = 0.05
 # In choosing the hottest posts, being published counts as this much of a share.
-_PUBLICATION = 0.05
+_PUBLICATION = 0.5
 _HOTTEST = 400
 
 
 class Trend:
-    """An index over the window, 48 bytes a post.
+    """An index over the window, 56 bytes a post.
 
     A changed post is measured again from its shares, so the index never depends on the order of events.
     """
@@ -30,7 +31,7 @@ class Trend:
     def __init__(self, context: Context) -> None:
         self._network, self._window = context.network, context.window
         self._stale = context.network.changes.watch()
-        self._seniority = Seniority(context.network)
+        self.standing = Standing(context.network)
         self.rows: Floats = np.zeros((0, RANK + 1))
         self.hottest = NO_NUMBERS
         # Every live post whose rank reaches the bar: the hottest, and some to take their places.
@@ -41,34 +42,32 @@ class Trend:
         stale = self._stale
         if not (stale.users or stale.posts):
             return
-        users, posts = _drained(stale.users), _drained(stale.posts)
-        if self._network.deleted[posts].any():
-            users = np.union1d(users, self._seniority.resting_on_deleted_posts())
-        origin = self._seniority.origin
-        changed = self._seniority.revise(users)
-        if self._seniority.origin != origin:
-            posts = np.union1d(posts, self._window.live_posts())
+        origin = self.standing.origin
+        changed = self.standing.revise(_drained(stale.users))
+        if self.standing.origin != origin:
+            stale.posts.update(self._window.live_posts().tolist())
         elif len(changed):
-            posts = np.union1d(posts, self._window.shared.entries(changed)[1])
-        self._measure(posts)
+            stale.posts.update(self._window.shared.entries(changed)[1].tolist())
+        self._measure(_drained(stale.posts))
 
     def _measure(self, posts: Numbers) -> None:
-        window, seniority = self._window, self._seniority
+        window, standing = self._window, self.standing
         self.rows = grown(self.rows, len(self._network.at))
         ranks = self.rows[:, RANK]
         ranks[posts] = -np.inf
         unchanged = self._contenders[ranks[self._contenders] > -np.inf]
         posts = posts[window.is_live[posts]]
-        since, origin = seniority.since, seniority.origin
-        _measure(posts, window.sharers.arrays, self._network.at, since, origin, window.lifetime, self.rows)
+        accounts = standing.since, standing.shares, standing.origin, float(window.lifetime)
+        _measure(posts, window.sharers.arrays, self._network.at, *accounts, self.rows)
         self._contenders = np.concatenate([unchanged, posts[ranks[posts] >= self._bar]])
         if len(self._contenders) < _HOTTEST and self._bar > -np.inf:
-            self._contenders, self._bar = self._leaders(window.live_posts(), 2 * _HOTTEST)
+            self._contenders, self._bar = self._best(window.live_posts(), 2 * _HOTTEST)
         elif len(self._contenders) > 3 * _HOTTEST:
-            self._contenders, self._bar = self._leaders(self._contenders, 2 * _HOTTEST)
-        self.hottest, _ = self._leaders(self._contenders, _HOTTEST)
+            self._contenders, self._bar = self._best(self._contenders, 2 * _HOTTEST)
+        self.hottest, _ = self._best(self._contenders, _HOTTEST)
 
-    def _leaders(self, posts: Numbers, count: int) -> tuple[Numbers, float]:
+    def _best(self, posts: Numbers, count: int) -> tuple[Numbers, float]:
+        """The `count` of highest rank with all that tie, and the rank that it takes."""
         if len(posts) <= count:
             return posts, -np.inf
         ranks = self.rows[posts, RANK]
@@ -88,27 +87,39 @@ def _measure(
     sharers: RowArrays,
     at: Floats,
     since: Floats,
+    share_counts: Numbers,
     origin: float,
     probation: float,
     rows: Floats,
 ) -> None:
-    """An account is new until it has shared for `probation`, or for half the age of a younger network."""
+    """An account is new until it has shared for `probation`, or for half the age of a younger network.
+
+    Each share of a new account that has k of them counts 1/k³: a ring loses by every post that it adds.
+    """
     spans, users, times = sharers
     for post in posts:
-        row, last = rows[post], at[post]
-        for i in range(spans[post, START], spans[post, END]):
+        start, end, row, last = spans[post, START], spans[post, END], rows[post], at[post]
+        for i in range(start, end):
             last = max(last, times[i])
-        row[0] = row[1] = row[2] = established = 0.0
-        for i in range(spans[post, START], spans[post, END]):
-            established += times[i] - since[users[i]] >= min(probation, (times[i] - origin) / 2)
+        row[0] = row[1] = row[2] = established = new = 0.0
+        for i in range(start, end):
+            if times[i] - since[users[i]] >= min(probation, (times[i] - origin) / 2):
+                established += 1
+            else:
+                new += _summable(1 / share_counts[users[i]] ** 3)
             for k in range(3):
-                # Multiples of 2⁻³² add up to the same in any order.
-                row[k] += np.rint(np.exp2(32 + (times[i] - last) / HALF_LIVES[k])) / 2.0**32
-        count = max(spans[post, END] - spans[post, START], 1)
-        credit = min(1.0, _VOUCHES_FOR * established / count + _UNVOUCHED / np.sqrt(count))
+                row[k] += _summable(np.exp2((times[i] - last) / HALF_LIVES[k]))
+        count = end - start
+        row[SHARES] = min(count, _VOUCHES_FOR * established + new + _LEAST_CREDIT * np.sqrt(count))
         for k in range(3):
-            row[k] *= credit
-        row[SHARES], row[LAST] = credit * (spans[post, END] - spans[post, START]), last
-        # The logarithm of the heat at time 0: its order among posts holds as the clock moves.
-        heat = row[2] + _PUBLICATION * np.exp2((at[post] - last) / HALF_LIVES[2])
-        row[RANK] = np.log2(heat + 1e-9) + last / HALF_LIVES[2]
+            row[k] *= row[SHARES] / max(count, 1)
+        row[LAST], row[DOUBTFUL] = last, count >= 3 and established == 0 and new < count / 4
+        # The logarithm of the heat at time 0, whose order among posts holds as the clock moves.
+        heat = row[1] + _PUBLICATION * np.exp2((at[post] - last) / HALF_LIVES[1])
+        row[RANK] = np.log2(heat * (0.01 if row[DOUBTFUL] else 1.0) + 1e-9) + last / HALF_LIVES[1]
+
+
+@kernel
+def _summable(amount: float) -> float:
+    """Multiples of 2⁻³² add up to the same in any order."""
+    return float(np.rint(amount * 2.0**32) / 2.0**32)
