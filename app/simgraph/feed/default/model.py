@@ -1,50 +1,107 @@
-"""The default model."""
+"""The default model: the blend picks a head from the candidates, and a ranker, if any, orders it."""
+
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
-from simgraph.feed.default.circles import CircleFinder
-from simgraph.feed.default.tally import Tally
-from simgraph.feed.default.trend import HALF_LIVES, LAST, Trend
-from simgraph.feed.model import SOURCES, Context, Reader, Scored
-from simgraph.feed.reasons import accounts_behind
-from simgraph.network.arrays import Numbers
-from simgraph.network.links import SHOW_LESS
-from simgraph.network.network import NOBODY
+from simgraph.feed.default.candidates import Candidates, Gatherer
+from simgraph.feed.default.features import Features, features_of
+from simgraph.feed.default.lifts import Lift, lifts_of
+from simgraph.feed.default.page import Page
+from simgraph.feed.default.ranker import Ranker
+from simgraph.feed.default.reasons import Reasons
+from simgraph.feed.default.signals import Family
+from simgraph.feed.model import Context, Reader, Scored
+from simgraph.network.arrays import NO_NUMBERS, Floats, Longs, Numbers
 
-_SOURCES = ("simgraph", "followees", "followees", "following", "author")
-_WEIGHTS = np.outer([10, 1, 3, 2, 5], [1, 0.3, 0.02]).ravel()
+# How many posts the ranker orders. It is the same at every depth, so a short page starts as a long one does.
+HEAD = 64
+
+
+class Draft(NamedTuple):
+    """One reader's ranking by the blend. `order` has places among the candidates, best first."""
+
+    candidates: Candidates
+    penalties: Floats
+    scores: Floats
+    order: Longs
+
+    @property
+    def head(self) -> Longs:
+        return self.order[:HEAD]
 
 
 class Feed:
+    """Assigning `ranker` takes effect at the next request."""
+
     serves_strangers = True
 
-    def __init__(self, context: Context) -> None:
-        self._context, self._trend, self._tally = context, Trend(context), Tally(len(_WEIGHTS))
+    def __init__(
+        self, context: Context, ranker: Ranker | None = None, without: Collection[Family] = ()
+    ) -> None:
+        self.ranker, self._context = ranker, context
+        self._gatherer, self._page = Gatherer(context, without), Page(context)
+        self._reasons = Reasons(context, self._gatherer.trend.standing)
+        self._just_scored: tuple[Reader, Candidates] | None = None
 
     def score(self, reader: Reader, depth: int) -> Scored:
-        network, window, tally = self._context.network, self._context.window, self._tally
-        self._trend.catch_up()
-        tally.restart(len(network.at), len(window.by_fingerprint))
-        circles = CircleFinder(self._context).of(reader.user)
-        rows = [window.shared] * 3 + [window.written] * 2
-        for k, circle in enumerate([*circles[:3], circles.followees, circles.authors]):
-            tally.add(circle, rows[k], window.now, 3 * k)
-        tally.include(self._trend.hottest)
-        if np.count_nonzero(reader.may_see(tally.posts)) < depth:
-            tally.include(window.live_posts())
-        posts, trend = tally.posts.copy(), self._trend.rows[tally.posts]
-        parts = (tally.table * _WEIGHTS).reshape(-1, 5, 3).sum(axis=2)
-        heat = trend[:, :3] * np.exp2((trend[:, [LAST]] - window.now) / HALF_LIVES) @ [1e-3, 1e-4, 1e-5]
-        scores = parts.sum(axis=1) + heat + 1e-7 / (1 + (window.now - network.at[posts]) / 3600)
-        personal = np.array([SOURCES.index(name) for name in _SOURCES])[(parts > 0).argmax(axis=1)]
-        general = np.where(heat > 0, SOURCES.index("trending"), SOURCES.index("fresh"))
-        if reader.user != NOBODY:
-            _, disliked, times = network.links[SHOW_LESS].entries([reader.user])
-            authors = network.author[disliked[window.now - times < 30 * 86_400]]
-            scores[np.isin(network.author[posts], authors[authors != NOBODY])] *= 0.01
-        return Scored(posts, scores, np.where(parts.any(axis=1), personal, general).astype(np.uint8))
+        draft = self.draft(reader, depth)
+        self._just_scored = reader, draft.candidates
+        return self.ranked(reader, draft, self.ranker, depth)
 
     def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
-        circles = CircleFinder(self._context).of(reader.user)
-        accounts, first = np.unique(np.concatenate([c.accounts for c in circles[:3]]), return_index=True)
-        return accounts_behind(reader, posts, accounts, -first.astype(float), self._context.window.shared)
+        # A first page asks straight after scoring; a later one has to gather again.
+        scored, self._just_scored = self._just_scored, None
+        candidates = scored[1] if scored and scored[0] is reader else self._gatherer.gather(reader, 0, posts)
+        return self._reasons.of(reader, posts, candidates)
+
+    def lifts(self, reader: Reader, post: int) -> list[Lift]:
+        """The signals behind a post's score, strongest first; none for a post that the filter removes."""
+        draft = self.draft(reader, HEAD, np.array([post], np.int32))
+        (place,) = (draft.candidates.posts == post).nonzero()
+        if not len(place):
+            return []
+        ranker = self.ranker if place[0] in draft.head else None
+        adjustments = {
+            "show_less": self._page.turned_down(reader.user, draft.candidates.posts[place]),
+            "new_accounts": self._page.doubted(draft.candidates)[place],
+            "repeated_author": self._repeat_factors(reader, draft, ranker)[place],
+        }
+        return lifts_of(self.features(reader, draft, place), ranker, adjustments)
+
+    def draft(self, reader: Reader, depth: int, also: Numbers = NO_NUMBERS) -> Draft:
+        """Valid until the next draft."""
+        candidates = self._gatherer.gather(reader, max(depth, HEAD), also)
+        penalties = self._page.penalties(reader.user, candidates)
+        scores = self._page.varied(candidates.posts, candidates.blend * penalties)
+        return Draft(candidates, penalties, scores, self._page.order(candidates.posts, scores))
+
+    def features(self, reader: Reader, draft: Draft, places: Longs) -> Features:
+        features = features_of(self._context, self._gatherer.trend, reader.user, draft.candidates, places)
+        if self._gatherer.silenced:
+            features[:, self._gatherer.silenced] = 0
+        return features
+
+    def ranked(self, reader: Reader, draft: Draft, ranker: Ranker | None, depth: int) -> Scored:
+        """The draft's best posts, with the head in the ranker's order and the rest below it."""
+        best = draft.order[: max(depth, HEAD)]
+        posts, scores = draft.candidates.posts.take(best), draft.scores.take(best)
+        if ranker and len(posts):
+            head = self._page.varied(posts[:HEAD], self._head_scores(reader, draft, ranker))
+            if len(posts) > HEAD:
+                scores *= min(1, 0.99 * head.min() / scores[HEAD])
+            scores[:HEAD] = head
+        return Scored(posts, scores, draft.candidates.sources(best))
+
+    def _head_scores(self, reader: Reader, draft: Draft, ranker: Ranker) -> Floats:
+        head = draft.head
+        factors = np.exp(ranker.predict(self.features(reader, draft, head)))
+        return draft.candidates.blend.take(head) * draft.penalties.take(head) * factors
+
+    def _repeat_factors(self, reader: Reader, draft: Draft, ranker: Ranker | None) -> Floats:
+        factors = draft.scores / (draft.candidates.blend * draft.penalties)
+        if ranker:
+            scores = self._head_scores(reader, draft, ranker)
+            factors[draft.head] = self._page.varied(draft.candidates.posts[draft.head], scores) / scores
+        return factors

@@ -36,8 +36,9 @@ class Tally:
     def include(self, posts: Numbers) -> None:
         self._count = _include(posts, self._places, self._posts, self._table, self._count)
 
-    def places_of(self, posts: Numbers) -> Numbers:
-        return self._places.take(posts)
+    def note(self, posts: Numbers, values: Floats, column: int) -> None:
+        """Set one column for those of the posts that have a row."""
+        _note(posts, values, column, self._places, self._table)
 
     def add(self, circle: Circle, posts_of: Rows, now: float, column: int) -> None:
         """Add each account's weight to the posts in its row: a column for each of SCALES."""
@@ -63,6 +64,13 @@ def _include(new: Numbers, places: Numbers, posts: Numbers, table: Floats, count
                 table[count, k] = 0.0
             count += 1
     return count
+
+
+@kernel
+def _note(posts: Numbers, values: Floats, column: int, places: Numbers, table: Floats) -> None:
+    for i in range(len(posts)):
+        if places[posts[i]] >= 0:
+            table[places[posts[i]], column] = values[i]
 
 
 @kernel
