@@ -1,1 +1,17 @@
 """SimGraph: a real-time recommender for microblogging networks."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `simadmin` pays only for what a command needs.
+_EXPORTS = {
+    "Recommender": "simgraph.service.recommender",
+    "SimGraphError": "simgraph.errors",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'simgraph' has no attribute {name!r}")
+    return getattr(import_module(_EXPORTS[name]), name)

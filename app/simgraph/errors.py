@@ -12,6 +12,10 @@ class InvalidInputError(SimGraphError):
 class NotFoundError(SimGraphError):
     """No user, post or job has this id."""
 
+    @classmethod
+    def of(cls, kind: str, id_: str) -> "NotFoundError":
+        return cls(f"There is no {kind} {id_!r}. Give its id exactly as it was imported or sent.")
+
 
 class BusyError(SimGraphError):
     """Other work stands in the way; the same call can succeed later."""

@@ -32,10 +32,14 @@ class Engine:
         self.state = state
         self.models: dict[str, PostModel] = {}
 
+    @staticmethod
+    def check_model(name: str) -> None:
+        if name not in MODELS:
+            raise InvalidInputError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.")
+
     def model(self, name: str) -> PostModel:
         if name not in self.models:
-            if name not in MODELS:
-                raise InvalidInputError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.")
+            self.check_model(name)
             self.models[name] = MODELS[name](self.state.context)
         return self.models[name]
 
@@ -47,13 +51,13 @@ class Engine:
         serves_strangers = model is not None and self.model(model).serves_strangers
         number = self.state.network.find_user(user)
         if number is None and not serves_strangers:
-            raise NotFoundError(f"There is no user {user!r}. Give the id exactly as it was imported or sent.")
+            raise NotFoundError.of("user", user)
         return NOBODY if number is None else number
 
     def post_number(self, post: str) -> int:
         number = self.state.network.find_post(post)
         if number is None:
-            raise NotFoundError(f"There is no post {post!r}. Give the id exactly as it was imported or sent.")
+            raise NotFoundError.of("post", post)
         return number
 
     def rank(self, reader: Filter, model: str, depth: int) -> Ranking:

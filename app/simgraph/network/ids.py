@@ -1,6 +1,6 @@
 """Ids are text; arrays need numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -19,6 +19,9 @@ class Ids:
 
     def __getitem__(self, number: int) -> str:
         return self._ids[number]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._ids)
 
     def find(self, id_: str) -> int | None:
         return self._numbers.get(id_)

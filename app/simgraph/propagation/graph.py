@@ -1,6 +1,7 @@
 """The SIMILAR edges in the form that propagation reads."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers
 from simgraph.network.rows import Rows
@@ -38,6 +39,14 @@ class InfluenceGraph:
         for listener in self.influenced.keys(user).tolist():
             neighbors, similarities = self.similarities(listener)
             self.replace(listener, neighbors[neighbors != user], similarities[neighbors != user])
+
+    def readers_of(self, users: ArrayLike) -> Numbers:
+        """These users, and all whose scores, as they are read, draw on theirs: those up to two hops away."""
+        is_reader = np.zeros(self.influenced.count, np.bool_)
+        is_reader[np.asarray(users, np.int32)] = True
+        for _ in range(2):
+            is_reader[self.influenced.entries(np.flatnonzero(is_reader))[1]] = True
+        return np.flatnonzero(is_reader).astype(np.int32)
 
     def contraction(self) -> float:
         """ρ, the largest sum of one user's weights: each hop shrinks an error by at least this factor."""

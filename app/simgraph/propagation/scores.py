@@ -81,6 +81,8 @@ class Scores:
 
     def of_user(self, user: int) -> tuple[Numbers, Floats]:
         """Every post that reaches the user, with its score; the user's own shares are not held at 1."""
+        if self.settings.beta == 0:  # nothing was held back
+            return self.stored.keys(user).copy(), self.stored.values(user).copy()
         return reading.scores_of(user, *self._read_arrays(), self._sums, self._met)
 
     def carried(self, user: int, posts: Numbers) -> Floats:

@@ -7,14 +7,13 @@ import numpy as np
 
 from simgraph import progress
 from simgraph.choices import Strategy
-from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Numbers
 from simgraph.network.rows import Rows
+from simgraph.similarity.changes import Edges
 from simgraph.similarity.measure import ANY_DISTANCE, best_neighbors, post_weights
 from simgraph.similarity.settings import SimilaritySettings
 
 _EDGES_A_BLOCK = 100_000
-
-Edges = tuple[Numbers, Numbers, Floats]
 
 
 class NativeBuilder:

@@ -1,0 +1,119 @@
+"""The commands that ask the engine."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from simgraph.cli.options import BetaOption, HomeOption, JsonOption, LimitOption, listed, opened
+from simgraph.cli.output import print_json, print_result, print_table, printable
+
+app = typer.Typer()
+
+UserArgument = Annotated[str, typer.Argument(help="A user's id.")]
+PostArgument = Annotated[str, typer.Argument(help="A post's id.")]
+ModelOption = Annotated[str, typer.Option(help="feed, simgraph, cf, bayes, graphjet, trending or following.")]
+GroupsOption = Annotated[str | None, typer.Option(help="Groups whose posts count too, as a,b.")]
+
+
+@app.command()
+def recommend(
+    user: UserArgument,
+    model: ModelOption = "feed",
+    limit: LimitOption = 10,
+    lang: Annotated[str | None, typer.Option(help="Only posts in these languages, as en,fr.")] = None,
+    groups: GroupsOption = None,
+    beta: BetaOption = None,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """List the live posts to show a user."""
+    from simgraph.service.asking import recommend
+
+    with opened(home, beta=beta) as network:
+        answer = recommend(network, user, model, limit, listed(lang), listed(groups))
+    if _is_for_a_table(answer, json):
+        print_feed(answer)
+
+
+@app.command()
+def similar(
+    user: UserArgument, limit: LimitOption = 10, home: HomeOption = None, json: JsonOption = False
+) -> None:
+    """List the users most like a user."""
+    from simgraph.service.asking import similar
+
+    with opened(home) as network:
+        _print_accounts(similar(network, user, limit), json)
+
+
+@app.command()
+def audience(
+    post: PostArgument,
+    limit: LimitOption = 10,
+    groups: GroupsOption = None,
+    beta: BetaOption = None,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """List the users most likely to share a post."""
+    from simgraph.service.asking import audience
+
+    with opened(home, beta=beta) as network:
+        _print_accounts(audience(network, post, limit, listed(groups)), json)
+
+
+@app.command()
+def explain(
+    user: UserArgument,
+    post: PostArgument,
+    model: ModelOption = "feed",
+    groups: GroupsOption = None,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Say why a user is, or is not, shown a post."""
+    from simgraph.service.asking import explain
+
+    with opened(home) as network:
+        answer = explain(network, user, post, model, listed(groups))
+    print_result(
+        answer if json else {name: value for name, value in answer.items() if not isinstance(value, list)},
+        json,
+    )
+    if answer["paths"] and not json:
+        rows = [(path["score"], " → ".join(path["users"])) for path in answer["paths"]]
+        print_table(("score", "path to a sharer"), rows, title=" ")
+
+
+def print_feed(answer: dict[str, Any]) -> None:
+    rows = [
+        (
+            *(item["post"], item["score"], item["source"]),
+            [answer["names"].get(account, account) for account in item["because"]],
+            _excerpt(": ".join(filter(None, (item.get("author"), item.get("text"))))),
+        )
+        for item in answer["items"]
+    ]
+    print_table(("post", "score", "source", "because", "text"), rows)
+
+
+def _excerpt(text: str, length: int = 110) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def _print_accounts(answer: dict[str, Any], as_json: bool) -> None:
+    if _is_for_a_table(answer, as_json):
+        print_table(
+            ("user", "score", "name"),
+            [(item["user"], item["score"], item["name"]) for item in answer["items"]],
+        )
+
+
+def _is_for_a_table(answer: dict[str, Any], as_json: bool) -> bool:
+    """Prints all that is not: the JSON, and why the list is empty."""
+    if "hint" in answer:
+        print(printable(answer["hint"]), file=sys.stderr)
+    if as_json:
+        print_json(answer)
+    return bool(answer["items"]) and not as_json

@@ -1,0 +1,80 @@
+"""`simadmin db`: the home's own Neo4j."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simgraph.cli.options import HomeOption, JsonOption, YesOption, confirm, opened
+from simgraph.cli.output import print_result
+
+app = typer.Typer(help="Start, stop, back up and restore the home's own Neo4j.", no_args_is_help=True)
+
+
+@app.command()
+def start(home: HomeOption = None, json: JsonOption = False) -> None:
+    """Start the database. It runs until `db stop`."""
+    with opened(home) as network:
+        network.server.start()
+        print_result(asdict(network.server.status()), json)
+
+
+@app.command()
+def stop(home: HomeOption = None, json: JsonOption = False) -> None:
+    """Stop the database."""
+    with opened(home) as network:
+        print_result({"was_running": network.server.stop(), "running": False}, json)
+
+
+@app.command()
+def status(home: HomeOption = None, json: JsonOption = False) -> None:
+    """Say whether and where the database runs."""
+    with opened(home) as network:
+        print_result(asdict(network.server.status()), json)
+
+
+@app.command()
+def credentials(home: HomeOption = None, json: JsonOption = False) -> None:
+    """Print the address and password for Browser or a driver."""
+    from simgraph.service import local_database
+
+    with opened(home) as network:
+        print_result(local_database.credentials(network), json)
+
+
+@app.command()
+def reset(yes: YesOption = False, home: HomeOption = None, json: JsonOption = False) -> None:
+    """Stop the database and delete all that it holds."""
+    with opened(home) as network:
+        confirm(f"Delete the whole network in {network.settings.home}?", yes)
+        network.server.reset()
+        print_result({"reset": str(network.settings.home)}, json)
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file.")],
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Write the database to a file. This pauses it."""
+    with opened(home) as network:
+        network.server.backup(file)
+        print_result({"file": str(file), "bytes": file.stat().st_size}, json)
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file from `db backup`.")],
+    yes: YesOption = False,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Replace the database by a backup."""
+    from simgraph.service import local_database
+
+    with opened(home) as network:
+        confirm(f"Replace the network in {network.settings.home} by {file}?", yes)
+        local_database.restore(network, file)
+        print_result({"restored": str(file)}, json)

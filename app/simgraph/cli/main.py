@@ -1,0 +1,55 @@
+"""The entry point: gathers the commands, and turns failures into messages."""
+
+import io
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from simgraph.cli import asking, db, demo, graph, tables, upkeep
+from simgraph.cli.options import HomeOption
+from simgraph.cli.output import printable
+from simgraph.errors import SimGraphError
+
+# Plain help spares importing rich, which would double the time of `--help`.
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+for commands in (demo, tables, graph, asking, upkeep):
+    app.add_typer(commands.app)
+app.add_typer(db.app, name="db")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("simgraph"))
+        raise typer.Exit
+
+
+@app.callback()
+def simadmin(
+    home: HomeOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """SimGraph recommends fresh posts in a microblogging network. Begin with `simadmin demo`."""
+    if home is not None:
+        os.environ["SIMGRAPH_HOME"] = str(home)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)  # not every terminal has every script
+    for name in ("SIGTERM", "SIGHUP"):  # clean up as on Ctrl-C, unless told to ignore it, as by nohup
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    try:
+        app(prog_name="simadmin")
+    except (SimGraphError, OSError) as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,61 @@
+"""The options that many commands share, and the home that they open."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from simgraph.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from simgraph.service.home import Home
+
+HomeOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--home", help="The network's folder. [default: SIMGRAPH_HOME, or the platform's data folder]"
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+LimitOption = Annotated[int, typer.Option(min=1, help="How many to list.")]
+TauOption = Annotated[
+    float | None, typer.Option(min=0, max=1, help="The least similarity that makes an edge.")
+]
+NeighborsOption = Annotated[int | None, typer.Option(min=1, help="How many edges each user keeps.")]
+BetaOption = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, help="Hold back changes up to this; 0 is exact. [default: 0.001]"),
+]
+
+
+@contextmanager
+def opened(home: Path | None, **flags: Any) -> Iterator["Home"]:
+    """The home, with progress shown on standard error. A flag that is None was not given."""
+    from simgraph import progress
+    from simgraph.cli.reporter import TerminalReporter
+    from simgraph.service.home import Home
+    from simgraph.service.settings import load_settings
+
+    with progress.reporting_to(TerminalReporter()), Home(load_settings(home, **flags)) as opened_home:
+        yield opened_home
+
+
+def listed(text: str | None) -> list[str]:
+    """The parts of `a,b`."""
+    return [part.strip() for part in (text or "").split(",") if part.strip()]
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    try:
+        agreed = typer.confirm(question, err=True)
+    except typer.Abort:
+        agreed = False
+        print(file=sys.stderr)
+    if not agreed:
+        raise InvalidInputError("Nothing was changed. Answer y, or pass --yes.")

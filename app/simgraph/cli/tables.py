@@ -1,0 +1,117 @@
+"""The commands that read and write tables."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from simgraph.cli.options import HomeOption, JsonOption, opened
+from simgraph.cli.output import print_json, print_result, print_table, printable
+
+app = typer.Typer()
+
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that holds no tables yet.")]
+FormatOption = Annotated[Literal["csv", "parquet"], typer.Option(help="The tables' file format.")]
+
+
+@app.command("import")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(help="Tables, or folders of them (not their subfolders).")],
+    kind: Annotated[
+        str | None,
+        typer.Option(help="What the tables hold, where the header does not tell: likes, blocks, ..."),
+    ] = None,
+    columns: Annotated[
+        str | None,
+        typer.Option(help="user=who,post=what names the columns; follower,followee stands in for a header."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how each file reads; write nothing.")
+    ] = False,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Add users, follows, posts and shares from files."""
+    from simgraph.service.importing import import_tables
+
+    with opened(home) as network:
+        result = import_tables(network, paths, kind=kind, columns=columns, dry_run=dry_run)
+    if json:
+        print_json(result)
+    else:
+        _print_import(result, dry_run)
+
+
+@app.command()
+def export(
+    folder: FolderArgument, format: FormatOption = "csv", home: HomeOption = None, json: JsonOption = False
+) -> None:
+    """Write tables that import back to the same graph."""
+    from simgraph.service.importing import export_tables
+
+    with opened(home) as network:
+        print_result(export_tables(network, folder, format), json)
+
+
+@app.command()
+def generate(
+    folder: FolderArgument,
+    preset: Annotated[str | None, typer.Option(help="demo, reference, tenth or paper.")] = None,
+    users: Annotated[
+        int | None, typer.Option(help="Accounts; posts and retweets follow in proportion.")
+    ] = None,
+    mean_follows: Annotated[float | None, typer.Option(help="How many accounts each follows.")] = None,
+    most_follows: Annotated[int | None, typer.Option(help="The most that one user follows.")] = None,
+    communities: Annotated[int | None, typer.Option(help="Groups that tend to follow each other.")] = None,
+    posts: Annotated[int | None, typer.Option(help="Posts, shared or not.")] = None,
+    unshared: Annotated[float | None, typer.Option(help="The fraction of posts never retweeted.")] = None,
+    retweets: Annotated[int | None, typer.Option(help="Retweets of all posts.")] = None,
+    most_retweets: Annotated[int | None, typer.Option(help="The most retweets of one post.")] = None,
+    lurkers: Annotated[float | None, typer.Option(help="The fraction of users who never retweet.")] = None,
+    days: Annotated[float | None, typer.Option(help="The time that the posts span.")] = None,
+    texts: Annotated[bool | None, typer.Option(help="Whether posts have texts.")] = None,
+    follows: Annotated[
+        Path | None, typer.Option(help="A table of follows to use in place of invented ones.")
+    ] = None,
+    end: Annotated[
+        int | None, typer.Option(min=0, help="When it ends, in Unix seconds. [default: now]")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same network.")] = None,
+    format: FormatOption = "csv",
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Invent a network of any size, as tables."""
+    shape = {name: value for name, value in locals().items() if name not in ("home", "json")}
+    from simgraph.service.generating import generate_tables
+
+    with opened(home):
+        print_result(generate_tables(**shape), json)
+
+
+def _print_import(result: dict[str, Any], dry_run: bool) -> None:
+    header = [
+        "file",
+        "kind",
+        "rows",
+        "rejected",
+        "ignored columns",
+        *(["format", "columns"] if dry_run else []),
+    ]
+    rows = [
+        [
+            *(file["file"], file["kind"], file["rows"], file["rejected"], file["ignored"], file["format"]),
+            [f"{field}={name}" for field, name in (file["columns"] | file["properties"]).items()],
+        ][: len(header)]
+        for file in result["files"]
+    ]
+    print_table(header, rows)
+    for file, why in result["skipped"].items():
+        print(printable(f"Skipped {file}: {why}"))
+    if result["rejects"]:
+        print(f"The {result['rejected']:,} rejected rows, with line and reason, are in {result['rejects']}")
+    print(
+        "Nothing was written."
+        if dry_run
+        else f"Imported in {result['seconds']:.1f} s. Next: simadmin rebuild"
+    )

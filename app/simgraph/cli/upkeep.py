@@ -1,0 +1,66 @@
+"""The commands that report on a database and keep it in order."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from simgraph.choices import ClockMode
+from simgraph.cli.options import HomeOption, JsonOption, opened
+from simgraph.cli.output import moment, print_json, print_result, print_table
+
+app = typer.Typer()
+
+
+@app.command()
+def status(home: HomeOption = None, json: JsonOption = False) -> None:
+    """Count what the database holds."""
+    from simgraph.service.status import status
+
+    with opened(home) as network:
+        _print_dated(status(network), json)
+
+
+@app.command()
+def clock(
+    mode: Annotated[
+        ClockMode | None, typer.Argument(help="live is the wall clock; archive, the newest post or share.")
+    ] = None,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Show or switch the clock that decides which posts are live."""
+    from simgraph.service.status import clock
+
+    with opened(home) as network:
+        _print_dated(clock(network, mode), json)
+
+
+@app.command()
+def migrate(home: HomeOption = None, json: JsonOption = False) -> None:
+    """Bring the database to this release's format."""
+    from simgraph.service.status import migrate
+
+    with opened(home) as network:
+        result = migrate(network)
+        print_result(result if json else result | {"applied": result["applied"] or "nothing was due"}, json)
+
+
+@app.command()
+def doctor(home: HomeOption = None, json: JsonOption = False) -> None:
+    """Check the machine, the database and the data."""
+    from simgraph.service.status import doctor
+
+    with opened(home) as network:
+        checks = doctor(network)
+    is_well = all(check.ok for check in checks)
+    if json:
+        print_json({"ok": is_well, "checks": [asdict(check) for check in checks]})
+    else:
+        print_table((), [("ok" if check.ok else "FAILED", check.name, check.detail) for check in checks])
+    raise typer.Exit(0 if is_well else 1)
+
+
+def _print_dated(result: dict[str, Any], as_json: bool) -> None:
+    dates = {name: moment(result[name]) for name in ("now", "newest", "rebuilt_at") if name in result}
+    print_result(result if as_json else result | dates, as_json)

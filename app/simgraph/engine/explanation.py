@@ -1,0 +1,105 @@
+"""Why a user is, or is not, shown a post."""
+
+import heapq
+from collections.abc import Collection
+from typing import TypedDict
+
+import numpy as np
+
+from simgraph.engine.engine import Engine
+from simgraph.engine.filter import Filter
+from simgraph.feed.model import SOURCES
+from simgraph.network.network import NOBODY
+
+REASONS = {
+    "expired": "The post is not live: it is past its lifetime, or has no time yet.",
+    "hidden": "A moderator has hidden the post.",
+    "group": "The post belongs to a group that was not named.",
+    "language": "The post is not in a language that was asked for.",
+    "opted_out": "The post's author has opted out of being recommended.",
+    "blocked": "There is a block between the user and the post's author.",
+    "muted": "The user has muted the post's author.",
+    "own": "The user wrote the post.",
+    "shared": "The user has already shared the post.",
+    "show_less": "The user asked to see less like this post.",
+    "seen": "The user has already seen the post.",
+    "unranked": "The post has no score from this model, or ranks below the end of the feed.",
+}
+FEED_DEPTH = 300
+
+_MOST_PATHS = 10
+_MOST_STEPS = 2_000
+
+
+class Path(TypedDict):
+    """From the user's neighbour to a sharer, and the part of the SimGraph score that this way carries."""
+
+    users: list[str]
+    score: float
+
+
+class Explanation(TypedDict):
+    shown: bool
+    reason: str | None  # a key of REASONS
+    detail: str | None
+    rank: int | None
+    score: float | None
+    source: str | None
+    simgraph_score: float
+    paths: list[Path]
+
+
+def explain(
+    engine: Engine,
+    user: str,
+    post: str,
+    model: str,
+    languages: Collection[str] = (),
+    groups: Collection[str] = (),
+) -> Explanation:
+    reader = engine.reader(engine.user_number(user, model), languages, groups)
+    number = engine.post_number(post)
+    found: Explanation = {
+        "shown": False,
+        "reason": reader.why_not(number),
+        "detail": None,
+        "rank": None,
+        "score": None,
+        "source": None,
+        "simgraph_score": 0.0,
+        "paths": [],
+    }
+    if found["reason"] is None:
+        ranking = engine.rank(reader, model, FEED_DEPTH)
+        for place in np.flatnonzero(ranking.posts == number).tolist():
+            found["shown"], found["rank"] = True, place + 1
+            found["score"], found["source"] = float(ranking.scores[place]), SOURCES[ranking.sources[place]]
+        found["reason"] = None if found["shown"] else "unranked"
+        if reader.user != NOBODY:
+            found["simgraph_score"], found["paths"] = _paths(engine, reader, number)
+    found["detail"] = REASONS.get(found["reason"] or "")
+    return found
+
+
+def _paths(engine: Engine, reader: Filter, post: int) -> tuple[float, list[Path]]:
+    """The score, and the strongest paths to sharers that name only accounts the reader may hear of.
+
+    A best-first search: a partial path is worth its weights times the score of the user at its end.
+    """
+    state = engine.state
+    scores, edges = state.scores.of_post(post), state.scores.graph.influencers
+    paths: list[Path] = []
+    frontier: list[tuple[float, float, tuple[int, ...]]] = [(-1.0, 1.0, (reader.user,))]
+    for _ in range(_MOST_STEPS):
+        if not frontier or len(paths) == _MOST_PATHS:
+            break
+        _, weight, users = heapq.heappop(frontier)
+        if state.window.shared.get(users[-1], post) is not None:
+            paths.append({"users": [state.network.users[user] for user in users[1:]], "score": weight})
+            continue
+        others, weights = edges.keys(users[-1]), weight * edges.values(users[-1])
+        onward = (scores[others] > 0) & reader.may_hear_of(others)
+        for other, carried in zip(others[onward].tolist(), weights[onward].tolist(), strict=True):
+            if other not in users:
+                heapq.heappush(frontier, (-carried * scores[other], carried, (*users, other)))
+    return float(scores[reader.user]), paths

@@ -1,0 +1,97 @@
+"""One network: its settings and its database."""
+
+import time
+from contextlib import closing
+from functools import cached_property
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from simgraph.errors import InvalidInputError
+from simgraph.localdb.options import Credentials, LocalOptions, default_cache_dir
+from simgraph.localdb.server import LocalServer
+from simgraph.service.settings import Settings
+
+if TYPE_CHECKING:
+    from simgraph.store.database import Database
+
+
+class Home:
+    """Every use case takes one. Nothing is started or connected to before it is needed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.migrated: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.disconnect()
+
+    @property
+    def is_local(self) -> bool:
+        return self.settings.neo4j_uri is None
+
+    @cached_property
+    def server(self) -> LocalServer:
+        settings = self.settings
+        if not self.is_local:
+            raise InvalidInputError(
+                f"NEO4J_URI names {settings.neo4j_uri}, which SimGraph does not manage. "
+                "Use that server's own tools, or unset NEO4J_URI."
+            )
+        options = LocalOptions(
+            cache_dir=settings.cache_dir or default_cache_dir(),
+            mirror=settings.mirror.get_secret_value() if settings.mirror else None,
+            heap_mb=settings.heap_mb,
+            page_cache_mb=settings.page_cache_mb,
+            bolt_port=settings.bolt_port,
+            http_port=settings.http_port,
+        )
+        return LocalServer(settings.home, options, _answers)
+
+    @cached_property
+    def database(self) -> "Database":
+        """Started if it is the home's own, and migrated."""
+        from simgraph.store.migrations import migrate
+
+        database = self.connect(start=True)
+        try:
+            self.migrated = migrate(database)
+        except BaseException:
+            database.close()
+            raise
+        return database
+
+    def connect(self, *, start: bool) -> "Database":
+        """A new connection, to a database in any state."""
+        from simgraph.store.database import Address, Database
+
+        settings = self.settings
+        if settings.neo4j_uri is None:
+            return _local_database(self.server.start() if start else self.server.credentials())
+        password = settings.neo4j_password.get_secret_value()
+        return Database(
+            Address(settings.neo4j_uri, settings.neo4j_username, password, settings.neo4j_database)
+        )
+
+    def disconnect(self) -> None:
+        if database := self.__dict__.pop("database", None):
+            database.close()
+
+    def now(self) -> float:
+        """The network's clock."""
+        from simgraph.store.state import read_state
+
+        return read_state(self.database).now(time.time())
+
+
+def _local_database(credentials: Credentials) -> "Database":
+    from simgraph.store.database import Address, Database
+
+    return Database(Address(credentials.uri, credentials.username, credentials.password, "neo4j"))
+
+
+def _answers(credentials: Credentials) -> bool:
+    with closing(_local_database(credentials)) as database:
+        return database.answers()

@@ -1,0 +1,46 @@
+"""Brings the database's network into memory."""
+
+import time
+from collections.abc import Sequence
+
+from simgraph import progress
+from simgraph.engine.engine import Engine
+from simgraph.engine.state import State
+from simgraph.network.network import Network
+from simgraph.service.home import Home
+from simgraph.store.erasure import purge
+from simgraph.store.loading import loading
+from simgraph.store.state import StoredState, read_state
+
+
+def state_before_load(home: Home) -> StoredState:
+    """Replaying the log from this state's number makes a load exact, whatever is written meanwhile."""
+    stored = read_state(home.database)
+    purge(home.database)
+    return stored
+
+
+def load_network(home: Home) -> Network:
+    """The whole history."""
+    state_before_load(home)
+    with loading(home.database) as loader:
+        return loader.network()
+
+
+def load_engine(home: Home, *, history: bool = True, also: Sequence[str] = ()) -> tuple[Engine, StoredState]:
+    """An engine whose scores still await `settle`.
+
+    Without `history` it holds no follows, and no posts but the live ones and those in `also`: enough
+    for the paper's model, but not to apply events.
+    """
+    stored, settings = state_before_load(home), home.settings
+    now = stored.now(time.time())
+    with loading(home.database) as loader:
+        network = loader.network(since=None if history else now - settings.lifetime, also=also)
+        similar = loader.similar().as_rows(network.capacity[0])
+    return Engine(State(network, similar, now, settings.lifetime, settings.propagation)), stored
+
+
+def settle(state: State) -> None:
+    with progress.task("Propagating", len(state.schedule)) as advance:
+        state.settle(lambda: bool(advance(1)), postponed_too=True)

@@ -1,0 +1,119 @@
+"""Rebuilds the SIMILAR edges, with either builder."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from simgraph.choices import Builder, Strategy
+from simgraph.errors import InvalidInputError, NotFoundError
+from simgraph.network.links import FOLLOWS, SHARES
+from simgraph.service.home import Home
+from simgraph.service.settings import validated
+from simgraph.similarity.builder import NativeBuilder
+from simgraph.similarity.changes import Edges, differences, shape
+from simgraph.similarity.settings import SimilaritySettings
+from simgraph.store import cypher_builder, erasure, log, lookup, state
+from simgraph.store.database import Database
+from simgraph.store.loading import Loader
+from simgraph.store.locks import running_alone
+from simgraph.store.similar import write_differences
+
+_CYPHER_SECONDS = 4
+
+
+def rebuild(
+    home: Home,
+    strategy: Strategy = "scratch",
+    engine: Builder = "auto",
+    users: Sequence[str] | None = None,
+    chosen: SimilaritySettings | None = None,
+) -> dict[str, Any]:
+    """What `chosen` sets (by default, what the home's settings set) overrides the last rebuild's settings."""
+    database = home.database
+    began = time.monotonic()
+    users = None if users is None else _existing(database, users)
+    with running_alone(database, "rebuild") as check_lock:
+        settings = _settings(database, home.settings.similarity if chosen is None else chosen)
+        engine = _choose(database, engine, strategy, users)
+        result: dict[str, Any] = {"engine": engine, "strategy": strategy, **settings.model_dump()}
+        result |= {"added": 0, "changed": 0, "removed": 0}
+        edges = None
+        if strategy != "keep":
+            erasure.purge(database)
+            with log.bulk_work(database, "similar", users):
+                build = _build_natively if engine == "native" else _build_in_cypher
+                changes, edges = build(database, strategy, users, settings, check_lock)
+            result |= changes
+            if users is None:
+                state.set_state(database, similarity=settings.model_dump_json(), rebuilt_at=time.time())
+        result |= shape(edges or Loader(database).similar()[:3])
+    return result | {"seconds": time.monotonic() - began}
+
+
+def stored_settings(database: Database) -> SimilaritySettings:
+    """Those of the last rebuild of everyone; before the first, nothing is set."""
+    return SimilaritySettings.model_validate_json(state.read_state(database).similarity)
+
+
+def _settings(database: Database, chosen: SimilaritySettings) -> SimilaritySettings:
+    return validated(
+        SimilaritySettings, stored_settings(database).model_dump() | chosen.model_dump(exclude_unset=True)
+    )
+
+
+def _existing(database: Database, users: Sequence[str]) -> list[str]:
+    known = lookup.names(database, users)
+    if missing := [user for user in users if user not in known]:
+        raise NotFoundError.of("user", missing[0])
+    return list(known)
+
+
+def _choose(database: Database, engine: Builder, strategy: Strategy, users: Sequence[str] | None) -> Builder:
+    if engine == "native":
+        return engine
+    if not state.has_gds(database):
+        if engine == "cypher":
+            raise InvalidInputError(
+                f"The Cypher builder needs Graph Data Science, which {database.address.uri} lacks. "
+                "Install that plugin, or use --engine native: the edges are the same."
+            )
+        return "native"
+    if engine == "cypher" or cypher_builder.estimated_seconds(database, strategy, users) <= _CYPHER_SECONDS:
+        return "cypher"
+    return "native"
+
+
+def _build_in_cypher(
+    database: Database,
+    strategy: Strategy,
+    users: Sequence[str] | None,
+    settings: SimilaritySettings,
+    check_lock: Callable[[], object],
+) -> tuple[dict[str, Any], Edges | None]:
+    builder = cypher_builder.CypherBuilder(database, settings, check_lock)
+    return {**builder.build(strategy, users), "candidates": builder.candidates}, None
+
+
+def _build_natively(
+    database: Database,
+    strategy: Strategy,
+    users: Sequence[str] | None,
+    settings: SimilaritySettings,
+    check_lock: Callable[[], object],
+) -> tuple[dict[str, Any], Edges | None]:
+    """Also returns the whole new graph, where it has it."""
+    loader = Loader(database)
+    network, old = loader.network(links=(FOLLOWS, *SHARES)), loader.similar()
+    builder = NativeBuilder(network.shares(), network.follows, network.users.ranks(), settings)
+    numbers = None
+    if users is not None:
+        numbers = np.array([n for user in users if (n := network.users.find(user)) is not None], np.int32)
+    new = builder.build(strategy, old.as_rows(network.capacity[0]), numbers).entries()
+    if numbers is not None:
+        old = old.out_of(numbers)
+    found = differences(old[:3], new)
+    write_differences(database, loader.users, old, new, found, check_lock)
+    changes = {"added": len(found.added), "changed": len(found.rescored), "removed": len(found.removed)}
+    return changes | {"candidates": builder.candidates}, new if users is None else None

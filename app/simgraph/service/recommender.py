@@ -1,0 +1,80 @@
+"""The use cases for Python programs, with pandas frames in and out."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from simgraph.choices import Builder, Strategy
+from simgraph.service import asking, importing, propagating, rebuilding, status
+from simgraph.service.home import Home
+from simgraph.service.settings import load_settings, validated
+from simgraph.similarity.settings import SimilaritySettings
+
+
+class Recommender:
+    """One home, as `simadmin` sees it. Keyword arguments are settings, and count as flags."""
+
+    def __init__(self, home: Path | str | None = None, **settings: Any) -> None:
+        self.home = Home(load_settings(home, **settings))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Disconnect. The home's own database keeps running."""
+        self.home.disconnect()
+
+    def import_files(self, *paths: Path | str) -> dict[str, Any]:
+        return importing.import_tables(self.home, [Path(path) for path in paths])
+
+    def import_frames(self, frames: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+        """A frame's key serves as a file's name would: `{"retweets": ..., "likes": ...}`."""
+        return importing.import_tables(self.home, frames)
+
+    def export(self, folder: Path | str) -> dict[str, int]:
+        return importing.export_tables(self.home, Path(folder))
+
+    def status(self) -> dict[str, Any]:
+        return status.status(self.home)
+
+    def rebuild(
+        self,
+        strategy: Strategy = "scratch",
+        engine: Builder = "auto",
+        users: Sequence[str] | None = None,
+        **settings: Any,
+    ) -> dict[str, Any]:
+        chosen = self.home.settings.similarity.model_dump(exclude_unset=True) | settings
+        return rebuilding.rebuild(self.home, strategy, engine, users, validated(SimilaritySettings, chosen))
+
+    def propagate(self, post: str | None = None) -> dict[str, Any]:
+        return propagating.propagate(self.home, post)
+
+    def recommend(
+        self,
+        user: str,
+        model: str = "feed",
+        limit: int = 10,
+        languages: Collection[str] = (),
+        groups: Collection[str] = (),
+    ) -> pd.DataFrame:
+        items = asking.recommend(self.home, user, model, limit, languages, groups)["items"]
+        return pd.DataFrame(items, columns=["post", "score", "source", "because", "author", "text"])
+
+    def similar(self, user: str, limit: int = 10) -> pd.DataFrame:
+        return _accounts(asking.similar(self.home, user, limit))
+
+    def audience(self, post: str, limit: int = 10) -> pd.DataFrame:
+        return _accounts(asking.audience(self.home, post, limit))
+
+    def explain(self, user: str, post: str, model: str = "feed") -> dict[str, Any]:
+        return asking.explain(self.home, user, post, model)
+
+
+def _accounts(answer: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame(answer["items"], columns=["user", "score", "name"])

@@ -1,0 +1,113 @@
+"""The connection to Neo4j: runs queries, and turns the driver's failures into ones a user can act on."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import neo4j
+from neo4j import Record
+from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+
+from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
+from simgraph.store.queries import query
+
+# Failures reach the user as exceptions; the driver would print each of them first.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+# Frees the write lock of a client that froze in the middle of a transaction.
+WRITE_TIMEOUT_SECONDS = 120
+
+Run = Callable[..., list[Record]]
+
+
+@dataclass(frozen=True)
+class Address:
+    uri: str
+    username: str
+    password: str = field(repr=False)
+    database: str | None = None
+
+
+class Database:
+    """Safe to share between threads. Nothing is retried here: callers know what may be repeated."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                address.uri,
+                auth=(address.username, address.password),
+                connection_timeout=5,
+                connection_acquisition_timeout=5,
+                liveness_check_timeout=1,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (ConfigurationError, ValueError) as error:
+            raise InvalidInputError(
+                f"Set NEO4J_URI to an address like bolt://localhost:7687: {error}"
+            ) from None
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def run(self, text: str, /, **parameters: Any) -> list[Record]:
+        """One statement in a transaction of its own."""
+        return list(self.stream(text, **parameters))
+
+    def one(self, name: str, /, **parameters: Any) -> Record:
+        return self.run(query(name), **parameters)[0]
+
+    def stream(self, text: str, /, **parameters: Any) -> Iterator[Record]:
+        with self._session() as session:
+            yield from session.run(text, parameters)
+
+    @contextmanager
+    def transaction(
+        self, *, timeout: float = WRITE_TIMEOUT_SECONDS, metadata: dict[str, Any] | None = None
+    ) -> Iterator[Run]:
+        """Commits when the block ends, and rolls back when it raises. A timeout of 0 is none."""
+        with self._session() as session, session.begin_transaction(metadata, timeout) as transaction:
+            yield lambda text, /, **parameters: list(transaction.run(text, parameters))
+
+    def answers(self) -> bool:
+        try:
+            return bool(self.one("state/ping"))
+        except UnavailableError:
+            return False
+
+    @contextmanager
+    def _session(self) -> Iterator[neo4j.Session]:
+        try:
+            with self._driver.session(database=self.address.database) as session:
+                yield session
+        except (Neo4jError, DriverError) as error:
+            raise self._explained(error) from error
+
+    def _explained(self, error: Neo4jError | DriverError) -> SimGraphError:
+        uri, code = self.address.uri, getattr(error, "code", None) or ""
+        message = getattr(error, "message", None) or str(error)
+        if isinstance(error, AuthError):
+            return InvalidInputError(
+                f"Neo4j at {uri} refused the user {self.address.username!r}. "
+                "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            )
+        if code.endswith("DatabaseNotFound") and self.address.database:
+            return InvalidInputError(
+                f"{uri} has no database {self.address.database!r}. Check NEO4J_DATABASE."
+            )
+        if "Memory" in code:
+            return SimGraphError(
+                f"Neo4j ran out of memory; give it a larger heap (SIMGRAPH_HEAP_MB). {message}"
+            )
+        if isinstance(error, DriverError) or code.endswith(("Unavailable", "DatabaseNotFound", "Terminated")):
+            return UnavailableError(f"Neo4j at {uri} does not answer. Check it with `simadmin doctor`.")
+        return QueryError(code, f"Neo4j failed with {code}: {message}")
+
+
+class QueryError(SimGraphError):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code

@@ -1,0 +1,35 @@
+"""Purges what has been erased. The tombstones are already committed, so this can stop and resume."""
+
+import time
+
+from simgraph import progress
+from simgraph.network.events import Event
+from simgraph.store import log
+from simgraph.store.database import Database
+from simgraph.store.events import Submission, commit
+from simgraph.store.queries import query
+
+_POSTS_A_BATCH = 1_000
+
+
+def purge(database: Database) -> None:
+    while database.one("erase/pending")["pending"]:
+        with progress.task("Purging erased users and posts"):
+            while posts := database.one("erase/posts_of_erased", limit=_POSTS_A_BATCH)["posts"]:
+                _erase_posts(database, posts)
+            log.delete_in_batches(database, query("erase/links"), unsettles=True)
+            log.delete_in_batches(database, query("erase/nodes"))
+
+
+def erased_among(database: Database, tombstones: list[str]) -> set[str]:
+    return set(database.one("lookup/tombstones", ids=tombstones)["erased"])
+
+
+def has_tombstones(database: Database) -> bool:
+    return bool(database.one("lookup/has_tombstones")["any"])
+
+
+def _erase_posts(database: Database, posts: list[str]) -> None:
+    commit(database, [Submission([Event("delete_post", int(time.time()), post=post) for post in posts])])
+    # An imported tombstone may have preceded the event, which is then dropped: mark the posts regardless.
+    database.run(query("write/condemn", target="post"), rows=posts)

@@ -1,0 +1,116 @@
+"""The short-lived log through which servers see what anyone wrote."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple
+
+import orjson
+from neo4j import Record
+
+from simgraph.store.database import Database, Run
+from simgraph.store.queries import query
+from simgraph.store.state import StoredState, locked, read_state
+
+# events: those in `body`. similar: new edges for the users in `body`, or for all. reload: anything.
+Kind = Literal["events", "similar", "reload"]
+
+LOG_SECONDS = 60
+RECEIPT_SECONDS = 24 * 3600
+
+_BATCH = 2_000
+_QUIET_BATCH = 20_000
+_QUIET_SECONDS = 5
+
+
+class Change(NamedTuple):
+    seq: int
+    kind: Kind
+    body: Any
+
+
+def append(
+    run: Run,
+    kind: Kind,
+    body: Any = None,
+    *,
+    newest: int | None = None,
+    unsettles: bool = False,
+    tombstones: Sequence[str] = (),
+    receipts: Sequence[str] = (),
+) -> Record:
+    return run(
+        query("log/append"),
+        kind=kind,
+        body=orjson.dumps(body).decode(),
+        newest=newest,
+        unsettles=unsettles,
+        tombstones=tombstones,
+        receipts=receipts,
+    )[0]
+
+
+def announce(database: Database, kind: Kind, body: Any = None, **state: Any) -> None:
+    """Record a change that is already written, together with new values for the state node."""
+    with database.transaction() as run:
+        append(run, kind, body, unsettles="clock" in state)
+        run(query("state/set"), values=state)
+
+
+def changes_since(database: Database, seq: int, limit: int = 200) -> tuple[StoredState, list[Change]]:
+    state, rows = database.one("log/since", seq=seq, limit=limit)
+    return StoredState(**state), [Change(number, kind, orjson.loads(body)) for number, kind, body in rows]
+
+
+def trim(database: Database, seconds: float = LOG_SECONDS) -> None:
+    delete_in_batches(database, query("log/trim"), seconds=seconds)
+
+
+def trim_receipts(database: Database) -> None:
+    delete_in_batches(database, query("log/trim_receipts"), seconds=RECEIPT_SECONDS)
+
+
+def delete_in_batches(database: Database, text: str, *, unsettles: bool = False, **parameters: Any) -> int:
+    """Repeat a statement that deletes up to $limit things until it finds fewer."""
+    total = 0
+    while True:
+        with locked(database, unsettles=unsettles) as (run, _):
+            deleted: int = run(text, limit=_BATCH, **parameters)[0]["deleted"]
+        total += deleted
+        if deleted < _BATCH:
+            return total
+
+
+class Pace:
+    """Sizes the batches of long work: large while the log is quiet, small while events wait behind them."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._seq: int | None = None
+        self._quiet_from = 0.0
+        self.batches = 0
+
+    @property
+    def size(self) -> int:
+        return _QUIET_BATCH if self.batches > 1 and time.monotonic() > self._quiet_from else _BATCH
+
+    @contextmanager
+    def batch(self, *, bulk: bool = False, unsettles: bool = False) -> Iterator[Run]:
+        with locked(self._database, bulk=bulk, unsettles=unsettles) as (run, seq):
+            if self._seq not in (None, seq):
+                self._quiet_from = time.monotonic() + _QUIET_SECONDS
+            self._seq, self.batches = seq, self.batches + 1
+            yield run
+
+
+@contextmanager
+def bulk_work(database: Database, kind: Kind, body: Any = None) -> Iterator[None]:
+    """Around writes that mark the state instead of listing their rows: records their end, if there were any.
+
+    After a kill the mark stays, and the next bulk work or a running server records it.
+    """
+    if read_state(database).bulk_at is not None:
+        announce(database, "reload", bulk_at=None)
+    yield
+    if read_state(database).bulk_at is not None:
+        announce(database, kind, body, bulk_at=None)

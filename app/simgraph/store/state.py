@@ -1,0 +1,69 @@
+"""The state node: the database's clock, settings and counters."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from pydantic import BaseModel
+
+from simgraph.choices import ClockMode
+from simgraph.store.database import Database, Run
+from simgraph.store.queries import query
+
+
+class StoredState(BaseModel):
+    epoch: str  # changes when the whole database is replaced
+    seq: int  # the number of the last change in the log
+    basis: int  # rises when PROB may differ for a reason other than a post's own shares
+    clock: ClockMode
+    newest: int | None = None  # the time of the newest post or share
+    bulk_at: int | None = None  # milliseconds; set from a bulk write until its end is in the log
+    migrations: list[str] = []
+    similarity: str = "{}"  # the settings of the last rebuild, as JSON
+    rebuilt_at: float | None = None
+
+    def now(self, wall_clock: float) -> float:
+        return self.newest if self.clock == "archive" and self.newest is not None else wall_clock
+
+
+def read_state(database: Database) -> StoredState:
+    return StoredState(**database.one("state/read")["state"])
+
+
+def set_state(database: Database, **values: Any) -> None:
+    database.run(query("state/set"), values=values)
+
+
+def totals(database: Database) -> dict[str, int]:
+    return database.one("state/totals").data()
+
+
+def has_network(database: Database) -> bool:
+    return bool(database.one("state/contents")["has_network"])
+
+
+@contextmanager
+def held_empty(database: Database) -> Iterator[StoredState | None]:
+    """The state, if there is nothing else to lose. Nothing commits during the block, which may stop Neo4j."""
+    with suppress(_Released), locked(database) as (run, _):
+        yield None if run(query("state/contents"))[0]["has_anything"] else read_state(database)
+        raise _Released
+
+
+class _Released(Exception):  # noqa: N818
+    """Ends a transaction by rolling it back, which also works when the server has gone."""
+
+
+def has_gds(database: Database) -> bool:
+    return bool(database.one("state/has_gds")["present"])
+
+
+def server_version(database: Database) -> str:
+    return " ".join(database.one("state/server").values())
+
+
+@contextmanager
+def locked(database: Database, *, bulk: bool = False, unsettles: bool = False) -> Iterator[tuple[Run, int]]:
+    """A write transaction that no other runs beside, and the number of the last change before it."""
+    with database.transaction() as run:
+        yield run, run(query("state/lock"), bulk=bulk, unsettles=unsettles)[0]["seq"]

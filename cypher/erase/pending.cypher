@@ -1,0 +1,2 @@
+// Whether an erasure awaits its purge.
+RETURN EXISTS { (:SimGraphErased) } AS pending

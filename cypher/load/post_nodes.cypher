@@ -1,0 +1,3 @@
+// The internal ids of all posts.
+MATCH (post:Post)
+RETURN collect(id(post)) AS nodes

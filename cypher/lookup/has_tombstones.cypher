@@ -1,0 +1,2 @@
+// Whether anything has ever been erased.
+RETURN EXISTS { (:SimGraphTombstone) } AS any

@@ -1,0 +1,2 @@
+// $name: what the lock guards.
+MERGE (:SimGraphLock {id: $name})

@@ -1,0 +1,3 @@
+// $rows: hashes of erased ids.
+UNWIND $rows AS id
+MERGE (:SimGraphTombstone {id: id})
