@@ -1,8 +1,16 @@
+import os
 from pathlib import Path
 
 import pytest
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+# No test may reach the user's own database, home or settings. The download cache is shared on purpose.
+for name in list(os.environ):
+    if name.startswith(("NEO4J_", "SIMGRAPH_")) and name not in ("SIMGRAPH_CACHE_DIR", "SIMGRAPH_MIRROR"):
+        del os.environ[name]
+
+pytest_plugins = ["neo4j_fixtures"]
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +18,8 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip(f"the real data sets are not at {SHARED_DATA}")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_default_home(tmp_path_factory):
+    os.environ["SIMGRAPH_HOME"] = str(tmp_path_factory.mktemp("default-home"))

@@ -7,6 +7,8 @@ from typing import Any
 _EXPORTS = {
     "Recommender": "simgraph.service.recommender",
     "SimGraphError": "simgraph.errors",
+    "analyze": "simgraph.service.analysis",
+    "evaluate": "simgraph.service.evaluation",
 }
 __all__ = list(_EXPORTS)
 

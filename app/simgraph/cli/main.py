@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from simgraph.cli import asking, db, demo, graph, tables, upkeep
+from simgraph.cli import analyze, asking, db, demo, evaluate, graph, tables, upkeep
 from simgraph.cli.options import HomeOption
 from simgraph.cli.output import printable
 from simgraph.errors import SimGraphError
@@ -17,8 +17,9 @@ from simgraph.errors import SimGraphError
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for commands in (demo, tables, graph, asking, upkeep):
+for commands in (demo, tables, graph, asking, analyze, upkeep):
     app.add_typer(commands.app)
+app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(db.app, name="db")
 
 

@@ -1,0 +1,39 @@
+"""`simadmin bench`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simgraph.cli.options import HomeOption, JsonOption, opened
+from simgraph.cli.output import print_json, print_table
+
+app = typer.Typer()
+
+
+@app.command()
+def bench(
+    suites: Annotated[list[str] | None, typer.Argument(help="Which to run. [default: all]")] = None,
+    preset: Annotated[str, typer.Option(help="The generated load.")] = "reference",
+    follows: Annotated[
+        Path | None, typer.Option(exists=True, help="Real follows to generate it over.")
+    ] = None,
+    small: Annotated[Path | None, typer.Option(exists=True, help="A small real set to time as well.")] = None,
+    keep: Annotated[Path | None, typer.Option(help="A folder that keeps the load for later runs.")] = None,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Measure speed beside baselines, in temporary homes."""
+    from simgraph.service.bench.suites import run_suites
+
+    with opened(home) as own:
+        figures = list(run_suites(own.settings, suites or [], preset, follows, small, keep))
+    if json:
+        print_json({"figures": [asdict(figure) for figure in figures]})
+        return
+    header = ("work", "measured", "unit", "baseline", "it took", "ratio", "target", "met")
+    rows = [
+        (f.work, f.value, f.unit, f.baseline, f.baseline_value, f.ratio, f.target, f.met) for f in figures
+    ]
+    print_table(header, rows)

@@ -1,0 +1,40 @@
+"""The suites by name. Each is a module whose `run(load)` yields figures."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+
+from simgraph import progress
+from simgraph.errors import InvalidInputError
+from simgraph.service.bench.figures import Figure
+from simgraph.service.bench.load import Load
+from simgraph.service.settings import Settings
+
+SUITES = {
+    "import": "importing",
+    "rebuild": "rebuilding",
+    "propagation": "propagating",
+    "commands": "commands",
+}
+
+
+def run_suites(
+    settings: Settings,
+    names: Sequence[str],
+    preset: str,
+    follows: Path | None,
+    small: Path | None,
+    keep: Path | None,
+) -> Iterator[Figure]:
+    if unknown := [name for name in names if name not in SUITES]:
+        raise InvalidInputError(f"There is no suite {unknown[0]!r}. Choose from {', '.join(SUITES)}.")
+    with tempfile.TemporaryDirectory(prefix="simgraph-") as scratch:
+        folder = (keep or Path(scratch)) / (
+            f"{preset}-over-{follows.parent.name}-{follows.name}" if follows else preset
+        )
+        load = Load(settings, folder.resolve(), preset, follows, small)
+        for name in names or SUITES:
+            for figure in import_module(f"{__package__}.{SUITES[name]}").run(load):
+                progress.note(f"{figure.work}: {figure.value:,.6g} {figure.unit}")
+                yield figure

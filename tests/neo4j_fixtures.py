@@ -1,0 +1,98 @@
+"""One real Neo4j for the whole run: in a container where a Docker engine answers, else a local one."""
+
+import json
+import os
+import secrets
+from contextlib import closing, contextmanager
+
+import pytest
+from typer.testing import CliRunner
+
+from simgraph.service.demo import scratch_home
+from simgraph.service.home import Home
+from simgraph.service.settings import load_settings
+from simgraph.store.database import Address, Database
+
+
+def docker_answers():
+    import docker
+
+    try:
+        with closing(docker.from_env(timeout=5)) as client:
+            return client.ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+@contextmanager
+def container():
+    from testcontainers.neo4j import Neo4jContainer
+
+    password = secrets.token_hex(12)
+    server = Neo4jContainer("neo4j:5.26", password=password)
+    with server.with_env("NEO4J_PLUGINS", '["graph-data-science"]'):
+        yield Address(server.get_connection_url(), "neo4j", password)
+
+
+def own_home():
+    """For tests that stop, kill or replace a database."""
+    return scratch_home(load_settings(), heap_mb=1024, page_cache_mb=256)
+
+
+@contextmanager
+def local_server():
+    with own_home() as home:
+        yield home.database.address
+
+
+@pytest.fixture(scope="session")
+def neo4j_address():
+    with container() if docker_answers() else local_server() as address:
+        yield address
+
+
+@pytest.fixture
+def environment(neo4j_address, tmp_path):
+    """The variables that point a command at the run's Neo4j, emptied."""
+    with closing(Database(neo4j_address)) as database:
+        database.run("MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS OF 20000 ROWS")
+        database.run("MATCH (n) CALL (n) { DELETE n } IN TRANSACTIONS OF 20000 ROWS")
+    return os.environ | {
+        "SIMGRAPH_HOME": str(tmp_path / "home"),
+        "NEO4J_URI": neo4j_address.uri,
+        "NEO4J_USERNAME": neo4j_address.username,
+        "NEO4J_PASSWORD": neo4j_address.password,
+    }
+
+
+@pytest.fixture
+def open_home(environment):
+    """Opens the empty database, with the settings given."""
+    homes = []
+
+    def open_home(**settings):
+        server = {name.lower(): value for name, value in environment.items() if name.startswith("NEO4J_")}
+        homes.append(Home(load_settings(environment["SIMGRAPH_HOME"], **server, **settings)))
+        return homes[-1]
+
+    yield open_home
+    for home in homes:
+        home.disconnect()
+
+
+@pytest.fixture
+def home(open_home):
+    return open_home()
+
+
+@pytest.fixture
+def simadmin(environment):
+    """Runs a command in this process. Returns its output, parsed after --json; a failure raises."""
+    from simgraph.cli.main import app
+
+    def simadmin(*arguments):
+        result = CliRunner().invoke(app, list(map(str, arguments)), env=environment, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout) if "--json" in arguments else result.output
+
+    return simadmin
