@@ -220,3 +220,12 @@ def test_the_rejects_file_holds_no_formula(read):
     (row,) = read({"a.csv": CLEAN + "=1+1,p\n"}).rejects
     assert (row["line"], row["row"]) == ("4", "'=1+1,p,")
     assert row["file"].endswith("a.csv")
+
+
+def test_the_rejects_file_replaces_only_an_earlier_one(read, tmp_path):
+    for _ in range(2):
+        assert len(read({"a.csv": CLEAN + "bad\n"}).rejects) == 1
+    (tmp_path / "rejects.csv").write_text("precious")
+    with pytest.raises(InvalidInputError, match="holds something else"):
+        read({"a.csv": CLEAN + "bad\n"})
+    assert (tmp_path / "rejects.csv").read_text() == "precious"

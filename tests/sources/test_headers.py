@@ -108,3 +108,16 @@ def test_other_columns_are_ignored_or_become_properties(read):
         "opted_out": True,
         "properties": [*properties.items()],
     }
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_data_below_the_header_is_never_taken_for_one(read, separator):
+    rows = [["user", "handle", "a", "b"], ["user", "", "x", "x"], ["u", "", "", "|user|handle|opted_out|"]]
+    result = read({"users.csv": "\n".join(map(separator.join, rows))})
+    assert [row["user"] for row in result["users"]] == ["u", "user"]
+
+
+@pytest.mark.parametrize("text", ["1\tu\t5\ta,b,c,d\n2\tu\t5\te,f,g,h", "1,u,5,a\tb\tc\td\n2,u,5,e"])
+def test_without_a_header_the_separator_is_the_one_that_fits_most_rows(read, text):
+    result = read({"a.txt": text}, columns="post,author,time,text")
+    assert [row["post"] for row in result["posts"]] == ["1", "2"]

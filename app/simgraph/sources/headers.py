@@ -36,9 +36,14 @@ class Recogniser:
         """The layout of a grid that begins with these rows, and how many of them precede the data."""
         if self.hints.ordered:
             return self._without_header(rows, self.hints.ordered)
-        fits = [(layout, i + 1) for i, row in enumerate(rows) if (layout := self._fit(row))]
+        fits = []
+        for i, row in enumerate(rows):
+            if layout := self._fit(row):
+                if _is_surely_a_header(layout):
+                    return layout, i + 1
+                fits.append((layout, i + 1))
         if fits:
-            return max(fits, key=lambda fit: _likeness_to_a_header(fit[0]))
+            return max(fits, key=lambda fit: len(fit[0].fields) > 1)
         if self.hints.kind and (data := _uncommented(rows)):
             first, required = [cell for cell in rows[data[0]] if cell], self.hints.kind.required
             if len(first) == len(required) and _all_numbers(first):
@@ -70,7 +75,7 @@ class Recogniser:
         self, rows: Sequence[Sequence[str]], fields: Sequence[str]
     ) -> tuple[Layout, int] | None:
         data = [i for i in _uncommented(rows) if len(rows[i]) >= len(fields)]
-        if not data:
+        if 2 * len(data) <= len(_uncommented(rows)):
             return None
         first, rest = rows[data[0]], [cell for i in data[1:] for cell in rows[i]]
         layout = self._fit([*fields, *(f"column {i + 1}" for i in range(len(fields), len(first)))])
@@ -132,10 +137,10 @@ class Recogniser:
         return found
 
 
-def _likeness_to_a_header(layout: Layout) -> tuple[bool, bool]:
+def _is_surely_a_header(layout: Layout) -> bool:
     """A title can pass for a header of one column, and "From,2023,To,2024" for one of follows."""
     dated = any(name[:1].isdigit() for name in layout.header)
-    return len(layout.fields) > 1, not dated or set(layout.kind.required) <= set(layout.header)
+    return len(layout.fields) > 1 and (not dated or set(layout.kind.required) <= set(layout.header))
 
 
 def _uncommented(rows: Sequence[Sequence[str]]) -> list[int]:

@@ -47,10 +47,10 @@ def write(db: duckdb.DuckDBPyConnection, folder: Path) -> tuple[Files, Files]:
 def _relationships() -> dict[str, tuple[dict[str, str], str]]:
     author = "coalesce(author, cited_author)"
     return {
-        "POSTED": ({":START_ID(User)": author, ":END_ID(Post)": "n"}, f"post_facts WHERE {author} NOTNULL"),
+        "POSTED": ({":START_ID(User)": author, ":END_ID(Post)": "n"}, f"posts WHERE {author} NOTNULL"),
         "REPLY_TO": (
             {":START_ID(Post)": "n", ":END_ID(Post)": "reply_to"},
-            "post_facts WHERE reply_to NOTNULL",
+            "posts WHERE reply_to NOTNULL",
         ),
         **{
             link.relationship: (

@@ -34,7 +34,16 @@ from simgraph.sources.summary import Summary, TableSummary
 
 Inputs = Sequence[Path] | Mapping[str, pd.DataFrame]
 
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, ParseError, pa.ArrowException)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    NotImplementedError,  # a zip's method of compression
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    ParseError,
+    pa.ArrowException,
+)
 
 
 class _Refusal(InvalidInputError):  # noqa: N818

@@ -35,6 +35,8 @@ class Rejects:
         if not self._draft.exists():
             return None
         try:
+            if _holds_something_else(path):
+                raise FileExistsError("it holds something else")
             path.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self._draft, path)
         except OSError as error:
@@ -42,3 +44,10 @@ class Rejects:
                 f"Cannot list the bad rows in {path}: {error}. Choose another path."
             ) from None
         return path
+
+
+def _holds_something_else(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(HEADER)) not in (HEADER, b"")

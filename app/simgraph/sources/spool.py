@@ -4,6 +4,7 @@
 to. There users and posts have a number `n`, in the order of their ids, by which the rest refers to them.
 """
 
+import os
 from pathlib import Path
 
 import duckdb
@@ -14,6 +15,8 @@ from simgraph.network.links import LINKS, SHARES, SHOW_LESS, Link
 from simgraph.network.tables import SCHEMAS, Batch
 
 MEMORY_LIMIT = "1GB"
+_MAX_THREADS = 4  # each needs its own part of that memory
+_IDS_A_SLICE = 50_000
 
 
 def _from_each(links: tuple[Link, ...], columns: str) -> str:
@@ -35,47 +38,38 @@ _NUMBERED = """
     SELECT (row_number() OVER (ORDER BY id) - 1)::INTEGER AS n, id
     FROM (SELECT DISTINCT id FROM ({mentions}) mentions(id) WHERE id IS NOT NULL)"""
 
-# arg_max passes over nulls, so it gives the last value known.
-_USERS = """
-    WITH profiles AS (
-        SELECT "user" AS id, arg_max(handle, seq) AS handle, arg_max(opted_out, seq) AS opted_out
-        FROM read_users GROUP BY ALL
-    ), tags AS (
-        SELECT id, list_sort(list(tag)) AS hashtags
-        FROM (SELECT DISTINCT "user" AS id, unnest(hashtags) AS tag FROM read_users) GROUP BY id
-    ), entries AS (
-        SELECT id, key, arg_max(value, seq) AS value
-        FROM (SELECT "user" AS id, seq, unnest(map_entries(properties), recursive := true) FROM read_users)
-        WHERE value IS NOT NULL GROUP BY ALL
-    ), maps AS (
-        SELECT id, map_from_entries(list_sort(list((key, value)))) AS properties FROM entries GROUP BY id
-    )
-    SELECT n, id AS "user", handle, opted_out, hashtags, properties
-    FROM user_ids LEFT JOIN profiles USING (id) LEFT JOIN tags USING (id) LEFT JOIN maps USING (id)"""
+_USER_ROWS = 'SELECT n, read_users.* EXCLUDE "user" FROM read_users JOIN user_ids ON id = "user"'
+_POST_ROWS = f"""
+    SELECT n, rows.* EXCLUDE post FROM (
+        FROM read_posts UNION ALL BY NAME
+        ({_from_each(SHARES, "target AS post, author AS cited_author, time AS first_seen, seq")})
+    ) rows JOIN post_ids ON id = post"""
 
-# Texts are joined afterwards, since DuckDB can spill a join to disk but not an aggregate's strings.
-_POSTS = f"""
-    WITH facts AS (
-        SELECT post AS id, arg_max(author, seq) AS author, arg_max(cited_author, seq) AS cited_author,
-            min(published) AS published, min(first_seen) AS first_seen,
-            max(seq) FILTER (text IS NOT NULL) AS text_seq,
-            max(seq) FILTER (hashtags IS NOT NULL) AS tags_seq,
-            arg_max(lang, seq) AS lang, arg_max(reply_to, seq) AS reply_to,
-            arg_max("group", seq) AS "group", arg_max(hidden, seq) AS hidden
-        FROM (
-            FROM read_posts UNION ALL BY NAME
-            ({_from_each(SHARES, "target AS post, author AS cited_author, time AS first_seen, seq")})
-        ) GROUP BY post
-    )
-    SELECT own.n, own.id AS post, author.n AS author, cited.n AS cited_author, published, first_seen,
-        text_seq, tags_seq, lang, parent.n AS reply_to, "group", hidden
-    FROM post_ids own LEFT JOIN facts USING (id)
-    LEFT JOIN user_ids author ON author.id = facts.author
-    LEFT JOIN user_ids cited ON cited.id = facts.cited_author
-    LEFT JOIN post_ids parent ON parent.id = facts.reply_to"""
-_POSTS_WITH_TEXT = """
-    SELECT post_facts.* EXCLUDE (text_seq, tags_seq), texts.text, tags.hashtags FROM post_facts
-    LEFT JOIN read_posts texts ON texts.seq = text_seq LEFT JOIN read_posts tags ON tags.seq = tags_seq"""
+# arg_max passes over nulls, so it gives the last value known.
+_MERGED_USERS = """
+    SELECT n, id AS "user", handle, opted_out, hashtags, properties FROM ids
+    LEFT JOIN (
+        SELECT n, arg_max(handle, seq) AS handle, arg_max(opted_out, seq) AS opted_out FROM rows GROUP BY n
+    ) USING (n)
+    LEFT JOIN (
+        SELECT n, list_sort(list(tag)) AS hashtags
+        FROM (SELECT DISTINCT n, unnest(hashtags) AS tag FROM rows) GROUP BY n
+    ) USING (n)
+    LEFT JOIN (
+        SELECT n, map_from_entries(list_sort(list((key, value)))) AS properties FROM (
+            SELECT n, key, arg_max(value, seq) AS value
+            FROM (SELECT n, seq, unnest(map_entries(properties), recursive := true) FROM rows)
+            WHERE value IS NOT NULL GROUP BY n, key
+        ) GROUP BY n
+    ) USING (n)"""
+_MERGED_POSTS = """
+    SELECT n, id AS post, merged.* EXCLUDE n FROM ids LEFT JOIN (
+        SELECT n, min(published) AS published, min(first_seen) AS first_seen,
+            arg_max(COLUMNS(* EXCLUDE (n, seq, published, first_seen)), seq)
+        FROM rows GROUP BY n
+    ) merged USING (n)"""
+
+POST_REFERENCES = {"author": "user", "cited_author": "user", "reply_to": "post"}
 
 
 def _links(link: Link) -> str:
@@ -90,6 +84,7 @@ def open_spool(folder: Path) -> duckdb.DuckDBPyConnection:
     db = duckdb.connect(
         config={
             "memory_limit": MEMORY_LIMIT,
+            "threads": min(os.cpu_count() or 1, _MAX_THREADS),
             "temp_directory": str(folder),
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
@@ -113,17 +108,33 @@ def add(db: duckdb.DuckDBPyConnection, batch: Batch, rows_before: int) -> None:
 
 
 def consolidate(db: duckdb.DuckDBPyConnection) -> None:
-    tables = {
-        "tombstones": "SELECT DISTINCT tombstone FROM read_tombstones",
-        "user_ids": _NUMBERED.format(mentions=_USER_MENTIONS),
-        "post_ids": _NUMBERED.format(mentions=_POST_MENTIONS),
-        "users": _USERS,
-        "post_facts": _POSTS,
-        **{link.table: _links(link) for link in LINKS},
-    }
-    for table, query in tables.items():
-        db.execute(f"CREATE OR REPLACE TABLE {table} AS {query}")
-    db.execute(f"CREATE OR REPLACE VIEW posts AS {_POSTS_WITH_TEXT}")
+    _create(db, "tombstones", "SELECT DISTINCT tombstone FROM read_tombstones")
+    _create(db, "user_ids", _NUMBERED.format(mentions=_USER_MENTIONS))
+    _create(db, "post_ids", _NUMBERED.format(mentions=_POST_MENTIONS))
+    _merge(db, "user", _USER_ROWS, _MERGED_USERS)
+    _merge(db, "post", _POST_ROWS, _MERGED_POSTS)
+    for column, to in POST_REFERENCES.items():
+        numbered = f"posts.* REPLACE (ids.n AS {column})"
+        _create(db, "posts", f"SELECT {numbered} FROM posts LEFT JOIN {to}_ids ids ON id = {column}")
+    for link in LINKS:
+        _create(db, link.table, _links(link))
+
+
+def _create(db: duckdb.DuckDBPyConnection, table: str, query: str) -> None:
+    db.execute(f"CREATE OR REPLACE TABLE {table} AS {query}")
+
+
+def _merge(db: duckdb.DuckDBPyConnection, kind: str, rows: str, merged: str) -> None:
+    """A slice at a time: DuckDB can spill a join or a sort, but not an aggregate of texts or lists."""
+    _create(db, "sorted", f"{rows} ORDER BY n")
+    for first in range(0, max(len(db.table(f"{kind}_ids")), 1), _IDS_A_SLICE):
+        within = f"n >= {first} AND n < {first + _IDS_A_SLICE}"
+        query = f"WITH ids AS (FROM {kind}_ids WHERE {within}), rows AS (FROM sorted WHERE {within}) {merged}"
+        if first:
+            db.execute(f"INSERT INTO {kind}s {query}")
+        else:
+            _create(db, f"{kind}s", query)
+    db.execute("DROP TABLE sorted")
 
 
 def forget(db: duckdb.DuckDBPyConnection, users: list[str], posts: list[str]) -> None:
@@ -132,7 +143,7 @@ def forget(db: duckdb.DuckDBPyConnection, users: list[str], posts: list[str]) ->
         db.register(name, pa.table({"id": pa.array(ids, pa.string())}))
     db.execute("""
         CREATE OR REPLACE TABLE erased_posts AS FROM named_posts UNION
-        SELECT post FROM post_facts JOIN user_ids u ON u.n = coalesce(author, cited_author)
+        SELECT post FROM posts JOIN user_ids u ON u.n = coalesce(author, cited_author)
         WHERE u.id IN (FROM erased_users);
         DELETE FROM read_users WHERE "user" IN (FROM erased_users);
         DELETE FROM read_posts WHERE post IN (FROM erased_posts) OR author IN (FROM erased_users);

@@ -26,7 +26,7 @@ _TOMBSTONES_A_CALL = 50_000
 _ORDER = {"tombstones": "tombstone", "users": "n", "posts": "n"}
 # For each table, the columns that hold the number of a user or of a post.
 _REFERENCES: dict[str, dict[str, str]] = {
-    "posts": {"author": "user", "cited_author": "user", "reply_to": "post"},
+    "posts": spool.POST_REFERENCES,
     **{link.table: {"source": "user", "target": link.to} for link in LINKS},
 }
 
@@ -42,12 +42,12 @@ class Staged:
     def newest(self) -> int | None:
         """The time of the newest post or share."""
         shares = " UNION ALL ".join(f"SELECT time FROM {link.table}" for link in SHARES)
-        times = f"SELECT coalesce(published, first_seen) AS time FROM post_facts UNION ALL {shares}"
+        times = f"SELECT coalesce(published, first_seen) AS time FROM posts UNION ALL {shares}"
         newest: int | None = self._db.sql(f"SELECT max(time) FROM ({times})").fetchall()[0][0]
         return newest
 
     def count(self, table: str) -> int:
-        return len(self._db.table("post_facts" if table == "posts" else table))
+        return len(self._db.table(table))
 
     def batches(self, table: str, size: int) -> Iterator[pa.Table]:
         """At most `size` rows at a time. Links come sorted by source, then target."""

@@ -27,7 +27,7 @@ from simgraph.sources.formats.chunks import (
 from simgraph.sources.headers import MAX_TITLE_ROWS, Recogniser
 from simgraph.sources.layout import Layout
 
-_FORMATS = {",": "csv", "\t": "tsv", ";": "csv (;)", "|": "csv (|)", " ": "csv (spaces)"}
+_FORMATS = {"\t": "tsv", ",": "csv", ";": "csv (;)", "|": "csv (|)", " ": "csv (spaces)"}
 
 
 @dataclass(frozen=True)
@@ -80,9 +80,11 @@ def _find_header(block: str, recogniser: Recogniser) -> tuple[_Dialect, Layout, 
             layout, skipped = fit
             padded = spaces or all(cell.startswith(" ") for cell in rows[max(skipped - 1, 0)][1:])
             found.append((_Dialect(separator, padded), layout, ends[skipped]))
+            if len(layout.fields) > 1:
+                lines = lines[: ends[skipped]]  # whatever a text further down says, it is no header
     if not found:
         raise recogniser.failure(tried)
-    dialect, layout, above = max(found, key=lambda fit: len(fit[1].fields))
+    dialect, layout, above = max(found, key=lambda fit: (len(fit[1].fields) > 1, -fit[2]))
     return dialect, layout, above + 1, sum(map(len, lines[:above]))
 
 
