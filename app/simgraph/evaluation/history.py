@@ -28,6 +28,12 @@ class Shares(NamedTuple):
     def part(self, which: slice | Flags | Longs) -> "Shares":
         return Shares(self.users[which], self.posts[which], self.times[which])
 
+    def moment_at(self, fraction: float) -> float:
+        """The time of the share that has this fraction of the shares before it."""
+        if not len(self.times):
+            raise InvalidInputError("There are no retweets or likes. Import some, or name files with --data.")
+        return float(self.times[min(int(fraction * len(self.times)), len(self.times) - 1)])
+
 
 class History:
     """Every past network numbers users and posts as the whole one does; one yet to come is a bare id.
@@ -39,8 +45,10 @@ class History:
         self.network = network
         users, posts, times = network.shares().entries()
         # Ids break ties, so that files and a database give the same order whatever their numbering.
-        order = np.lexsort((network.posts.ranks()[posts], network.users.ranks()[users], times))
+        self.user_ranks = network.users.ranks()
+        order = np.lexsort((network.posts.ranks()[posts], self.user_ranks[users], times))
         self.shares = Shares(users, posts, times).part(order)
+        self.popularity: Longs = np.bincount(posts, minlength=len(network.at))
         self.first_shared: Floats = np.full(len(network.at), np.inf)
         np.minimum.at(self.first_shared, posts, times)
         # A post's author and language come with the post itself, or else with its first sighting.
@@ -49,10 +57,7 @@ class History:
         self.known: Floats = np.minimum(self.first_shared, self._described)
 
     def moment_at(self, fraction: float) -> float:
-        """The time of the share that has this fraction of all shares before it."""
-        if not len(times := self.shares.times):
-            raise InvalidInputError("There are no retweets or likes. Import some, or name files with --data.")
-        return float(times[min(int(fraction * len(times)), len(times) - 1)])
+        return self.shares.moment_at(fraction)
 
     def ages(self, shares: Shares) -> Floats:
         """Each post's age as it was known just before its share; NaN if the share is its first sighting."""

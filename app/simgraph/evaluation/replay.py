@@ -1,7 +1,7 @@
 """Runs the engine over a stretch of history, stopping wherever a question is to be asked."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from simgraph.engine.engine import Engine
 from simgraph.engine.filter import Filter
 from simgraph.engine.state import State
 from simgraph.evaluation.history import History, Shares
+from simgraph.network.events import Event
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
 from simgraph.propagation.settings import PropagationSettings
@@ -66,12 +67,24 @@ class Replay:
     """An engine as it stood before `start`, with the SIMILAR edges built there unless they are given.
 
     The edges stay as they are while it runs. `watch` has the time of the "graph" and of "propagation".
+    With `each_second`, shares are propagated as they come, as in a server; without, only before a question,
+    which is quicker and agrees within the threshold's bound.
     """
 
     def __init__(
-        self, history: History, start: float, settings: ReplaySettings, similar: Rows | None = None
+        self,
+        history: History,
+        start: float,
+        settings: ReplaySettings,
+        similar: Rows | None = None,
+        *,
+        each_second: bool = False,
     ) -> None:
         self.start, self.settings, self.watch = start, settings, Stopwatch()
+        self.listeners: list[tuple[str, Callable[[Event], object]]] = []
+        self.listening = Stopwatch()
+        # With postponing, a later share must not slip into a turn that was already due.
+        self._each_second = each_second or settings.propagation.delta_seconds > 0
         self._history = history
         network = history.before(start)
         with self.watch.timing("graph"):
@@ -87,13 +100,16 @@ class Replay:
 
     def run_to(self, moment: float) -> None:
         """Apply every event before this second and none of it: their order within a second is unknown."""
-        state, postpones = self.state, self.settings.propagation.delta_seconds > 0
+        state = self.state
         while (event := self._next) and event.time < moment:
             if event.time > state.window.now:
                 state.advance(event.time)
-                if postpones:  # a later share must not slip into a turn that was already due
+                if self._each_second:
                     self._settle()
             state.apply(event)
+            for name, listener in self.listeners:
+                with self.listening.timing(name):
+                    listener(event)
             self._next = next(self._events, None)
         state.advance(moment)
         self._settle()

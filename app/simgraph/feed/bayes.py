@@ -46,7 +46,8 @@ class Bayes:
     def _informants(self, reader: Reader) -> tuple[Numbers, Floats]:
         """The accounts whose feedback reaches the reader, each with −ln (1 − chance), which adds up."""
         accounts, chances = np.array([reader.user], np.int32), np.ones(1)
-        hops, asked = [], accounts
+        hops: list[tuple[Numbers, Floats]] = []
+        asked = accounts
         while len(accounts) and len(hops) < _MOST_HOPS:
             accounts, evidence = self._ask_followees(accounts, chances)
             hops.append((accounts, evidence))

@@ -29,7 +29,7 @@ class Following:
         """Who, which post and when, newest first."""
         followees = self._network.follows.keys(reader.user)
         followees = followees[reader.may_hear_of(followees)]
-        parts = self._window.written.entries(followees), self._window.shared.entries(followees)
+        parts = [rows.entries(followees) for rows in (self._window.written, self._window.shared)]
         users, posts, times = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(-times, kind="stable")
         return users[order], posts[order], times[order]

@@ -14,12 +14,12 @@ _MOST_HALVINGS = 100.0
 
 
 class Trending:
-    """Counts a post's shares, each halving in weight every `half_life` seconds. Costs the live shares."""
+    """Counts a post's shares, each halving in weight with each half-life. Costs the live shares."""
 
     serves_strangers = False
 
-    def __init__(self, context: Context, half_life: float = 900) -> None:
-        self._window, self._half_life = context.window, half_life
+    def __init__(self, context: Context, half_life_seconds: float = 900) -> None:
+        self._window, self._half_life = context.window, float(half_life_seconds)
 
     def score(self, reader: Reader, depth: int) -> Scored:
         window = self._window

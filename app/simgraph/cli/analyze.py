@@ -1,0 +1,39 @@
+"""The command that describes a network."""
+
+from typing import Annotated
+
+import typer
+
+from simgraph.cli.options import HomeOption, JsonOption, NeighborsOption, TauOption, opened
+from simgraph.cli.reports import CandidatesOption, DataOption, LifetimeOption, ReportOption, SeedOption, show
+
+app = typer.Typer()
+
+
+@app.command()
+def analyze(
+    data: DataOption = None,
+    sample: Annotated[int, typer.Option(min=1, help="How many users paths are measured from.")] = 2000,
+    seed: SeedOption = 0,
+    lifetime_hours: LifetimeOption = None,
+    candidates: CandidatesOption = None,
+    tau: TauOption = None,
+    max_neighbors: NeighborsOption = None,
+    report: ReportOption = None,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Measure paths, sharing, lifetimes and homophily, and suggest settings."""
+    from simgraph.evaluation.settings import AnalysisSettings
+    from simgraph.service.analysis import analyze_network
+    from simgraph.service.experiments import network_in, settings_in
+
+    flags = {
+        "lifetime_hours": lifetime_hours,
+        "candidates": candidates,
+        "tau": tau,
+        "max_neighbors": max_neighbors,
+    }
+    with opened(home, **flags) as network:
+        settings = settings_in(network, AnalysisSettings, {"sample": sample, "seed": seed}, stored=not data)
+        show(analyze_network(network_in(network, data or None), settings), report, json)

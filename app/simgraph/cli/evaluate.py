@@ -1,0 +1,142 @@
+"""The commands that try models on a network's own history."""
+
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from simgraph.choices import Solver
+from simgraph.cli.options import (
+    BetaOption,
+    HomeOption,
+    JsonOption,
+    NeighborsOption,
+    TauOption,
+    listed,
+    opened,
+)
+from simgraph.cli.reports import CandidatesOption, DataOption, LifetimeOption, ReportOption, SeedOption, show
+from simgraph.errors import InvalidInputError
+
+app = typer.Typer(no_args_is_help=True, help="Try models on the network's own history.")
+
+QueriesOption = Annotated[int, typer.Option(min=1, help="How many shares next-share asks about.")]
+UsersOption = Annotated[
+    int, typer.Option(min=1, help="How many users the paper's protocol draws from a band.")
+]
+SolverOption = Annotated[Solver | None, typer.Option(help="[default: push]")]
+GammaKOption = Annotated[
+    float | None, typer.Option(min=0, help="A post with this many shares gets half of beta.")
+]
+GammaPOption = Annotated[float | None, typer.Option(help="How steeply that scale rises. [default: 1]")]
+DeltaOption = Annotated[float | None, typer.Option(min=0, help="How long a share may wait to be propagated.")]
+
+_OUTPUT_AND_DATA = ("data", "report", "home", "json")
+
+
+@app.command()
+def posts(
+    context: typer.Context,
+    data: DataOption = None,
+    protocol: Annotated[
+        Literal["next-share", "paper"],
+        typer.Option(help="Rank just before each share, or make k recommendations a day."),
+    ] = "next-share",
+    models: Annotated[
+        str | None, typer.Option(help="Names with commas; package:Class is your own. [default: all]")
+    ] = None,
+    queries: QueriesOption = 2000,
+    users_per_band: UsersOption = 500,
+    tune: Annotated[bool, typer.Option(help="Choose each baseline's settings before the test.")] = True,
+    seed: SeedOption = 0,
+    lifetime_hours: LifetimeOption = None,
+    candidates: CandidatesOption = None,
+    tau: TauOption = None,
+    max_neighbors: NeighborsOption = None,
+    solver: SolverOption = None,
+    beta: BetaOption = None,
+    gamma_k: GammaKOption = None,
+    gamma_p: GammaPOption = None,
+    delta_seconds: DeltaOption = None,
+    report: ReportOption = None,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Compare post models on the last tenth of the shares."""
+    from simgraph.evaluation.settings import PostsSettings
+    from simgraph.service.evaluation import evaluate_posts
+    from simgraph.service.experiments import network_in, settings_in
+
+    own = {name: _own_model(name) for name in listed(models) if ":" in name}
+    ours = None if models is None else [name for name in listed(models) if name not in own]
+    with opened(home) as network:
+        settings = settings_in(network, PostsSettings, _settings(context) | {"models": ours}, stored=not data)
+        show(evaluate_posts(network_in(network, data or None), settings, own), report, json)
+
+
+@app.command()
+def strategies(
+    context: typer.Context,
+    data: DataOption = None,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=A,B",
+            help="Also try these values of tau, max-neighbors, beta, gamma-k, gamma-p or delta-seconds. "
+            "May be repeated.",
+        ),
+    ] = None,
+    queries: QueriesOption = 2000,
+    users_per_band: UsersOption = 500,
+    seed: SeedOption = 0,
+    lifetime_hours: LifetimeOption = None,
+    candidates: CandidatesOption = None,
+    tau: TauOption = None,
+    max_neighbors: NeighborsOption = None,
+    solver: SolverOption = None,
+    beta: BetaOption = None,
+    gamma_k: GammaKOption = None,
+    gamma_p: GammaPOption = None,
+    delta_seconds: DeltaOption = None,
+    report: ReportOption = None,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Compare the four ways to update the graph, and sweep its settings."""
+    from simgraph.evaluation.settings import StrategiesSettings
+    from simgraph.service.evaluation import evaluate_strategies
+    from simgraph.service.experiments import network_in, settings_in
+
+    values = _settings(context) | {"sweep": None, "sweeps": _sweeps(sweep or [])}
+    with opened(home) as network:
+        settings = settings_in(network, StrategiesSettings, values, stored=not data)
+        show(evaluate_strategies(network_in(network, data or None), settings), report, json)
+
+
+def _settings(context: typer.Context) -> dict[str, Any]:
+    return {name: value for name, value in context.params.items() if name not in _OUTPUT_AND_DATA}
+
+
+def _sweeps(texts: list[str]) -> dict[str, list[str]]:
+    sweeps: dict[str, list[str]] = {}
+    for name, equals, values in (text.partition("=") for text in texts):
+        if not equals:
+            raise typer.BadParameter(f"{name!r} has no values. Write it as tau=0,0.01.", param_hint="--sweep")
+        sweeps.setdefault(name.strip().replace("-", "_"), []).extend(listed(values))
+    return sweeps
+
+
+def _own_model(name: str) -> Any:
+    sys.path.append(str(Path.cwd()))  # last, so that a file there cannot stand in for a library
+    try:
+        make = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InvalidInputError(
+            f"Cannot load {name!r}: {error}. Write module:Class; the module may be in this folder."
+        ) from None
+    try:
+        return make()
+    except TypeError as error:
+        raise InvalidInputError(f"Cannot make {name!r}: {error}. It must take no arguments.") from None

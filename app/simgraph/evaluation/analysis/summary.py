@@ -1,0 +1,87 @@
+"""The whole analysis. A part that the data cannot give is None."""
+
+import math
+
+import numpy as np
+
+from simgraph.evaluation.analysis.homophily import TOP, homophily
+from simgraph.evaluation.analysis.paths import path_lengths
+from simgraph.evaluation.analysis.sharing import distribution, lifetimes
+from simgraph.evaluation.conditions import conditions
+from simgraph.evaluation.history import History
+from simgraph.evaluation.replay import similar_users
+from simgraph.evaluation.settings import AnalysisSettings
+from simgraph.evaluation.trial import Json
+from simgraph.network.arrays import Flags, Numbers
+from simgraph.network.network import NOBODY
+from simgraph.network.rows import Rows
+
+# The paper measures homophily among users with "a defined number" of shares.
+_ENOUGH_SHARES = 5
+
+
+def analyze(history: History, settings: AnalysisSettings) -> Json:
+    network = history.network
+    users, posts, has_shares = len(network.users), len(network.posts), bool(len(history.shares.times))
+    activity = np.bincount(history.shares.users, minlength=users)
+    authors = network.author[network.author != NOBODY]
+    result = {
+        "follow_graph": _graph(history, network.follows, settings, "Measuring paths of follows"),
+        "shares_per_post": distribution(history.popularity[:posts]) if has_shares else None,
+        "shares_per_user": distribution(activity) if has_shares else None,
+        "posts_per_user": distribution(np.bincount(authors, minlength=users)) if len(authors) else None,
+        "lifetimes": lifetimes(history),
+        "homophily": None,
+        "simgraph": _similarity_graph(history, settings) if has_shares else None,
+    }
+    if result["follow_graph"] and has_shares:
+        least = _ENOUGH_SHARES if activity.max() >= _ENOUGH_SHARES else 1
+        drawn = _draw(history, activity >= least, settings)
+        if found := homophily(history, drawn):
+            sampled = bool(len(drawn) < np.count_nonzero(activity >= least))
+            result["homophily"] = {"sampled": sampled, "least_shares": least, **found}
+    return {**conditions(history, settings), **result, "suggested": _suggestions(result)}
+
+
+def _draw(history: History, eligible: Flags, settings: AnalysisSettings) -> Numbers:
+    users = np.flatnonzero(eligible).astype(np.int32)
+    in_order = users[np.argsort(history.user_ranks[users])]
+    return np.random.default_rng(settings.seed).permutation(in_order)[: settings.sample]
+
+
+def _graph(history: History, links: Rows, settings: AnalysisSettings, description: str) -> Json | None:
+    sources, targets, _ = links.entries()
+    if not len(sources):
+        return None
+    out, into = links.sizes(), np.bincount(targets, minlength=links.count)
+    nodes = int(np.count_nonzero(out + into))
+    return {
+        "nodes": nodes,
+        "edges": len(sources),
+        "mean_degree": len(sources) / nodes,
+        "most_out": int(out.max()),
+        "most_in": int(into.max()),
+        "paths": path_lengths(links, _draw(history, out > 0, settings), description),
+    }
+
+
+def _similarity_graph(history: History, settings: AnalysisSettings) -> Json | None:
+    similar = similar_users(history.network, settings.similarity)
+    graph = _graph(history, similar, settings, "Measuring paths of similarity")
+    return graph and {**graph, "mean_similarity": float(similar.entries()[2].mean())}
+
+
+def _suggestions(result: Json) -> Json:
+    suggested = {}
+    if lives := result["lifetimes"]:
+        why = "90% of the shared posts get no share after this"
+        if lives["p90_hours"] > lives["span_hours"] / 2:
+            why += f"; with only {lives['span_hours']:,.0f} hours of shares, that is a rough guide"
+        suggested["lifetime_hours"] = {"value": math.floor(lives["p90_hours"]) + 1, "why": why}
+    if found := result["homophily"]:
+        near = found["top_within_two_hops"]
+        why = f"{near:.0%} of each user's {TOP} most similar are within two hops of follows"
+        suggested["candidates"] = {"value": "follows" if near >= 0.5 else "cosharers", "why": why}
+    elif result["shares_per_user"] and not result["follow_graph"]:
+        suggested["candidates"] = {"value": "cosharers", "why": "there are no follows"}
+    return suggested

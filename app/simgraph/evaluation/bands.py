@@ -1,0 +1,45 @@
+"""Divides users by how much they shared."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simgraph.evaluation.history import History
+from simgraph.network.arrays import Longs
+
+BANDS = ("low", "moderate", "intensive")
+_PAPER_BOUNDS = (100, 1000)
+
+
+class Bands(NamedTuple):
+    """A band starts at its bound: `low` is below the first, `intensive` from the second."""
+
+    bounds: tuple[int, int]
+    kind: str
+
+    def of(self, activity: Longs) -> Longs:
+        return np.searchsorted(self.bounds, activity, side="right")
+
+    def described(self) -> dict[str, str]:
+        low, high = self.bounds
+        return dict(zip(BANDS, (f"under {low}", f"{low} to {high - 1}", f"{high} or more"), strict=True))
+
+
+def activity_before(history: History, moment: float) -> Longs:
+    return np.bincount(history.between(-np.inf, moment).users, minlength=history.network.capacity[0])
+
+
+def bands_for(activity: Longs, needed: int) -> Bands:
+    """The paper's bounds if each band then has `needed` members; else terciles, as near as ties allow."""
+    paper = Bands(_PAPER_BOUNDS, "paper")
+    if not len(activity) or np.bincount(paper.of(activity), minlength=len(BANDS)).min() >= needed:
+        return paper
+    low = _bound_above(activity, 1 / 3)
+    rest = activity[activity >= low]
+    return Bands((low, _bound_above(rest, 1 / 2) if len(rest) else low + 1), "terciles")
+
+
+def _bound_above(activity: Longs, fraction: float) -> int:
+    """The bound that leaves nearest this fraction below it, and never no one."""
+    values, counts = np.unique(activity, return_counts=True)
+    return int(values[np.argmin(np.abs(np.cumsum(counts) / len(activity) - fraction))]) + 1

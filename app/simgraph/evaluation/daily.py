@@ -1,0 +1,139 @@
+"""The paper's protocol: k recommendations a day, and a hit when one comes before the user's share."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from simgraph import progress
+from simgraph.evaluation.bands import BANDS, activity_before, bands_for
+from simgraph.evaluation.history import History
+from simgraph.evaluation.ledger import Ledger
+from simgraph.evaluation.settings import ExperimentSettings
+from simgraph.evaluation.trial import Json, Trial, ratio, reference_among
+from simgraph.network.arrays import Floats, Longs, Numbers
+from simgraph.network.rows import Rows
+
+LIMITS = (1, 5, 10, 15, 20, 30, 50, 100, 200)
+HEADLINE = 30
+
+_DAY = 86_400
+_LONGEST_PAUSE = 4 * 3600
+_FEWEST_ROUNDS = 12
+
+
+@dataclass(frozen=True)
+class Hits:
+    """By model, with a column for each limit."""
+
+    advance: dict[str, Floats]  # a row for each test share: seconds since it was recommended, or NaN
+    given: dict[str, Longs]  # a row for each band: how many recommendations were made
+
+    def merit(self, model: str) -> float:
+        return float(np.count_nonzero(~np.isnan(self.advance[model])))
+
+
+class Daily:
+    """Users are served in rounds, and the day's k are spread evenly over its rounds.
+
+    Only posts with two shares or more count, for the split and for hits. Models still see every post, since
+    taking the others away would tell them which posts will be shared again.
+    """
+
+    def __init__(
+        self, history: History, settings: ExperimentSettings, split: float, limits: tuple[int, ...] = LIMITS
+    ) -> None:
+        self._history, self._limits = history, limits
+        counted = history.shares.part(history.popularity[history.shares.posts] >= 2)
+        self.start = counted.moment_at(split) if len(counted.times) else history.moment_at(split)
+        self._draw_users(activity_before(history, self.start), settings)
+        is_own = history.network.author[counted.posts] == counted.users
+        self.shares = counted.part((counted.times >= self.start) & (self._band[counted.users] >= 0) & ~is_own)
+        self.cases = len(self.shares.times)
+        self._places = Rows.of(len(self._band), self.shares.users, self.shares.posts, np.arange(self.cases))
+        span = history.shares.times[-1] + 1 - self.start
+        self._pause = min(_LONGEST_PAUSE, math.ceil(span / _FEWEST_ROUNDS))
+        self._rounds = math.ceil(span / self._pause)
+
+    def run(self, trial: Trial, description: str) -> Hits:
+        hits = Hits(
+            {name: np.full((self.cases, len(self._limits)), np.nan) for name in trial.models},
+            {name: np.zeros((len(BANDS), len(self._limits)), np.int64) for name in trial.models},
+        )
+        ledgers = {name: Ledger(len(self._history.network.at)) for name in trial.models}
+        with progress.task(description, self._rounds * len(self.users)) as advance:
+            for moment, allowances in self._schedule():
+                trial.replay.run_to(moment)
+                for user in self.users.tolist():
+                    if allowances.any():
+                        self._serve(trial, user, allowances, ledgers, hits)
+                    advance(1)
+        return hits
+
+    def summary(self, hits: Hits) -> Json:
+        reference = reference_among(hits.advance, "simgraph")
+        members = np.bincount(self._band[self.users], minlength=len(BANDS)).tolist()
+        described = zip(self.bands.described().items(), members, strict=True)
+        return {
+            "models": {name: self._figures(hits, name, reference) for name in hits.advance},
+            "k": list(self._limits),
+            "users": len(self.users),
+            "test_shares": self.cases,
+            "rounds": self._rounds,
+            "round_hours": self._pause / 3600,
+            "banding": self.bands.kind,
+            "bands": {band: {"shares": shares, "users": count} for (band, shares), count in described},
+            "reference": reference,
+        }
+
+    def _draw_users(self, activity: Longs, settings: ExperimentSettings) -> None:
+        active = np.flatnonzero(activity)
+        active = active[np.argsort(self._history.user_ranks[active])]
+        self.bands = bands_for(activity[active], settings.users_per_band)
+        band, rng = self.bands.of(activity[active]), np.random.default_rng(settings.seed)
+        drawn = [rng.permutation(active[band == n])[: settings.users_per_band] for n in range(len(BANDS))]
+        self.users: Numbers = np.concatenate(drawn).astype(np.int32)
+        self._band = np.full(len(activity), -1)
+        self._band[self.users] = self.bands.of(activity[self.users])
+
+    def _schedule(self) -> Iterator[tuple[float, Longs]]:
+        """Each round's time, and how many posts it may recommend under each limit."""
+        elapsed = np.arange(self._rounds + 1) * self._pause
+        allowed = -(-np.outer(elapsed, self._limits) // _DAY)
+        return zip((self.start + elapsed[:-1]).tolist(), np.diff(allowed, axis=0), strict=True)
+
+    def _serve(
+        self, trial: Trial, user: int, allowances: Longs, ledgers: dict[str, Ledger], hits: Hits
+    ) -> None:
+        window, most = trial.replay.state.window, int(allowances.max())
+        depths = {name: most + ledger.held(user) for name, ledger in ledgers.items()}
+        for name, posts in trial.rankings(trial.replay.engine.reader(user), depths):
+            dealt = ledgers[name].deal(user, posts, allowances, window.is_live)
+            hits.given[name][self._band[user]] += dealt.sum(axis=0)
+            # The filter has removed what the user shared before now, so these shares are yet to come.
+            for i in np.flatnonzero(self._places.has(user, posts)).tolist():
+                share = int(self._places.get(user, posts[i]) or 0)
+                hits.advance[name][share, dealt[i]] = self.shares.times[share] - window.now
+
+    def _figures(self, hits: Hits, name: str, reference: str) -> Json:
+        is_hit, given = ~np.isnan(hits.advance[name]), hits.given[name].sum(axis=0)
+        counts, band = is_hit.sum(axis=0), self._band[self.shares.users]
+        user_days = len(self.users) * self._rounds * self._pause / _DAY
+        curves = {
+            "hits": counts.tolist(),
+            "capacity": (given / user_days).tolist(),
+            "precision": list(map(ratio, counts, given)),
+            "recall": (counts / self.cases).tolist(),
+            "f1": (2 * counts / (given + self.cases)).tolist(),
+            "popularity": list(map(ratio, self._history.popularity[self.shares.posts] @ is_hit, counts)),
+            "overlap": list(map(ratio, (is_hit & ~np.isnan(hits.advance[reference])).sum(axis=0), counts)),
+            "advance_seconds": list(map(ratio, np.nansum(hits.advance[name], axis=0), counts)),
+            **{f"hits_{label}": is_hit[band == n].sum(axis=0).tolist() for n, label in enumerate(BANDS)},
+        }
+        recall = dict(zip(self._limits, curves["recall"], strict=True))
+        return {
+            **{f"hit@{k}": recall[k] for k in (1, 10, 30)},
+            **{figure: curve[self._limits.index(HEADLINE)] for figure, curve in curves.items()},
+            "by_k": curves,
+        }

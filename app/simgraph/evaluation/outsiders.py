@@ -1,0 +1,89 @@
+"""A researcher's own model: what it must offer, and how it joins a replay."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from simgraph.errors import InvalidInputError
+from simgraph.evaluation.history import History
+from simgraph.evaluation.replay import Replay
+from simgraph.feed.model import Reader, Scored
+from simgraph.network.arrays import Numbers
+from simgraph.network.network import NOBODY
+
+
+@dataclass(frozen=True)
+class Past:
+    """Everything before the test. Ids are text; times are Unix seconds, NaN where unknown."""
+
+    shares: pd.DataFrame  # user, post, time; in order of time
+    posts: pd.DataFrame  # post, author, time
+    follows: pd.DataFrame  # follower, followee, time
+
+
+class OwnModel(Protocol):
+    """Only `score` is required. A model may also have
+
+    - `fit(past: Past)`, called once before the test;
+    - `observe(event: Event)`, called with each later post, retweet, like and follow, in order of time.
+    """
+
+    def score(self, user: str, now: int) -> "Mapping[str, float] | pd.Series[float]":
+        """Scores by post id, higher first. Expired, shared and own posts are removed afterwards."""
+
+
+class Outsider:
+    """Presents an OwnModel as a post model, so that it meets the same filter, ties and metrics."""
+
+    serves_strangers = False
+
+    def __init__(self, name: str, model: OwnModel, replay: Replay) -> None:
+        if isinstance(model, type) or not callable(getattr(model, "score", None)):
+            raise InvalidInputError(f"The model {name!r} must be an object with a method score(user, now).")
+        self._name, self._model, self._state = name, model, replay.state
+        if fit := getattr(model, "fit", None):
+            fit(past_of(replay.past()))
+        if observe := getattr(model, "observe", None):
+            replay.listeners.append((name, observe))
+
+    def score(self, reader: Reader, depth: int) -> Scored:
+        network = self._state.network
+        answer = self._model.score(network.users[reader.user], int(self._state.window.now))
+        try:
+            numbered = {network.posts.find(str(post)): float(score) for post, score in answer.items()}
+        except (AttributeError, TypeError, ValueError):
+            raise InvalidInputError(
+                f"{self._name}.score gave {answer!r:.60}. It must give a dict of numbers by post id."
+            ) from None
+        numbered.pop(None, None)
+        posts, scores = np.array(list(numbered), np.int32), np.array(list(numbered.values()))
+        scored = ~np.isnan(scores)
+        # The engine compares float32s, which would make ties of timestamps: give it their order instead.
+        return Scored(posts[scored], np.unique(scores[scored], return_inverse=True)[1].astype(np.float64), 0)
+
+    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
+        return [[] for _ in posts]
+
+
+def past_of(history: History) -> Past:
+    network, shares = history.network, history.shares
+    users, posts = network.users, network.posts
+    known = np.flatnonzero(history.known < np.inf).astype(np.int32)
+    authors = [None if author == NOBODY else users[author] for author in network.author[known].tolist()]
+    followers, followees, since = network.follows.entries()
+    return Past(
+        pd.DataFrame(
+            {"user": users.named(shares.users), "post": posts.named(shares.posts), "time": shares.times}
+        ),
+        pd.DataFrame({"post": posts.named(known), "author": authors, "time": network.at[known]}),
+        pd.DataFrame(
+            {
+                "follower": users.named(followers),
+                "followee": users.named(followees),
+                "time": np.where(np.isinf(since), np.nan, since),
+            }
+        ),
+    )

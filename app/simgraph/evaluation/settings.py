@@ -1,0 +1,58 @@
+"""What an experiment is asked to do."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from simgraph.evaluation.fitting import FITTERS
+from simgraph.evaluation.replay import ReplaySettings
+from simgraph.feed.registry import MODELS
+from simgraph.similarity.settings import SimilaritySettings
+
+Sweep = Literal["tau", "max_neighbors", "beta", "gamma_k", "gamma_p", "delta_seconds"]
+
+_LONGEST_SWEEP = 20
+
+
+class ExperimentSettings(ReplaySettings):
+    seed: int = Field(0, ge=0, description="Decides the samples, the ties and the bootstrap.")
+    queries: int = Field(2000, ge=1, description="How many shares the next-share protocol asks about.")
+    users_per_band: int = Field(500, ge=1, description="How many users the paper's protocol draws from each.")
+
+
+class PostsSettings(ExperimentSettings):
+    protocol: Literal["next-share", "paper"] = "next-share"
+    models: tuple[str, ...] | None = Field(None, description="Built-in models by name; all by default.")
+    tune: bool = Field(True, description="Choose each baseline's settings on the part before the test.")
+
+    @field_validator("models")
+    @classmethod
+    def _are_known(cls, models: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        for name in models or ():
+            if name not in MODELS and name not in FITTERS:
+                raise ValueError(f"there is no model {name!r}; choose from {', '.join(MODELS | FITTERS)}")
+        return models
+
+
+class StrategiesSettings(ExperimentSettings):
+    sweeps: dict[Sweep, tuple[float, ...]] = Field({}, description="Values to try, one setting at a time.")
+
+    @field_validator("sweeps")
+    @classmethod
+    def _are_valid(cls, sweeps: dict[Sweep, tuple[float, ...]]) -> dict[Sweep, tuple[float, ...]]:
+        for name, values in sweeps.items():
+            if not 1 <= len(values) <= _LONGEST_SWEEP:
+                raise ValueError(f"give {name} 1 to {_LONGEST_SWEEP} values")
+            for value in values:
+                cls().swept(name, value)
+        return sweeps
+
+    def swept(self, name: Sweep, value: float) -> ReplaySettings:
+        values = self.model_dump(include=set(ReplaySettings.model_fields))
+        values["similarity" if name in SimilaritySettings.model_fields else "propagation"][name] = value
+        return ReplaySettings.model_validate(values)
+
+
+class AnalysisSettings(ReplaySettings):
+    seed: int = Field(0, ge=0, description="Decides the samples.")
+    sample: int = Field(2000, ge=1, description="How many users paths and similarities are measured from.")

@@ -1,0 +1,76 @@
+"""The paper's Figure 16, and sweeps: what each way to keep the graph, and each setting, buys and costs."""
+
+from typing import get_args
+
+from simgraph import progress
+from simgraph.choices import Strategy
+from simgraph.evaluation.conditions import conditions, require_cases
+from simgraph.evaluation.daily import LIMITS, Daily
+from simgraph.evaluation.history import History
+from simgraph.evaluation.next_share import NextShare
+from simgraph.evaluation.posts import SPLIT
+from simgraph.evaluation.replay import Replay, ReplaySettings, Stopwatch, similar_users
+from simgraph.evaluation.settings import StrategiesSettings
+from simgraph.evaluation.trial import Json, Trial
+from simgraph.network.rows import Rows
+
+_UPDATE_POINT = 0.95
+
+
+def compare_strategies(history: History, settings: StrategiesSettings) -> Json:
+    """Builds the graph at 90%, updates it at 95% in each way, and tries `simgraph` on the rest."""
+    daily = Daily(history, settings, _UPDATE_POINT)
+    next_share = NextShare(history, settings, daily.start)
+    require_cases(min(daily.cases, next_share.cases), history, settings)
+    old = similar_users(history.before(min(history.moment_at(SPLIT), daily.start)), settings.similarity)
+    runs = len(get_args(Strategy)) + sum(map(len, settings.sweeps.values()))
+    with progress.task("Trying each graph and setting", runs) as advance:
+
+        def tried(strategy: Strategy, variant: ReplaySettings) -> Json:
+            figures = _try(history, strategy, old, variant, daily, next_share, settings.seed)
+            advance(1)
+            return figures
+
+        strategies = {strategy: tried(strategy, settings) for strategy in get_args(Strategy)}
+        sweeps = {
+            name: [{"value": value, **tried("scratch", settings.swept(name, value))} for value in values]
+            for name, values in settings.sweeps.items()
+        }
+    about = {
+        "k": list(LIMITS),
+        "users": len(daily.users),
+        "test_shares": daily.cases,
+        "queries": next_share.cases,
+    }
+    return {"strategies": strategies, "sweeps": sweeps, **about, **conditions(history, settings, daily.start)}
+
+
+def _try(
+    history: History,
+    strategy: Strategy,
+    old: Rows,
+    settings: ReplaySettings,
+    daily: Daily,
+    next_share: NextShare,
+    seed: int,
+) -> Json:
+    watch, network = Stopwatch(), history.before(daily.start)
+    with watch.timing("graph"):
+        similar = old if strategy == "keep" else similar_users(network, settings.similarity, strategy, old)
+
+    def trial(each_second: bool) -> Trial:
+        replay = Replay(history, daily.start, settings, similar, each_second=each_second)
+        return Trial(replay, {"simgraph": replay.engine.model("simgraph")}, seed)
+
+    served = daily.summary(daily.run(trial(False), "Serving each round"))["models"]["simgraph"]
+    timed = trial(True)
+    ranked = next_share.summary(next_share.run(timed, "Replaying shares"))["models"]["simgraph"]
+    return {
+        "hits": served["hits"],
+        "by_k": {"hits": served["by_k"]["hits"]},
+        **{figure: ranked[figure] for figure in ("hit@1", "hit@10", "hit@30", "mrr", "intervals")},
+        "edges": int(similar.sizes().sum()),
+        "stored_scores": int(timed.replay.state.scores.stored.sizes().sum()),
+        "build_seconds": watch.seconds["graph"],
+        "propagation_seconds": timed.replay.watch.seconds["propagation"],
+    }

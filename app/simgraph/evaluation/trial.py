@@ -1,0 +1,38 @@
+"""Several models side by side over one replay."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, SupportsFloat
+
+import numpy as np
+
+from simgraph.engine.filter import Filter
+from simgraph.engine.ranking import rank
+from simgraph.evaluation.replay import Replay, Stopwatch
+from simgraph.feed.model import PostModel
+from simgraph.network.arrays import Numbers
+
+Json = dict[str, Any]
+
+
+class Trial:
+    """`watch` has each model's time. All models meet the same random order of ties."""
+
+    def __init__(self, replay: Replay, models: Mapping[str, PostModel], seed: int) -> None:
+        self.replay, self.models, self.watch = replay, models, Stopwatch()
+        self._ties = np.random.default_rng([seed, 1]).bit_generator
+
+    def rankings(self, reader: Filter, depths: Mapping[str, int]) -> Iterator[tuple[str, Numbers]]:
+        context, shuffle = self.replay.state.context, int(self._ties.random_raw())
+        for name, depth in depths.items():
+            with self.watch.timing(name):
+                ranking = rank(context, reader, self.models[name].score(reader, depth), depth, shuffle)
+            yield name, ranking.posts
+
+
+def ratio(numerator: SupportsFloat, denominator: SupportsFloat) -> float | None:
+    return float(numerator) / float(denominator) if denominator else None
+
+
+def reference_among(names: Mapping[str, object], *preferred: str) -> str:
+    """The model that the others are compared with."""
+    return next((name for name in preferred if name in names), next(iter(names)))

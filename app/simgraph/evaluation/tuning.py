@@ -1,0 +1,66 @@
+"""Gives each baseline its best settings for the data at hand, judged on the part before the test."""
+
+from collections.abc import Callable, Iterable
+
+from simgraph.evaluation.daily import HEADLINE, Daily
+from simgraph.evaluation.history import History
+from simgraph.evaluation.next_share import NextShare
+from simgraph.evaluation.replay import Replay
+from simgraph.evaluation.settings import PostsSettings
+from simgraph.evaluation.trial import Trial
+from simgraph.feed.model import PostModel
+from simgraph.feed.registry import MODELS
+from simgraph.network.rows import Rows
+
+# The setting that matters most to each, and its values. The first is the one that serves, and wins a tie.
+CHOICES: dict[str, tuple[str, tuple[float, ...]]] = {
+    "cf": ("amplification", (4, 1, 2, 8)),
+    "bayes": ("cutoff", (0.05, 0.02)),
+    "graphjet": ("window_hours", (1, 0.25, 3, 12, 72)),
+    "trending": ("half_life_seconds", (900, 120, 3600, 14_400)),
+}
+
+_SPLIT = 8 / 9  # of the first 90%
+_FEWEST_CASES = 50
+_EFFORT = {"queries": 700, "users_per_band": 100}
+
+
+def tuned(names: Iterable[str], past: History, settings: PostsSettings) -> dict[str, dict[str, float]]:
+    """Arguments by model; none where the past is too short to tell."""
+    names = [name for name in names if name in CHOICES]
+    if not names or not len(past.shares.times):
+        return {}
+    brief = settings.model_copy(update=_EFFORT)
+    is_daily = settings.protocol == "paper"
+    protocol = (
+        Daily(past, brief, _SPLIT, (HEADLINE,))
+        if is_daily
+        else NextShare(past, brief, past.moment_at(_SPLIT))
+    )
+    if protocol.cases < _FEWEST_CASES:
+        return {}
+    # No baseline reads the SIMILAR edges.
+    replay = Replay(past, protocol.start, settings, similar=Rows())
+    models = {
+        f"{name} {value}": made(name, replay, _with(name, value))
+        for name in names
+        for value in CHOICES[name][1]
+    }
+    result = protocol.run(Trial(replay, models, settings.seed), "Tuning the baselines")
+    return {
+        name: _with(name, max(CHOICES[name][1], key=lambda value: result.merit(f"{name} {value}")))
+        for name in names
+    }
+
+
+def as_served(name: str) -> dict[str, float]:
+    return _with(name, CHOICES[name][1][0])
+
+
+def made(name: str, replay: Replay, arguments: dict[str, float]) -> PostModel:
+    make: Callable[..., PostModel] = MODELS[name]
+    return make(replay.state.context, **arguments)
+
+
+def _with(name: str, value: float) -> dict[str, float]:
+    return {CHOICES[name][0]: value}

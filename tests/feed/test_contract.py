@@ -1,0 +1,122 @@
+"""What every registered post model must do."""
+
+import numpy as np
+import pytest
+
+from feed.small_world import (
+    HOUR,
+    NOW,
+    apply,
+    engine_of,
+    follow,
+    page,
+    random_events,
+    rebuild,
+    scores,
+    share,
+    write,
+)
+from simgraph.errors import NotFoundError
+from simgraph.feed.model import MOST_REASONS, SOURCES
+from simgraph.feed.registry import MODELS
+from simgraph.network.events import Event
+
+pytestmark = pytest.mark.parametrize("model", MODELS)
+
+USERS = [f"u{user}" for user in range(20)]
+
+# Ann follows Bob and shares what he does; he has just shared "news". Far from both, Zed shared "noise".
+PLANTED = [
+    follow("ann", "bob"),
+    *(share(user, post, 600) for user in ("ann", "bob") for post in ("a", "b")),
+    write("cy", "news", HOUR),
+    share("bob", "news", 60),
+    share("zed", "noise", 50 * HOUR),
+]
+
+
+def test_the_planted_post_comes_first_with_its_reason(model):
+    first = page(engine_of(PLANTED), model, "ann")[0]
+    assert (first["post"], first["because"][0]) == ("news", "bob")
+    assert first["source"] in SOURCES
+
+
+def test_an_unknown_user_is_an_error_unless_strangers_are_served(model):
+    engine = engine_of(PLANTED)
+    if engine.model(model).serves_strangers:
+        assert page(engine, model, "nobody")
+    else:
+        with pytest.raises(NotFoundError, match="nobody"):
+            page(engine, model, "nobody")
+
+
+def test_a_network_without_posts_gives_an_empty_page(model):
+    assert page(engine_of([follow("ann", "bob")]), model, "ann") == []
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        share("ann", "news"),
+        share("ann", "news", kind="seen"),
+        Event("hide", NOW, post="news"),
+        Event("delete_post", NOW, post="news"),
+        Event("block", NOW, "ann", target="cy"),
+        Event("opt_out", NOW, "cy"),
+        Event("delete_user", NOW, "cy"),
+    ],
+    ids=lambda event: event.type,
+)
+def test_a_barred_post_goes_at_once(model, event):
+    engine = engine_of(PLANTED)
+    assert "news" in scores(engine, model, "ann")
+    engine.state.apply(event)
+    assert "news" not in scores(engine, model, "ann")
+
+
+def test_expired_posts_go(model):
+    engine = engine_of(PLANTED)
+    assert page(engine, model, "ann")
+    engine.state.advance(NOW + 72 * HOUR)
+    assert page(engine, model, "ann") == []
+
+
+@pytest.mark.parametrize("event", [Event("mute", NOW, "ann", target="bob"), Event("opt_out", NOW, "bob")])
+def test_a_barred_account_is_never_named(model, event):
+    engine = engine_of([*PLANTED, event])
+    assert not any("bob" in item["because"] for item in page(engine, model, "ann"))
+
+
+def test_pages_are_well_formed_and_repeat(model):
+    engine = engine_of(random_events(0))
+    pages = [page(engine, model, user) for user in USERS]
+    assert any(pages)
+    assert pages == [page(engine, model, user) for user in USERS]
+    for user, items in zip(USERS, pages, strict=True):
+        ordered = np.array([item["score"] for item in items], np.float32)
+        assert np.isfinite(ordered).all()
+        assert (np.diff(ordered) <= 0).all()
+        assert len({item["post"] for item in items}) == len(items)
+        for because in (item["because"] for item in items):
+            assert len(set(because)) == len(because) <= MOST_REASONS
+            assert user not in because
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_model_that_lived_through_the_events_agrees_with_a_new_one(model, seed):
+    events = random_events(seed)
+    shares = [event for event in events if event.type in ("retweet", "like")]
+    later = [
+        *(event._replace(type="un" + event.type) for event in shares[:30]),
+        Event("delete_post", NOW, post="p3"),
+        Event("delete_user", NOW, "u19"),
+    ]
+    lived = engine_of(events[:1])
+    for event in [*events, *later]:
+        apply(lived, [event])
+        page(lived, model, "u0")
+    rebuild(lived)
+    # Another order of arrival numbers users and posts differently, as another server would.
+    new = engine_of([*reversed(events), *later])
+    for user in USERS[:-1]:
+        assert scores(lived, model, user) == pytest.approx(scores(new, model, user), rel=1e-5)
