@@ -2,3 +2,4 @@
 UNWIND $rows AS id
 MERGE (user:User {id: id})
 ON CREATE SET user.name = id
+RETURN collect(id) AS ids, collect(id(user)) AS nodes

@@ -12,7 +12,7 @@ from typing import Any
 
 from simgraph import progress
 from simgraph.network.events import Event
-from simgraph.network.tables import SCHEMAS, Batch
+from simgraph.network.tables import SCHEMAS
 from simgraph.network.text import tombstone_of
 from simgraph.service.home import Home
 from simgraph.sources.hints import Columns
@@ -21,10 +21,10 @@ from simgraph.sources.staging import Staged, stage
 from simgraph.sources.writing import Format, write_tables
 from simgraph.store import erasure, events, log, state, tables
 from simgraph.store.database import Database
-from simgraph.store.loading import loading
+from simgraph.store.loading import ids_held, loading
 
-# Below this many rows, restarting Neo4j costs more than its offline importer saves.
-OFFLINE_ROWS = 400_000
+# Below this many rows, starting Neo4j's offline importer costs more than it saves.
+OFFLINE_ROWS = 50_000
 _ROWS_A_BATCH = 20_000
 
 
@@ -133,14 +133,15 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
     ):
         progress.note(f"Left out {left_out:,} users and posts that were erased.")
     _erase_existing(database, staged)
-    pace = log.Pace(database)
+    writer = tables.TableWriter(database)
     with (
         log.bulk_work(database, "reload"),
+        ids_held(database),
         progress.task("Writing", sum(map(staged.count, SCHEMAS))) as advance,
     ):
         for table in SCHEMAS:
-            for rows in staged.batches(table, _ROWS_A_BATCH):
-                tables.write_batch(pace, Batch(table, rows))
+            for rows in staged.batches(table, _ROWS_A_BATCH, numbered=table not in ("users", "posts")):
+                writer.write(table, rows)
                 advance(len(rows))
     return was_empty
 

@@ -49,15 +49,18 @@ class Staged:
     def count(self, table: str) -> int:
         return len(self._db.table(table))
 
-    def batches(self, table: str, size: int) -> Iterator[pa.Table]:
-        """At most `size` rows at a time. Links come sorted by source, then target."""
-        references = _REFERENCES.get(table, {})
+    def batches(self, table: str, size: int, *, numbered: bool = False) -> Iterator[pa.Table]:
+        """At most `size` rows at a time. Links come sorted by source, then target.
+
+        With `numbered`, they refer to users and posts as `numbered` does.
+        """
+        references = {} if numbered else _REFERENCES.get(table, {})
         columns = (f"{name}_.id" if name in references else f't."{name}"' for name in SCHEMAS[table].names)
         joins = (f"LEFT JOIN {to}_ids {name}_ ON {name}_.n = t.{name}" for name, to in references.items())
         query = f"SELECT {', '.join(columns)} FROM {table} t {' '.join(joins)} ORDER BY {_order(table)}"
         with self._db.cursor() as cursor:
             for rows in cursor.execute(query).to_arrow_reader(size):
-                yield pa.Table.from_arrays(rows.columns, schema=SCHEMAS[table])
+                yield pa.Table.from_arrays(rows.columns, schema=rows.schema if numbered else SCHEMAS[table])
 
     def numbered(self, table: str) -> pa.Table:
         """The whole table, with each user or post that it refers to as an int32 row number."""

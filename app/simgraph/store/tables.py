@@ -1,21 +1,26 @@
 """Whole tables in and out of the graph."""
 
+from array import array
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simgraph.network.links import LINKS
+from simgraph.network.links import LINKS, SHARES, Link
 from simgraph.network.tables import SCHEMAS, Batch
 from simgraph.network.text import tombstone_of
 from simgraph.store.database import Database, Run
 from simgraph.store.loading import ids_held, in_chunks
 from simgraph.store.log import Pace
 from simgraph.store.queries import query
-from simgraph.store.writes import Writes
+from simgraph.store.writes import SETTLED_BY_POST, Writes, merge_links
 
 _LINK_OF = {link.table: link for link in LINKS}
+_NO_NODE = -1
 _TOMBSTONES_A_BATCH = 50_000
 # The columns that would create a node. A link only matches its ends, and the purge takes it with them.
 _NODE_COLUMNS: dict[str, dict[str, Literal["user", "post"]]] = {
@@ -24,26 +29,50 @@ _NODE_COLUMNS: dict[str, dict[str, Literal["user", "post"]]] = {
 }
 
 
-def write_batch(pace: Pace, batch: Batch) -> None:
-    """Merge rows into the graph, in as many transactions as the pace asks for."""
-    table, rows = batch
-    while len(rows):
-        size = pace.size
-        some, rows = rows.slice(0, size), rows.slice(size)
-        with pace.batch(bulk=True) as run:
-            writes = Writes()
-            if table == "tombstones":
-                writes.tombstones = some["tombstone"].to_pylist()
+class TableWriter:
+    """Merges tables into the graph, in the order of SCHEMAS. Use it while `ids_held`.
+
+    Links come sorted by source, and name users and posts by their place in those two tables.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._pace = Pace(database)
+        self._nodes = {"user": array("q"), "post": array("q")}
+
+    def write(self, table: str, rows: pa.Table) -> None:
+        while len(rows):
+            size = self._pace.size
+            some, rows = rows.slice(0, size), rows.slice(size)
+            if link := _LINK_OF.get(table):
+                self._write_links(link, some)
+            elif table == "tombstones":
+                with self._pace.batch() as run:
+                    run(query("write/tombstones"), rows=some["tombstone"].to_pylist())
             else:
-                writes.add_rows(_LINK_OF.get(table, table), _not_erased(run, table, some).to_pydict())
-            writes.run(run)
-            if writes.unsettles or writes.newest is not None:
-                run(query("state/note"), newest=writes.newest, unsettles=writes.unsettles)
+                self._write_nodes(table, some)
+
+    def _write_nodes(self, table: str, rows: pa.Table) -> None:
+        kind, writes = table.removesuffix("s"), Writes()
+        with self._pace.batch(bulk=True) as run:
+            writes.add_rows(table, _not_erased(run, table, rows).to_pylist())
+            nodes = writes.run(run)[kind]
+            run(query("state/note"), newest=writes.newest, unsettles=writes.unsettles)
+        self._nodes[kind].extend(nodes.get(id_, _NO_NODE) for id_ in rows[kind].to_pylist())
+
+    def _write_links(self, link: Link, rows: pa.Table) -> None:
+        sources = np.array(self._nodes["user"], copy=False)[rows["source"]].tolist()
+        targets = np.array(self._nodes[link.to], copy=False)[rows["target"]].tolist()
+        links = zip(sources, targets, rows["time"].to_pylist(), rows["weight"].to_pylist(), strict=True)
+        groups = [(source, list(own)) for source, own in groupby(links, itemgetter(0))]
+        newest = pc.max(rows["time"]).as_py() if link in SHARES else None
+        with self._pace.batch(bulk=True) as run:
+            merge_links(run, link, run(query("write/new_links", link), groups=groups)[0]["existing"])
+            run(query("state/note"), newest=newest, unsettles=link.event not in SETTLED_BY_POST)
 
 
 def _not_erased(run: Run, table: str, rows: pa.Table) -> pa.Table:
     """Honours erasures that came after the import began."""
-    if table not in _NODE_COLUMNS or not run(query("lookup/has_tombstones"))[0]["any"]:
+    if not run(query("lookup/has_tombstones"))[0]["any"]:
         return rows
     for column, kind in _NODE_COLUMNS[table].items():
         ids = {tombstone_of(kind, id_): id_ for id_ in rows[column].drop_null().to_pylist()}

@@ -1,8 +1,10 @@
 """The rows of one write transaction. Events and imported tables both become these."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
+
+from neo4j import Record
 
 from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event
 from simgraph.network.links import FOLLOWS, SHARES, SHOW_LESS, Link
@@ -26,7 +28,7 @@ class Writes:
         self._contents: dict[str, dict[str, Any]] = defaultdict(dict)
         self._authors: dict[str, tuple[str, bool]] = {}
         self._replies: dict[str, str] = {}
-        self._links: dict[Link, dict[_Pair, tuple[int | None, float | None]]] = defaultdict(dict)
+        self._links: dict[Link, dict[_Pair, int]] = defaultdict(dict)
         self._unlinks: dict[Link, set[_Pair]] = defaultdict(set)
         self._condemned: dict[str, list[str]] = defaultdict(list)
 
@@ -57,48 +59,36 @@ class Writes:
             self._condemn("user", user)
         elif kind == "delete_post":
             self._condemn("post", post)
-        self.unsettles |= kind not in _SETTLED_BY_POST
+        self.unsettles |= kind not in SETTLED_BY_POST
 
-    def add_rows(self, table: str | Link, columns: Mapping[str, list[Any]]) -> None:
-        """Rows in a schema of `network.tables`, whose users and posts have rows of their own."""
-        if isinstance(table, Link):
-            pairs = zip(columns["source"], columns["target"], strict=True)
-            self._links[table].update(
-                zip(pairs, zip(columns["time"], columns["weight"], strict=True), strict=True)
-            )
-            self.unsettles |= table.event not in _SETTLED_BY_POST
-            if table in SHARES:
-                self.newest = max(columns["time"], default=None)
-            return
-        for values in zip(*columns.values(), strict=True):
-            row = dict(zip(columns, values, strict=True))
+    def add_rows(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Rows of the users or the posts table."""
+        for row in rows:
             (self._add_user if table == "users" else self._add_post)(row)
             self.unsettles |= bool(row.get("opted_out"))
 
-    def run(self, run: Run) -> None:
-        for text, rows, options in self._statements():
-            if rows := list(rows):
-                run(text, rows=rows, **options)
+    def run(self, run: Run) -> dict[str, dict[str, int]]:
+        """Return the internal id of each user and post that was mentioned."""
 
-    def _statements(self) -> Iterator[tuple[str, Iterable[Any], dict[str, Any]]]:
-        yield query("write/users"), self._users, {}
-        yield query("write/profiles"), _flat(self._profiles), {}
-        yield query("write/posts"), _flat(self._posts), {}
-        yield query("write/contents"), self._contents.items(), {}
-        yield query("write/authors"), _flat(self._authors), {}
-        yield query("write/replies"), self._replies.items(), {}
+        def write(text: str, rows: Iterable[Any], **options: Any) -> list[Record]:
+            return run(text, rows=listed, **options) if (listed := list(rows)) else []
+
+        users = _by_id(write(query("write/users"), self._users))
+        posts = _by_id(write(query("write/posts"), _flat(self._posts)))
+        write(query("write/profiles"), _flat(self._profiles))
+        write(query("write/contents"), self._contents.items())
+        write(query("write/authors"), _flat(self._authors))
+        write(query("write/replies"), self._replies.items())
         # Undoings go first: a link that is still listed was made after the last of them.
         for link, pairs in self._unlinks.items():
-            yield query("write/unlink", link), pairs, {}
-        for link, links in self._links.items():
-            yield (
-                query("write/link", link),
-                (pair + rest for pair, rest in links.items()),
-                {"renews": link is SHOW_LESS},
-            )
-        yield query("write/tombstones"), self.tombstones, {}
+            write(query("write/unlink", link), pairs)
+        for link, times in self._links.items():
+            targets = users if link.to == "user" else posts
+            merge_links(run, link, [(users[a], targets[b], time, None) for (a, b), time in times.items()])
+        write(query("write/tombstones"), self.tombstones)
         for kind, ids in self._condemned.items():
-            yield query("write/condemn", target=kind), ids, {}
+            write(query("write/condemn", target=kind), ids)
+        return {"user": users, "post": posts}
 
     def _add_linking(self, link: Link, event: Event) -> None:
         user, target = event.user or "", event.target or event.post or ""
@@ -110,9 +100,8 @@ class Writes:
         if event.author:
             self._users[event.author] = None
             self._authors.setdefault(target, (event.author, False))
-        known = self._links[link].get((user, target), (None,))[0]
-        time = event.time if known is None else (max if link is SHOW_LESS else min)(known, event.time)
-        self._links[link][user, target] = time, None
+        known = self._links[link].get((user, target), event.time)
+        self._links[link][user, target] = (max if link is SHOW_LESS else min)(known, event.time)
         if link in SHARES:
             self.newest = max(event.time, self.newest or event.time)
 
@@ -155,10 +144,19 @@ class Writes:
         self._condemned[kind].append(id_)
 
 
-# `propagate` notices these by comparing each post with what it was last solved from.
-_SETTLED_BY_POST = {"post", "user", "hide", "unhide", "dismiss"} | {
+# These leave PROB alone, or `propagate` notices them by comparing each post with what it last solved.
+SETTLED_BY_POST = {"post", "user", "hide", "unhide", "dismiss"} | {
     kind for link in (*SHARES, FOLLOWS) for kind in (link.event, link.undo_event)
 }
+
+
+def merge_links(run: Run, link: Link, rows: Sequence[Sequence[Any]]) -> None:
+    if rows:
+        run(query("write/link", link), rows=rows, renews=link is SHOW_LESS)
+
+
+def _by_id(records: list[Record]) -> dict[str, int]:
+    return dict(zip(*records[0], strict=True)) if records else {}
 
 
 def _earlier(first: int | None, second: int | None) -> int | None:

@@ -59,8 +59,8 @@ def _replayed(tables: Path) -> tuple[Engine, float]:
 
 
 def _agreement(engine: Engine, name: str) -> Iterator[Figure]:
-    readers = np.flatnonzero(engine.state.scores.graph.influencers.sizes())
-    readers = np.random.default_rng(0).permutation(readers)[:_READERS].astype(np.int32)
+    linked = np.flatnonzero(engine.state.scores.graph.influencers.sizes())
+    readers = np.random.default_rng(0).permutation(linked)[:_READERS].astype(np.int32)
     found, wanted = np.zeros((2, len(readers)))
     for place, exact in enumerate(_exact_scores(engine.state, readers)):
         reader = engine.reader(int(readers[place]))
@@ -68,7 +68,7 @@ def _agreement(engine: Engine, name: str) -> Iterator[Figure]:
         best = np.sort(exact[exact > 0])[-10:]
         listed = engine.rank(reader, "simgraph", 10).posts
         wanted[place] = len(best)
-        found[place] = min(np.count_nonzero(exact[listed] >= best[:1].sum() * (1 - 1e-6)), len(best))
+        found[place] = np.count_nonzero(exact[listed[: len(best)]] >= best[:1].sum() * (1 - 1e-6))
     yield at_least(
         f"exact top-10 posts found at the default β, on {name}", 100 * found.sum() / wanted.sum(), "%", 99
     )

@@ -16,6 +16,7 @@ SUITES = {
     "rebuild": "rebuilding",
     "propagation": "propagating",
     "commands": "commands",
+    "evaluation": "evaluating",
 }
 
 

@@ -1,0 +1,14 @@
+// An import's short cut, at twice the speed of MERGE: creates the links that do not exist yet, and
+// returns the rest for link.cypher. $groups: [user, that user's rows as link.cypher takes them]
+UNWIND $groups AS group
+MATCH (user) WHERE id(user) = group[0]
+WITH user, group, COLLECT { MATCH (user)-[:LINK]->(target) RETURN id(target) } AS had
+CALL (user, group, had) {
+  UNWIND group[1] AS row
+  WITH row WHERE NOT row[1] IN had
+  MATCH (target) WHERE id(target) = row[1]
+  CREATE (user)-[:LINK {at: row[2], weight: row[3]}]->(target)
+}
+UNWIND CASE WHEN had <> [] THEN group[1] END AS row
+WITH row WHERE row[1] IN had AND coalesce(row[2], row[3]) IS NOT NULL
+RETURN collect(row) AS existing
