@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -55,6 +56,11 @@ class Daily:
         span = history.shares.times[-1] + 1 - self.start
         self._pause = min(_LONGEST_PAUSE, math.ceil(span / _FEWEST_ROUNDS))
         self._rounds = math.ceil(span / self._pause)
+
+    def serving_only_sharers(self) -> Self:
+        """Quicker where only hits matter: a user without a test share can have none."""
+        self.users = self.users[np.isin(self.users, self.shares.users)]
+        return self
 
     def run(self, trial: Trial, description: str) -> Hits:
         hits = Hits(
@@ -119,10 +125,11 @@ class Daily:
     def _figures(self, hits: Hits, name: str, reference: str) -> Json:
         is_hit, given = ~np.isnan(hits.advance[name]), hits.given[name].sum(axis=0)
         counts, band = is_hit.sum(axis=0), self._band[self.shares.users]
-        user_days = len(self.users) * self._rounds * self._pause / _DAY
+        allowed = len(self.users) * sum(allowances for _, allowances in self._schedule())
         curves = {
             "hits": counts.tolist(),
-            "capacity": (given / user_days).tolist(),
+            # Not by elapsed days: a part of a day rounds its allowance up, which would exceed k.
+            "capacity": (given / allowed * self._limits).tolist(),
             "precision": list(map(ratio, counts, given)),
             "recall": (counts / self.cases).tolist(),
             "f1": (2 * counts / (given + self.cases)).tolist(),

@@ -30,13 +30,7 @@ def tuned(names: Iterable[str], past: History, settings: PostsSettings) -> dict[
     names = [name for name in names if name in CHOICES]
     if not names or not len(past.shares.times):
         return {}
-    brief = settings.model_copy(update=_EFFORT)
-    is_daily = settings.protocol == "paper"
-    protocol = (
-        Daily(past, brief, _SPLIT, (HEADLINE,))
-        if is_daily
-        else NextShare(past, brief, past.moment_at(_SPLIT))
-    )
+    protocol = _protocol(past, settings.model_copy(update=_EFFORT))
     if protocol.cases < _FEWEST_CASES:
         return {}
     # No baseline reads the SIMILAR edges.
@@ -60,6 +54,12 @@ def as_served(name: str) -> dict[str, float]:
 def made(name: str, replay: Replay, arguments: dict[str, float]) -> PostModel:
     make: Callable[..., PostModel] = MODELS[name]
     return make(replay.state.context, **arguments)
+
+
+def _protocol(past: History, settings: PostsSettings) -> Daily | NextShare:
+    if settings.protocol == "paper":
+        return Daily(past, settings, _SPLIT, (HEADLINE,)).serving_only_sharers()
+    return NextShare(past, settings, past.moment_at(_SPLIT))
 
 
 def _with(name: str, value: float) -> dict[str, float]:

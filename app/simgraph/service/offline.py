@@ -33,6 +33,8 @@ def staged_offline(inputs: Inputs) -> Iterator[Staged]:
                 progress.note(
                     f"Left out {rejected:,} bad rows. `simadmin import` lists them with the reasons."
                 )
+            for name, why in staged.summary.skipped.items():
+                progress.note(f"Skipped {name}: {why}")
             yield staged
 
 

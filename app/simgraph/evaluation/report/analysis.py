@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from simgraph.evaluation.analysis.homophily import FARTHEST_SHOWN
-from simgraph.evaluation.report.conditions import notes_on_data, settings_table
+from simgraph.evaluation.report.conditions import NUMBERING, notes_on_data, settings_table
 from simgraph.evaluation.report.document import Plot, Report, Table, number
 from simgraph.evaluation.trial import Json
 
@@ -30,7 +30,7 @@ def report_on_analysis(result: Json) -> Report:
         rows = [[name, str(about["value"])] for name, about in suggested.items()]
         why = " ".join(f"{name}: {about['why']}." for name, about in suggested.items())
         parts.append(Table("Settings that the data suggests", ["setting", "value"], rows, why))
-    return Report("The network", notes, parts)
+    return Report("The network", [*notes, NUMBERING], parts)
 
 
 def _tables(result: Json) -> Iterator[Table]:

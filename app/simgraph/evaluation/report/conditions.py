@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from simgraph.evaluation.report.document import Table
 from simgraph.evaluation.trial import Json
 
+NUMBERING = "Tables and figures are numbered as in the SimGraph paper (EDBT 2018)."
+
 
 def notes_on_data(result: Json) -> list[str]:
     data, hours = result["data"], result["settings"]["lifetime_hours"]

@@ -60,6 +60,8 @@ def _label(axes: Axes, plot: Plot) -> None:
         crowded = sum(len(str(label)) + 2 for label in plot.x) > 70
         slant: Any = {"rotation": 40, "ha": "right"} if crowded else {}
         axes.set_xticks(range(len(plot.x)), [str(label) for label in plot.x], **slant)
+    elif all(isinstance(x, int) for x in plot.x):
+        axes.locator_params(axis="x", integer=True)
     if "x" in plot.log:
         axes.set_xscale("log")
     if "y" in plot.log and any(any(values) for values in plot.series.values()):

@@ -2,7 +2,7 @@
 
 from simgraph.evaluation.daily import HEADLINE
 from simgraph.evaluation.next_share import DEPTH, METRICS, PAGE
-from simgraph.evaluation.report.conditions import notes_on_data, settings_table
+from simgraph.evaluation.report.conditions import NUMBERING, notes_on_data, settings_table
 from simgraph.evaluation.report.document import Plot, Report, Table, number, with_interval
 from simgraph.evaluation.trial import Json
 
@@ -23,7 +23,7 @@ K_LABEL = "most recommendations a day, k"
 
 def report_on_posts(result: Json) -> Report:
     title, method, parts = (_daily if result["protocol"] == "paper" else _next_share)(result)
-    notes = [method, *notes_on_data(result), _note_on_bands(result)]
+    notes = [method, *notes_on_data(result), _note_on_bands(result), NUMBERING]
     return Report(title, notes, [*parts, _costs(result["models"]), settings_table(result)])
 
 

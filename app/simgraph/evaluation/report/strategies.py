@@ -15,7 +15,9 @@ def report_on_strategies(result: Json) -> Report:
         f"Hits are the paper's, with {HEADLINE} a day, out of {result['test_shares']:,} shares. hit@10 is "
         f"that of the next share, over {result['queries']:,} queries, with its 95% interval."
     )
-    parts = _comparison("Update strategies (Figure 16)", "strategy", result["strategies"], result["k"])
+    parts = _comparison(
+        "Update strategies (the paper's Figure 16)", "strategy", result["strategies"], result["k"]
+    )
     for name, runs in result["sweeps"].items():
         parts += _comparison(
             f"Sweep of {name}", name, {f"{run['value']:g}": run for run in runs}, result["k"]
