@@ -1,13 +1,22 @@
 """The models that learn from history before they are tried."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import get_args
 
 from simgraph.evaluation.replay import Replay
+from simgraph.evaluation.training import trained_feed
+from simgraph.feed.default.model import Feed
+from simgraph.feed.default.signals import Family
 from simgraph.feed.model import PostModel
 
 # Each takes a replay that has not yet run, and a seed. It learns from `replay.past()` alone, and
 # returns a model over `replay.state.context`.
-FITTERS: dict[str, Callable[[Replay, int], PostModel]] = {}
+FITTERS: dict[str, Callable[[Replay, int], PostModel]] = {
+    "feed": trained_feed,
+    "feed-blend": lambda replay, _: Feed(replay.state.context),
+    **{f"feed-no-{family}": partial(trained_feed, without=[family]) for family in get_args(Family)},
+}
 
 
 def fitted(name: str, replay: Replay, seed: int) -> PostModel:

@@ -46,7 +46,9 @@ class Gatherer:
         self._finder, self._tally = CircleFinder(context), Tally(len(signals.WEIGHTS))
         self.silenced = [k for k, s in enumerate(signals.SIGNAL_OF[:-2]) if s.family in without]
 
-    def gather(self, reader: Reader, at_least: int, also: Numbers = NO_NUMBERS) -> Candidates:
+    def gather(
+        self, reader: Reader, weights: Floats, at_least: int, also: Numbers = NO_NUMBERS
+    ) -> Candidates:
         """Every live post takes part if the sources yield too few, as they may under a strict filter."""
         network, window, tally = self._context.network, self._context.window, self._tally
         self.trend.catch_up()
@@ -64,7 +66,7 @@ class Gatherer:
             (rows,) = reader.may_see(tally.posts).nonzero()
         if propagated:
             tally.note(*propagated, _PROPAGATION)
-        return self._blended(rows, circles)
+        return self._blended(rows, circles, weights)
 
     def _propagated(self, reader: Reader) -> tuple[Numbers, Floats] | None:
         """Propagation reaches thousands of posts faintly: all get their score, the best become candidates."""
@@ -78,14 +80,14 @@ class Gatherer:
         self._tally.include(best)
         return posts, scores
 
-    def _blended(self, rows: Longs, circles: Circles) -> Candidates:
+    def _blended(self, rows: Longs, circles: Circles, weights: Floats) -> Candidates:
         posts, table = self._tally.posts.take(rows), self._tally.table
         _describe(
             posts, rows, self.trend.rows, self._context.network.at, float(self._context.window.now), table
         )
         if self.silenced:
             table[:, [column for column in self.silenced if column < table.shape[1]]] = 0
-        blend, leads, is_doubtful = _blend(posts, rows, table, signals.WEIGHTS, self.trend.rows)
+        blend, leads, is_doubtful = _blend(posts, rows, table, weights, self.trend.rows)
         return Candidates(posts, blend, leads, is_doubtful, rows, table, circles)
 
 

@@ -13,6 +13,7 @@ from simgraph.network.network import NOBODY
 _MOST_ACCOUNTS = 100
 _MOST_AUTHORS = 200
 _SHARPNESS = 3
+_RECENT = 0.05
 
 
 class Circle(NamedTuple):
@@ -28,11 +29,8 @@ class Circles(NamedTuple):
     borrowed: Circle = NO_ONE  # for a reader who has none, those of the followees
     followees: Circle = NO_ONE
     leaders: Circle = NO_ONE  # who shares shortly before the reader
-    peers: Circle = NO_ONE  # who shares what the reader shares, at about the same time
-    recent_peers: Circle = NO_ONE  # the same, for the reader's very last shares
+    peers: Circle = NO_ONE  # who shared what the reader shared lately, at about the same time
     authors: Circle = NO_ONE  # whom the reader shares
-    recent_authors: Circle = NO_ONE
-    neighbor_authors: Circle = NO_ONE  # whom the neighbours are sharing
 
 
 class CircleFinder:
@@ -55,30 +53,18 @@ class CircleFinder:
             NO_ONE if edges.size(user) else _whole(*self._strongest(*edges.entries(followees)[1:])),
             _whole(followees, np.ones(len(followees))),
             *self._from_shares(user),
-            self._authors_shared_by(neighbors),
         )
 
-    def _from_shares(self, user: int) -> tuple[Circle, Circle, Circle, Circle, Circle]:
+    def _from_shares(self, user: int) -> tuple[Circle, Circle, Circle]:
         network, now = self._context.network, self._context.window.now
         shared, sharers = network.share_index()
-        if not shared.size(user):
-            return NO_ONE, NO_ONE, NO_ONE, NO_ONE, NO_ONE
-        accounts, weights = companions(user, shared, sharers, self._scratch)
-        authors, ages = network.author.take(shared.keys(user)), np.maximum(now - shared.values(user), 0)
-        leaders, peers, recent_peers = (_best(accounts, row, _MOST_ACCOUNTS) for row in weights)
-        return (
-            leaders,
-            peers,
-            recent_peers,
-            self._strongest(authors, np.full(len(authors), 1 / (len(authors) + 1)), _MOST_AUTHORS),
-            self._strongest(authors, 3600 / (3600 + ages)),
-        )
-
-    def _authors_shared_by(self, circle: Circle) -> Circle:
-        shared = self._context.window.shared
-        sizes = shared.sizes(circle.accounts)
-        authors = self._context.network.author.take(shared.entries(circle.accounts)[1])
-        return self._strongest(authors, np.repeat(circle.weights / (sizes + 1), sizes))
+        if not (count := shared.size(user)):
+            return NO_ONE, NO_ONE, NO_ONE
+        accounts, (leading, meeting) = companions(user, shared, sharers, self._scratch)
+        # An author weighs their part of the reader's shares, and more for a share of the last hours.
+        affinities = 1 / (count + 1) + _RECENT / (1 + np.maximum(now - shared.values(user), 0) / 3600)
+        authors = self._strongest(network.author.take(shared.keys(user)), affinities, _MOST_AUTHORS)
+        return _best(accounts, leading, _MOST_ACCOUNTS), _best(accounts, meeting, _MOST_ACCOUNTS), authors
 
     def _strongest(self, accounts: Numbers, weights: Floats, most: int = _MOST_ACCOUNTS) -> Circle:
         return _best(*_sum_by_account(accounts, weights, self._scratch), most)

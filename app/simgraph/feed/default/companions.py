@@ -7,12 +7,12 @@ from simgraph.network.arrays import Floats, Longs, Numbers
 from simgraph.network.rows import END, START, RowArrays, Rows
 
 # The search covers the reader's latest shares, and so many shares of those posts by others.
-_MOST_SHARES, _MOST_COSHARES = 100, 12_000
+_MOST_SHARES, _MOST_COSHARES = 100, 6_000
 _MINUTES, _HOUR, _HALF_DAY = 600.0, 3_600.0, 43_200.0
 
 
 def companions(user: int, shared: Rows, sharers: Rows, scratch: Floats) -> tuple[Numbers, Floats]:
-    """The accounts, and a (3, accounts) array of their weights as leaders, peers and recent peers."""
+    """The accounts, and a (2, accounts) array of their weights as leaders and as peers."""
     posts, times = shared.keys(user), shared.values(user)
     latest = _latest(times, sharers.sizes(posts))
     return _meet(user, posts[latest], times[latest], shared.arrays[0], sharers.arrays, scratch)
@@ -21,7 +21,7 @@ def companions(user: int, shared: Rows, sharers: Rows, scratch: Floats) -> tuple
 def _latest(times: Floats, sizes: Longs) -> Longs:
     """The places of the shares to search, newest first. A post that everyone shares says little."""
     latest = np.argsort(-times)
-    latest = latest[sizes[latest] <= _MOST_COSHARES // 4]
+    latest = latest[sizes[latest] <= _MOST_COSHARES // 2]
     count = np.searchsorted(np.cumsum(sizes[latest[:_MOST_SHARES]]), _MOST_COSHARES)
     return latest if count == len(latest) else latest[times[latest] > times[latest[count]]]
 
@@ -39,31 +39,30 @@ def _meet(
     room = 0
     for post in posts:
         room += spans[post, END] - spans[post, START]
-    accounts, sums, count = np.empty(room, np.int32), np.empty((room, 3)), 0
+    accounts, sums, count = np.empty(room, np.int32), np.empty((room, 2)), 0
     for k in range(len(posts)):
         start, end = spans[posts[k], START], spans[posts[k], END]
         crowd = -0.9  # the user's own share adds 1
         for i in range(start, end):
             crowd += _MINUTES / (_MINUTES + abs(times[k] - their_times[i]))
-        peer = _HALF_DAY / (_HALF_DAY + times[0] - times[k]) / crowd
-        recent_peer = _MINUTES / (_MINUTES + times[0] - times[k]) / crowd
+        earlier = times[0] - times[k]
+        peer = (_MINUTES / (_MINUTES + earlier) + 0.2 * _HALF_DAY / (_HALF_DAY + earlier)) / crowd
         for i in range(start, end):
             other, gap = others[i], times[k] - their_times[i]
             if other == user:
                 continue
             if places[other] == 0:
-                accounts[count], sums[count, 0], sums[count, 1], sums[count, 2] = other, 0.0, 0.0, 0.0
+                accounts[count], sums[count, 0], sums[count, 1] = other, 0.0, 0.0
                 count += 1
                 places[other] = count
             place, nearness = int(places[other]) - 1, _MINUTES / (_MINUTES + abs(gap))
             sums[place, 0] += (gap >= 0) * _HOUR / (_HOUR + abs(gap))
             sums[place, 1] += peer * nearness
-            sums[place, 2] += recent_peer * nearness
-    weights = np.empty((3, count))
+    weights = np.empty((2, count))
     for i in range(count):
         places[accounts[i]] = 0.0
         # An account that shares everything meets everyone.
         activity = shared_spans[accounts[i], END] - shared_spans[accounts[i], START] + 2.0
         weights[0, i] = sums[i, 0] ** 2 / (activity * (len(posts) + 2))
-        weights[1, i], weights[2, i] = sums[i, 1] / np.sqrt(activity), sums[i, 2] / np.sqrt(activity)
+        weights[1, i] = sums[i, 1] / np.sqrt(activity)
     return accounts[:count], weights

@@ -27,10 +27,12 @@ class Lift(TypedDict):
     factor: float
 
 
-def lifts_of(features: Features, ranker: Ranker | None, adjustments: Mapping[str, Floats]) -> list[Lift]:
+def lifts_of(
+    features: Features, weights: Floats, ranker: Ranker | None, adjustments: Mapping[str, Floats]
+) -> list[Lift]:
     """For one post's row of features, leaving out what made no difference."""
     parts = np.zeros(len(signals.FEATURES))
-    parts[: len(signals.WEIGHTS)] = features[0, : len(signals.WEIGHTS)] * signals.WEIGHTS
+    parts[: len(weights)] = features[0, : len(weights)] * weights
     learned = ranker.contributions(features)[0] if ranker else np.zeros_like(parts)
     starts = [signals.column_of(signal) for signal in signals.SIGNALS]
     shares, factors = np.add.reduceat(parts / parts.sum(), starts), np.exp(np.add.reduceat(learned, starts))

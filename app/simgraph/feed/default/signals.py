@@ -1,12 +1,13 @@
 """Every signal that the feed reads, with its weight in the fixed blend.
 
-The weights are a maximum-likelihood fit to the shares of three real networks, rounded; those of the
-trend and of freshness are set so that a stranger gets what is trending before what is merely new.
+The weights follow a maximum-likelihood fit to the shares of three real networks, rounded.
 """
 
 from typing import Literal, NamedTuple
 
 import numpy as np
+
+from simgraph.network.arrays import Floats
 
 Family = Literal["simgraph", "followees", "authors", "companions", "trend", "timing"]
 
@@ -33,30 +34,22 @@ class Signal(NamedTuple):
 # What a circle of accounts shared or wrote. The first that has something on a post names its source.
 OF_CIRCLES = (
     Signal("neighbors_shared", "simgraph", "similar users shared it",
-           (200, 5, 0.3), "simgraph", "neighbors"),
+           (400, 5, 0.2), "simgraph", "neighbors"),
     Signal("followees_wrote", "followees", "an account that you follow wrote it",
-           (600, 20, 20), "following", "followees", "written"),
+           (300, 30, 4), "following", "followees", "written"),
     Signal("followees_shared", "followees", "accounts that you follow shared it",
-           (500, 200, 2), "followees", "followees"),
-    Signal("authors_wrote", "authors", "you often share its author",
-           (3800, 120, 4), "author", "authors", "written"),
-    Signal("recent_authors_wrote", "authors", "you shared its author lately",
-           (110, 1, 0.1), "author", "recent_authors", "written"),
+           (250, 120, 1), "followees", "followees"),
+    Signal("authors_wrote", "authors", "you have shared its author",
+           (2500, 90, 6), "author", "authors", "written"),
     Signal("borrowed_shared", "simgraph", "it is recommended to accounts that you follow",
-           (25, 25, 0.3), "followees", "borrowed"),
-    Signal("authors_shared", "authors", "authors whom you share shared it",
-           (1200, 95, 1), "cf", "authors"),
+           (10, 10, 0.3), "followees", "borrowed"),
     Signal("leaders_shared", "companions", "accounts that tend to share before you shared it",
-           (2000, 5, 0.5), "cf", "leaders"),
-    Signal("peers_shared", "companions", "accounts that share along with you shared it",
-           (150, 1, 0.1), "cf", "peers"),
-    Signal("recent_peers_shared", "companions", "accounts that joined in your last shares shared it",
-           (900, 1, 2), "cf", "recent_peers"),
-    Signal("neighbor_authors_wrote", "simgraph", "similar users share its author",
-           (280, 30, 0.3), "author", "neighbor_authors", "written"),
+           (4000, 3, 0.2), "cf", "leaders"),
+    Signal("peers_shared", "companions", "accounts that joined in your latest shares shared it",
+           (800, 1, 1), "cf", "peers"),
 )
 # fmt: on
-PROPAGATION = Signal("propagation", "simgraph", "it reaches you through similar users", (60,), "simgraph")
+PROPAGATION = Signal("propagation", "simgraph", "it reaches you through similar users", (50,), "simgraph")
 HEAT = Signal("heat", "trend", "it is being shared widely", (0.15, 0.03, 0.01), "trending")
 FRESHNESS = Signal("freshness", "timing", "it is new", (0.05, 0.003, 0.001), "fresh")
 BLENDED = (*OF_CIRCLES, PROPAGATION, HEAT, FRESHNESS)
@@ -81,7 +74,17 @@ BEHIND_BEST = Signal("behind_best", "simgraph", "how the blend compares it with 
 SIGNALS = (*BLENDED, *DETAILS, BLEND, BEHIND_BEST)
 FEATURES = [feature for signal in SIGNALS for feature in signal.features]
 SIGNAL_OF = [signal for signal in SIGNALS for _ in signal.features]
-WEIGHTS = np.array([weight for signal in BLENDED for weight in signal.weights], np.float64)
+WEIGHTS: Floats = np.array([weight for signal in BLENDED for weight in signal.weights], np.float64)
+
+
+def _with_freshness(weights: tuple[float, float, float]) -> Floats:
+    return np.concatenate([WEIGHTS[: -len(weights)], weights])
+
+
+# A stranger gets what is trending before what is merely new.
+WEIGHTS_FOR_STRANGERS = _with_freshness((5e-5, 3e-6, 1e-6))
+# A ranker can tell which of the newest posts will do well, so more of them are put before it.
+WEIGHTS_UNDER_RANKER = _with_freshness((1, 0.003, 0.001))
 
 
 def column_of(signal: Signal) -> int:

@@ -8,7 +8,7 @@ from simgraph.network.arrays import Floats, Numbers, grown
 from simgraph.network.rows import END, START, RowArrays, Rows
 
 # Evidence of age a counts as 1 / (1 + a / scale)², at each of these scales in seconds.
-SCALES = (900.0, 10_800.0, 172_800.0)
+SCALES = (600.0, 7_200.0, 172_800.0)
 
 
 class Tally:

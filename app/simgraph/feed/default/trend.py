@@ -8,7 +8,7 @@ from simgraph.feed.model import Context
 from simgraph.network.arrays import NO_NUMBERS, Floats, Numbers, grown
 from simgraph.network.rows import END, START, RowArrays
 
-HALF_LIVES = (900.0, 7_200.0, 43_200.0)
+HALF_LIVES = (180.0, 3_600.0, 43_200.0)
 # A post's row: its credited shares, decayed to the time of the last one at each half-life; then their
 # plain sum, that time, whether it looks like a ring's post, and the key that picks the hottest.
 SHARES, LAST, DOUBTFUL, RANK = 3, 4, 5, 6
