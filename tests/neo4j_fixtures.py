@@ -51,18 +51,22 @@ def neo4j_address():
         yield address
 
 
-@pytest.fixture
-def environment(neo4j_address, tmp_path):
+def emptied(address, folder):
     """The variables that point a command at the run's Neo4j, emptied."""
-    with closing(Database(neo4j_address)) as database:
+    with closing(Database(address)) as database:
         database.run("MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS OF 20000 ROWS")
         database.run("MATCH (n) CALL (n) { DELETE n } IN TRANSACTIONS OF 20000 ROWS")
     return os.environ | {
-        "SIMGRAPH_HOME": str(tmp_path / "home"),
-        "NEO4J_URI": neo4j_address.uri,
-        "NEO4J_USERNAME": neo4j_address.username,
-        "NEO4J_PASSWORD": neo4j_address.password,
+        "SIMGRAPH_HOME": str(folder / "home"),
+        "NEO4J_URI": address.uri,
+        "NEO4J_USERNAME": address.username,
+        "NEO4J_PASSWORD": address.password,
     }
+
+
+@pytest.fixture
+def environment(neo4j_address, tmp_path):
+    return emptied(neo4j_address, tmp_path)
 
 
 @pytest.fixture

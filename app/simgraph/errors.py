@@ -21,5 +21,9 @@ class BusyError(SimGraphError):
     """Other work stands in the way; the same call can succeed later."""
 
 
+class ConflictError(SimGraphError):
+    """The request contradicts an earlier one, or the state of the database."""
+
+
 class UnavailableError(SimGraphError):
     """Neo4j does not answer."""

@@ -1,3 +1,3 @@
-// Whether there is a network, and whether anything at all would be lost by replacing the database.
-RETURN EXISTS { (:User) } OR EXISTS { (:Post) } AS has_network,
-       EXISTS { MATCH (n) WHERE NOT n:SimGraphState|SimGraphLock|SimGraphChange } AS has_anything
+// Whether replacing the database would lose anything, or interrupt a server.
+RETURN EXISTS { MATCH (n) WHERE NOT n:SimGraphState|SimGraphLock|SimGraphChange }
+    OR EXISTS { MATCH (state:SimGraphState) WHERE state.leader_until > timestamp() } AS is_in_use

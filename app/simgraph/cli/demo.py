@@ -1,7 +1,6 @@
 """`simadmin demo`."""
 
-import threading
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,13 +8,17 @@ from simgraph import progress
 from simgraph.cli.asking import print_feed
 from simgraph.cli.options import HomeOption, JsonOption, opened
 from simgraph.cli.output import print_json
+from simgraph.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from simgraph.service.home import Home
 
 app = typer.Typer()
 
 
 @app.command()
 def demo(
-    serve: Annotated[bool, typer.Option(help="Stay up until Ctrl-C.")] = True,
+    serve: Annotated[bool, typer.Option(help="Go on to serve it, until Ctrl-C.")] = True,
     home: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
@@ -29,10 +32,28 @@ def demo(
 
             feed, login = recommend(network, user), network.server.credentials()
             if json:
-                print_json({"user": user, **feed, "browser": login.browser})
+                print_json({"invented": True, "user": user, **feed, "browser": login.browser})
             else:
-                print(f"The feed of user {user}:")
+                print(f"The feed of user {user} in this invented network:")
                 print_feed(feed)
-            progress.note(f"\nBrowser: {login.browser}\n  user {login.username}, password {login.password}")
+                print(f"\nNeo4j Browser: {login.browser}\n  as {login.username}, password {login.password}")
             if serve:
-                threading.Event().wait()
+                _serve(network, user)
+            else:
+                progress.note("Stopping. Without --no-serve, Browser and the REST API stay up.")
+
+
+def _serve(network: "Home", user: str) -> None:
+    from simgraph.api import server
+    from simgraph.service.keys import create_first_key
+
+    try:
+        listener = server.reserve("127.0.0.1", 8000)
+    except InvalidInputError:
+        listener = server.reserve("127.0.0.1", 0)
+    listener.listen()  # so that the line below works from the moment it is shown
+    url, key = server.url_of(listener), create_first_key(network)
+    print(f"REST API: {url}/docs")
+    print(f'  curl -H "Authorization: Bearer {key}" "{url}/v1/users/{user}/recommendations?limit=3"')
+    print("Ctrl-C stops the demo and deletes its data.")
+    server.serve(network, listener)

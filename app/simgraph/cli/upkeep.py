@@ -47,6 +47,20 @@ def migrate(home: HomeOption = None, json: JsonOption = False) -> None:
 
 
 @app.command()
+def prune(
+    days: Annotated[float | None, typer.Option(help="How many to keep. [default: retention_days]")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Delete old posts, with their shares."""
+    from simgraph.service.pruning import prune
+
+    with opened(home, retention_days=days) as network:
+        _print_dated(prune(network, dry_run=dry_run), json)
+
+
+@app.command()
 def doctor(home: HomeOption = None, json: JsonOption = False) -> None:
     """Check the machine, the database and the data."""
     from simgraph.service.status import doctor
@@ -62,5 +76,7 @@ def doctor(home: HomeOption = None, json: JsonOption = False) -> None:
 
 
 def _print_dated(result: dict[str, Any], as_json: bool) -> None:
-    dates = {name: moment(result[name]) for name in ("now", "newest", "rebuilt_at") if name in result}
+    dates = {
+        name: moment(result[name]) for name in ("now", "newest", "rebuilt_at", "before") if name in result
+    }
     print_result(result if as_json else result | dates, as_json)

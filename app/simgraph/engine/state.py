@@ -42,17 +42,24 @@ class State:
         for post in self.window.expired():
             self._evict(post, int(self.network.author[post]))
 
-    def settle(self, enough: Callable[[], bool] | None = None, *, postponed_too: bool = False) -> None:
-        """Propagate the posts whose turn has come, until none is left or `enough()`."""
+    def settle(
+        self,
+        enough: Callable[[], bool] | None = None,
+        *,
+        postponed_too: bool = False,
+        outdated_too: bool = True,
+    ) -> bool:
+        """Propagate the posts whose turn has come. False if `enough()` stopped it first."""
         now = math.inf if postponed_too else self.window.now
-        while turn := self.schedule.next_due(now):
+        while turn := self.schedule.next_due(now, or_outdated=outdated_too):
             post, pending = turn
             if pending.anew:
                 self.scores.solve(post)
             else:
                 self.scores.add_sharers(post, np.array(pending.sharers, np.int32))
             if enough and enough():
-                return
+                return False
+        return True
 
     def apply(self, event: Event) -> None:
         if link := LINK_MADE_BY.get(event.type):
@@ -179,12 +186,12 @@ class State:
     def _solve_around(self, users: Numbers) -> None:
         """Solve anew each post that takes part in these users' equations."""
         neighbors = self.scores.graph.influencers.entries(users)[1]
-        for post in np.unique(self.scores.stored.entries(np.union1d(users, neighbors))[1]).tolist():
-            self.schedule.solve_anew(post, self.window.now)
+        self.schedule.outdate(np.unique(self.scores.stored.entries(np.union1d(users, neighbors))[1]).tolist())
+        self.scores.touched[users] = True
 
     def _solve_all(self) -> None:
-        for post in np.flatnonzero(self.window.sharers.sizes()).tolist():
-            self.schedule.solve_anew(post, self.window.now)
+        self.schedule.outdate(np.flatnonzero(self.window.sharers.sizes()).tolist())
+        self.scores.touched[:] = True
 
     def _user_number(self, id_: str | None) -> int:
         assert id_ is not None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from simgraph import progress
 from simgraph.errors import InvalidInputError
-from simgraph.localdb import backups, health, process, staging
+from simgraph.localdb import backups, health, logs, process, staging
 from simgraph.localdb.admin import Admin, CsvGroups, NeedsRecoveryError
 from simgraph.localdb.files import explaining_file_errors, locked
 from simgraph.localdb.health import Check, Status
@@ -56,6 +56,13 @@ class LocalServer:
             if server := process.find(self._layout):
                 process.end(server)
             return server is not None
+
+    def revive(self) -> bool:
+        """Starts the server if it died rather than was stopped, and says whether it did."""
+        with self._changing():
+            if has_crashed := not self.running() and logs.ends_in_mid_run(self._layout.log):
+                self.start()
+            return has_crashed
 
     def running(self) -> bool:
         return process.find(self._layout) is not None

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -20,33 +21,45 @@ class Schedule:
     """
 
     def __init__(self, delta_seconds: float) -> None:
-        self._delta = delta_seconds
+        self.delta_seconds = delta_seconds
+        self._outdated: set[int] = set()
         self._pending: dict[int, Pending] = {}
         self._turns: list[tuple[float, int]] = []
 
     def __len__(self) -> int:
-        return len(self._pending)
+        return len(self._pending) + len(self._outdated)
 
     def add_share(self, post: int, user: int, now: float) -> None:
         pending = self._pending_for(post, now)
         pending.sharers.append(user)
-        self._bring_forward(post, pending, pending.since + self._delta / len(pending.sharers))
+        self._bring_forward(post, pending, pending.since + self.delta_seconds / len(pending.sharers))
 
     def solve_anew(self, post: int, now: float) -> None:
-        """Never postponed: until then a score rests on a share or an edge that is gone."""
+        """Never postponed: until then a score rests on a share that is gone."""
         pending = self._pending_for(post, now)
         pending.anew = True
         self._bring_forward(post, pending, now)
 
+    def outdate(self, posts: Iterable[int]) -> None:
+        """After a change of the graph: each is solved anew at its next turn, or when nothing else is due."""
+        self._outdated.update(posts)
+
     def cancel(self, post: int) -> None:
+        self._outdated.discard(post)
         self._pending.pop(post, None)
 
-    def next_due(self, now: float) -> tuple[int, Pending] | None:
+    def next_due(self, now: float, *, or_outdated: bool) -> tuple[int, Pending] | None:
         while self._turns and self._turns[0][0] <= now:
             due, post = heapq.heappop(self._turns)
             if post in self._pending and self._pending[post].due == due:
-                return post, self._pending.pop(post)
-        return None
+                return self._take(post, now)
+        return self._take(self._outdated.pop(), now, anew=True) if or_outdated and self._outdated else None
+
+    def _take(self, post: int, now: float, *, anew: bool = False) -> tuple[int, Pending]:
+        pending = self._pending.pop(post, None) or Pending(now)
+        pending.anew |= anew or post in self._outdated
+        self._outdated.discard(post)
+        return post, pending
 
     def _pending_for(self, post: int, now: float) -> Pending:
         return self._pending.get(post) or self._pending.setdefault(post, Pending(now))

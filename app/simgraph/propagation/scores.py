@@ -4,7 +4,7 @@ from collections import OrderedDict
 
 import numpy as np
 
-from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.arrays import Flags, Floats, Numbers, grown
 from simgraph.network.rows import RowArrays, Rows
 from simgraph.network.window import Window
 from simgraph.propagation import reading
@@ -24,6 +24,7 @@ class Scores:
     def __init__(self, graph: InfluenceGraph, window: Window, settings: PropagationSettings) -> None:
         self.graph, self.settings, self._window = graph, settings, window
         self.stored = Rows()
+        self.touched: Flags = np.zeros(0, np.bool_)  # whose stored scores changed; the PROB writer resets it
         self._holders: dict[int, bytearray] = {}
         self._residuals: OrderedDict[int, Residuals] = OrderedDict()
         self._residual_bytes = 0
@@ -33,6 +34,7 @@ class Scores:
     def reserve(self, users: int, posts: int) -> None:
         self.graph.reserve(users)
         self.stored.reserve(users)
+        self.touched = grown(self.touched, users)
         if users > len(self._work[0]):
             self._work = workspace(users)
         if posts >= len(self._sums):
@@ -70,7 +72,9 @@ class Scores:
         self._store(post, users, scores[users])
 
     def drop(self, post: int) -> None:
-        self.stored.remove_column(self.holders(post), post)
+        holders = self.holders(post)
+        self.stored.remove_column(holders, post)
+        self.touched[holders] = True
         self._holders.pop(post, None)
         if post in self._residuals:
             self._take_residuals(post)
@@ -119,5 +123,6 @@ class Scores:
         return residuals
 
     def _store(self, post: int, users: Numbers, changes: Floats) -> None:
+        self.touched.put(users, True)
         newcomers = self.stored.add_to_column(users, post, changes)
         self._holders.setdefault(post, bytearray()).extend(newcomers.data)

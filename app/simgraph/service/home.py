@@ -75,6 +75,19 @@ class Home:
             Address(settings.neo4j_uri, settings.neo4j_username, password, settings.neo4j_database)
         )
 
+    def attach(self) -> None:
+        """Use the database as it is, for a process whose parent has started and migrated it."""
+        self.__dict__["database"] = self.connect(start=False)
+
+    def reconnect(self) -> None:
+        """After an outage, from which the database may be back emptied or on another port. Starts nothing."""
+        from simgraph.store.migrations import migrate
+
+        with closing(self.connect(start=False)) as trial:
+            migrate(trial)
+        if trial.address != self.database.address:
+            self.attach()
+
     def disconnect(self) -> None:
         if database := self.__dict__.pop("database", None):
             database.close()

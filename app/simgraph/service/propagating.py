@@ -21,7 +21,7 @@ from simgraph.service.neighborhood import Neighborhood
 from simgraph.store import prob
 from simgraph.store.loading import Edges, Loader
 from simgraph.store.locks import running_alone
-from simgraph.store.log import Pace
+from simgraph.store.log import Pace, announce
 
 # Scores are folded into the users' lists and dropped whenever this many have gathered.
 _MOST_SCORES_HELD = 30_000_000
@@ -29,11 +29,11 @@ _MOST_SCORES_HELD = 30_000_000
 _List = tuple[Numbers, Floats]
 
 
-def propagate(home: Home, post: str | None = None) -> dict[str, Any]:
+def propagate(home: Home, post: str | None = None, *, patient: bool = False) -> dict[str, Any]:
     """With `post`, solve that one, changed or not, and no other unless a list needs refilling."""
     database, settings = home.database, home.settings
     began = time.monotonic()
-    with running_alone(database, "propagate"):
+    with running_alone(database, "propagate", patient=patient):
         stored, loader = state_before_load(home), Loader(database)
         now = stored.now(time.time())
         network = loader.network(since=now - settings.lifetime, also=[post] if post else [])
@@ -55,6 +55,8 @@ def propagate(home: Home, post: str | None = None) -> dict[str, Any]:
         prob.stamp(database, dict.fromkeys(changed.keys() & known))
         _write(home, engine, differing)
         prob.stamp(database, changed)
+        if differing:
+            announce(database, "prob")
     return {
         "posts": len(changed.keys() & stamps),
         "users": len(differing),

@@ -29,12 +29,14 @@ def rebuild(
     engine: Builder = "auto",
     users: Sequence[str] | None = None,
     chosen: SimilaritySettings | None = None,
+    *,
+    patient: bool = False,
 ) -> dict[str, Any]:
     """What `chosen` sets (by default, what the home's settings set) overrides the last rebuild's settings."""
     database = home.database
     began = time.monotonic()
-    users = None if users is None else _existing(database, users)
-    with running_alone(database, "rebuild") as check_lock:
+    users = None if users is None else _existing(database, users, all_must=not patient)
+    with running_alone(database, "rebuild", patient=patient) as check_lock:
         settings = _settings(database, home.settings.similarity if chosen is None else chosen)
         engine = _choose(database, engine, strategy, users)
         result: dict[str, Any] = {"engine": engine, "strategy": strategy, **settings.model_dump()}
@@ -57,15 +59,24 @@ def stored_settings(database: Database) -> SimilaritySettings:
     return SimilaritySettings.model_validate_json(state.read_state(database).similarity)
 
 
+def settings_for_job(home: Home, chosen: dict[str, Any]) -> SimilaritySettings:
+    """In a server, the last rebuild's settings come before the home's: they were chosen for this graph."""
+    layers = home.settings.similarity, stored_settings(home.database)
+    standing = {
+        name: value for layer in layers for name, value in layer.model_dump(exclude_unset=True).items()
+    }
+    return validated(SimilaritySettings, standing | chosen)
+
+
 def _settings(database: Database, chosen: SimilaritySettings) -> SimilaritySettings:
     return validated(
         SimilaritySettings, stored_settings(database).model_dump() | chosen.model_dump(exclude_unset=True)
     )
 
 
-def _existing(database: Database, users: Sequence[str]) -> list[str]:
+def _existing(database: Database, users: Sequence[str], *, all_must: bool) -> list[str]:
     known = lookup.names(database, users)
-    if missing := [user for user in users if user not in known]:
+    if all_must and (missing := [user for user in users if user not in known]):
         raise NotFoundError.of("user", missing[0])
     return list(known)
 

@@ -1,13 +1,14 @@
 """Settings: from flags, then SIMGRAPH_* variables, then simgraph.toml in the home."""
 
+import json
 import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import platformdirs
-from pydantic import BaseModel, Field, SecretStr, ValidationError
+from pydantic import BaseModel, Field, SecretStr, ValidationError, model_validator
 
 from simgraph.choices import Strategy
 from simgraph.errors import InvalidInputError
@@ -42,7 +43,24 @@ class Settings(SimilaritySettings, PropagationSettings):
     new_user_seconds: float = Field(
         10, ge=0, description="How soon a server looks for a new sharer's neighbours; 0 is never."
     )
+    write_queue_events: int = Field(50_000, ge=1, description="With more events waiting, a server says 429.")
     retention_days: float | None = Field(None, gt=0, description="A server prunes what is older, daily.")
+
+    @model_validator(mode="after")
+    def _keep_live_posts(self) -> Self:
+        if self.retention_days is not None and self.retention_days * 24 < self.lifetime_hours:
+            raise ValueError(
+                f"A retention of {self.retention_days:g} days would remove live posts, which last "
+                f"{self.lifetime_hours:g} hours."
+            )
+        return self
+
+    def with_secrets(self) -> str:
+        """As JSON, for a process of the server's own."""
+        chosen = self.model_dump(exclude_unset=True)
+        return json.dumps(
+            chosen, default=lambda v: v.get_secret_value() if isinstance(v, SecretStr) else str(v)
+        )
 
     @property
     def lifetime(self) -> float:

@@ -8,6 +8,7 @@ from simgraph.store import log
 from simgraph.store.database import Database
 from simgraph.store.events import Submission, commit
 from simgraph.store.queries import query
+from simgraph.store.state import set_state
 
 _POSTS_A_BATCH = 1_000
 
@@ -19,6 +20,19 @@ def purge(database: Database) -> None:
                 _erase_posts(database, posts)
             log.delete_in_batches(database, query("erase/links"), unsettles=True)
             log.delete_in_batches(database, query("erase/nodes"))
+
+
+def count_older(database: Database, before: float) -> dict[str, int]:
+    return database.one("erase/count_old", before=before).data()
+
+
+def prune(database: Database, before: float) -> None:
+    """Remove the posts from before a time, with all that points to them."""
+    with log.bulk_work(database, "reload"), progress.task("Finding old posts"):
+        for name in ("erase/condemn_old", "erase/condemn_timeless"):
+            if log.delete_in_batches(database, query(name), before=before):
+                set_state(database, bulk_at=int(time.time() * 1000))
+            purge(database)
 
 
 def erased_among(database: Database, tombstones: list[str]) -> set[str]:

@@ -4,24 +4,29 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from simgraph import progress
 from simgraph.errors import BusyError
 from simgraph.store.database import Database
 from simgraph.store.queries import query
 
 
 @contextmanager
-def running_alone(database: Database, name: str) -> Iterator[Callable[[], object]]:
+def running_alone(database: Database, name: str, *, patient: bool = False) -> Iterator[Callable[[], object]]:
     """Yields a check that raises once the lock is lost.
 
+    A second command is refused. A server's jobs are `patient`: they wait their turn, and are waited for.
     The lock is an open transaction. While one is open Neo4j reuses no deleted node's or relationship's
     internal id, so ids that the holder reads stay true.
     """
-    claim = {"simgraph_lock": name, "token": uuid.uuid4().hex, "database": database.address.database or ""}
+    place = database.address.database or ""
+    claim = {"simgraph_lock": name, "token": uuid.uuid4().hex, "database": place, "patient": patient}
     with database.transaction(timeout=0, metadata=claim) as run:
-        claims = database.run(query("state/claims"), name=name)
-        oldest = next(other for other in claims if other["database"] == claim["database"])
-        if oldest["token"] != claim["token"]:
+        claims = [row["claim"] for row in database.run(query("state/claims"), name=name)]
+        ahead = [other for other in claims[: claims.index(claim)] if other["database"] == place]
+        if not patient and not all(other["patient"] for other in ahead):
             raise BusyError(f"Another {name} is running on this database. Try again when it has ended.")
+        if ahead:
+            progress.note(f"Waiting for another {name} to end.")
         database.run(query("state/make_lock"), name=name)
         run(query("state/hold_lock"), name=name)
         yield lambda: run(query("state/ping"))

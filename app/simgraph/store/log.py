@@ -8,12 +8,14 @@ from typing import Any, Literal, NamedTuple
 import orjson
 from neo4j import Record
 
+from simgraph.errors import UnavailableError
 from simgraph.store.database import Database, Run
 from simgraph.store.queries import query
 from simgraph.store.state import StoredState, locked, read_state
 
 # events: those in `body`. similar: new edges for the users in `body`, or for all. reload: anything.
-Kind = Literal["events", "similar", "reload"]
+# keys: a key was added or revoked. prob: `propagate` wrote PROB edges.
+Kind = Literal["events", "similar", "reload", "keys", "prob"]
 
 LOG_SECONDS = 60
 RECEIPT_SECONDS = 24 * 3600
@@ -58,7 +60,10 @@ def announce(database: Database, kind: Kind, body: Any = None, **state: Any) -> 
 
 
 def changes_since(database: Database, seq: int, limit: int = 200) -> tuple[StoredState, list[Change]]:
-    state, rows = database.one("log/since", seq=seq, limit=limit)
+    found = database.run(query("log/since"), seq=seq, limit=limit)
+    if not found:
+        raise UnavailableError(f"The database at {database.address.uri} has been emptied.")
+    state, rows = found[0]
     return StoredState(**state), [Change(number, kind, orjson.loads(body)) for number, kind, body in rows]
 
 

@@ -1,5 +1,6 @@
 """The state node: the database's clock, settings and counters."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -21,6 +22,7 @@ class StoredState(BaseModel):
     migrations: list[str] = []
     similarity: str = "{}"  # the settings of the last rebuild, as JSON
     rebuilt_at: float | None = None
+    pruned_at: float | None = None
 
     def now(self, wall_clock: float) -> float:
         return self.newest if self.clock == "archive" and self.newest is not None else wall_clock
@@ -38,15 +40,20 @@ def totals(database: Database) -> dict[str, int]:
     return database.one("state/totals").data()
 
 
-def has_network(database: Database) -> bool:
-    return bool(database.one("state/contents")["has_network"])
+def signing_secret(database: Database) -> bytes:
+    return bytes.fromhex(database.one("state/secret", secret=secrets.token_hex(32))["secret"])
+
+
+def lead(database: Database, server: str, seconds: float) -> bool:
+    """Whether this server holds the lease for so many seconds from now."""
+    return bool(database.run(query("state/lead"), server=server, seconds=seconds))
 
 
 @contextmanager
 def held_empty(database: Database) -> Iterator[StoredState | None]:
     """The state, if there is nothing else to lose. Nothing commits during the block, which may stop Neo4j."""
     with suppress(_Released), locked(database) as (run, _):
-        yield None if run(query("state/contents"))[0]["has_anything"] else read_state(database)
+        yield None if run(query("state/contents"))[0]["is_in_use"] else read_state(database)
         raise _Released
 
 

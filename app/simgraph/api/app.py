@@ -1,0 +1,46 @@
+"""Puts the routes together."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from simgraph.api import events, feeds, jobs, operations, problems
+from simgraph.api.gate import Gate
+from simgraph.api.metrics import Metrics
+from simgraph.service.live.service import LiveService, events_schema
+
+_DESCRIPTION = (
+    "Post what your users do, and read feeds that already reflect it. "
+    "A key has the scope read, write (events and erasures too) or admin (jobs too)."
+)
+
+
+def create_app(service: LiveService) -> FastAPI:
+    app = FastAPIOffline(
+        title="SimGraph",
+        version=version("simgraph"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        static_url="/static/docs",
+        swagger_ui_parameters={"validatorUrl": None},
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=lambda _: service.running(),
+    )
+    app.state.service, app.state.metrics = service, Metrics(service)
+    for routes in (feeds, events, jobs, operations):
+        app.include_router(routes.router)
+    problems.answer_with_problems(app)
+    app.add_middleware(Gate, service=service, metrics=app.state.metrics)
+    _complete(app.openapi())
+    return app
+
+
+def _complete(document: dict[str, Any]) -> None:
+    """Add what FastAPI cannot see: the gate's key, the problems, and the events that are read as bytes."""
+    events = events_schema("#/components/schemas/{model}")
+    document["components"]["schemas"] |= {**events.pop("$defs"), "Events": events, "Problem": problems.SCHEMA}
+    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{"key": []}]

@@ -1,0 +1,87 @@
+"""What every request passes: its key, the limit on its body, and the measuring."""
+
+import logging
+import time
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from simgraph.api.metrics import Metrics
+from simgraph.api.problems import problem
+from simgraph.service.live.service import LiveService
+
+MAX_BODY_BYTES = 8 << 20
+_TOO_LARGE = f"body: over the limit of {MAX_BODY_BYTES:,} bytes. Send smaller batches."
+
+# All else needs a key, so a new route is closed until it is listed here.
+_OPEN_PATHS = {"/", "/docs", "/openapi.json", "/health/live", "/health/ready"}
+_OPEN_FOLDER = "/static/"
+_RANKS = {"read": 0, "write": 1, "admin": 2}
+
+log = logging.getLogger("simgraph")
+
+
+class Gate:
+    """Plain ASGI middleware: Starlette's own kind would cost more than a feed does."""
+
+    def __init__(self, app: ASGIApp, service: LiveService, metrics: Metrics) -> None:
+        self._app, self._service, self._metrics = app, service, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        # Routes match the path as it was sent, so an id's own slashes and line ends decide nothing.
+        scope["path"] = scope["raw_path"].decode("latin-1")
+        began, status = time.perf_counter(), 0
+
+        async def noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await (self._refusal(scope) or self._app)(scope, _limited(receive), noting_status)
+        except ClientDisconnect:
+            return
+        except Exception:
+            log.exception("request failed", extra={"method": scope["method"], "route": _route(scope)})
+            if not status:
+                await problem(500, "The server failed; its log has the cause.")(scope, receive, noting_status)
+        self._metrics.observe(_route(scope), status, time.perf_counter() - began)
+
+    def _refusal(self, scope: Scope) -> ASGIApp | None:
+        path, headers = scope["path"], dict(scope["headers"])
+        if path in _OPEN_PATHS or path.startswith(_OPEN_FOLDER):
+            return None
+        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+        held = self._service.scope_of(key.strip()) if scheme.lower() == b"bearer" else None
+        if held is None:
+            return problem(
+                401, "Send a key as `Authorization: Bearer KEY`. `simadmin keys create` makes one."
+            )
+        needed = "admin" if path.startswith("/v1/jobs") else "read" if scope["method"] == "GET" else "write"
+        if _RANKS[held] < _RANKS[needed]:
+            return problem(403, f"This key has the scope {held}. Use one with the scope {needed}.")
+        return problem(413, _TOO_LARGE) if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES else None
+
+
+def _limited(receive: Receive) -> Receive:
+    """For bodies that do not declare their length."""
+    received = 0
+
+    async def limited() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        if received > MAX_BODY_BYTES:
+            raise HTTPException(413, _TOO_LARGE)
+        return message
+
+    return limited
+
+
+def _route(scope: Scope) -> str:
+    """The route's name, which unlike the path holds no user's id."""
+    return getattr(scope.get("route"), "name", "other")

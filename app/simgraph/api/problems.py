@@ -1,0 +1,67 @@
+"""Every failure is answered as application/problem+json (RFC 9457)."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from simgraph import errors
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUSES = {
+    errors.InvalidInputError: 422,
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.BusyError: 429,
+    errors.UnavailableError: 503,
+}
+_MEANINGS = {
+    400: "The request cannot be read.",
+    401: "The key is missing or unknown.",
+    403: "The key's scope is too narrow.",
+    404: "There is no such user, post or job.",
+    409: "The Idempotency-Key came with other events before, or an archive got an event with no time.",
+    413: "The body is too large.",
+    422: "A value is wrong; `detail` names it.",
+    429: "Too much is waiting. Try again after Retry-After seconds.",
+    503: "Neo4j is down. Try again after Retry-After seconds.",
+}
+SCHEMA = {
+    "type": "object",
+    "required": ["title", "status", "detail"],
+    "properties": {"title": {"type": "string"}, "status": {"type": "integer"}, "detail": {"type": "string"}},
+    "examples": [{"title": "Not Found", "status": 404, "detail": "There is no user 'u1'."}],
+}
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    extra = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "2"}}
+    return Response(orjson.dumps(body), status, {**extra.get(status, {}), **(headers or {})}, MEDIA_TYPE)
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+
+
+def answer_with_problems(app: FastAPI) -> None:
+    for kind in (*_STATUSES, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        detail = "There is no such path. /docs lists them." if error.status_code == 404 else error.detail
+        return problem(error.status_code, detail, error.headers)
+    if isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        field = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "body")
+        given = f" (got {fault['input']!r:.60})" if isinstance(fault.get("input"), str | int | float) else ""
+        return problem(422, f"{field}: {fault['msg']:.300}{given}.".encode(errors="replace").decode())
+    return problem(next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), str(error))

@@ -1,0 +1,84 @@
+"""The answers' shapes, for the OpenAPI page."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+def _example(**values: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [values]})
+
+
+class Item(BaseModel):
+    model_config = _example(post="p7", score=0.0042, source="simgraph", because=["u2", "u9"])
+
+    post: str
+    score: float = Field(description="Comparable within one ranking.")
+    source: str = Field(description="What brought the post in, such as simgraph, following or trending.")
+    because: list[str] = Field(description="Up to three accounts behind it.")
+
+
+class Items(BaseModel):
+    items: list[Item]
+
+
+class Page(Items):
+    cursor: str | None = Field(description="Gives the next page of the same ranking; null on the last.")
+
+
+class Account(BaseModel):
+    model_config = _example(user="u2", score=0.12)
+
+    user: str
+    score: float
+
+
+class Accounts(BaseModel):
+    items: list[Account]
+
+
+class Route(BaseModel):
+    model_config = _example(users=["u2", "u5"], score=0.0003)
+
+    users: list[str] = Field(description="From a neighbour of the user to someone who shared the post.")
+    score: float = Field(description="The part of `simgraph_score` that comes this way.")
+
+
+class Explanation(BaseModel):
+    shown: bool
+    reason: str | None = Field(description="Why it is not shown, such as expired, blocked or seen.")
+    detail: str | None = Field(description="The same as a sentence.")
+    rank: int | None
+    score: float | None
+    source: str | None
+    simgraph_score: float
+    paths: list[Route]
+
+
+class Accepted(BaseModel):
+    model_config = _example(accepted=2)
+
+    accepted: int
+
+
+class Status(BaseModel):
+    users: int
+    posts: int
+    follows: int
+    retweets: int
+    likes: int
+    similar: int
+    prob: int
+    clock: Literal["live", "archive"]
+    now: int
+    database: Literal["up", "down"]
+    live_posts: int
+    events_accepted: int = Field(description="By this process.")
+    queued_events: int
+    pending_posts: int = Field(description="Posts that wait for propagation.")
+    prob_lag_seconds: float
+    graph_age_seconds: float | None
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"

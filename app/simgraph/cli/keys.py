@@ -1,0 +1,54 @@
+"""`simadmin keys`."""
+
+from typing import Annotated
+
+import typer
+
+from simgraph import progress
+from simgraph.choices import Scope
+from simgraph.cli.options import HomeOption, JsonOption, opened
+from simgraph.cli.output import moment, print_json, print_result, print_table
+
+app = typer.Typer(help="Make, list and revoke the REST API's keys.", no_args_is_help=True)
+
+NameArgument = Annotated[str, typer.Argument(help="What the key is for.")]
+
+
+@app.command()
+def create(
+    name: NameArgument,
+    scope: Annotated[Scope, typer.Option(help="write adds events and erasures; admin adds jobs.")] = "read",
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Make a key, and show it this once."""
+    from simgraph.service.keys import create_key
+
+    with opened(home) as network:
+        print_result(create_key(network, name, scope), json)
+        progress.note("Only a hash is stored, so keep the key now.")
+
+
+@app.command("list")
+def list_(home: HomeOption = None, json: JsonOption = False) -> None:
+    """List the keys' names and scopes."""
+    from simgraph.service.keys import list_keys
+
+    with opened(home) as network:
+        keys = list_keys(network)
+    if json:
+        print_json({"items": keys})
+    else:
+        print_table(
+            ("name", "scope", "created"), [(k["name"], k["scope"], moment(k["created"])) for k in keys]
+        )
+
+
+@app.command()
+def revoke(name: NameArgument, home: HomeOption = None, json: JsonOption = False) -> None:
+    """End a key. Running servers refuse it within a second."""
+    from simgraph.service.keys import revoke_key
+
+    with opened(home) as network:
+        revoke_key(network, name)
+    print_result({"revoked": name}, json)

@@ -1,0 +1,28 @@
+"""`simadmin serve`."""
+
+from typing import Annotated
+
+import typer
+
+from simgraph.cli.options import HomeOption, opened
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65_535)] = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="Processes, each with the network in memory.")] = 1,
+    home: HomeOption = None,
+) -> None:
+    """Take events and serve feeds over REST."""
+    from simgraph.api import server
+    from simgraph.service.keys import create_first_key
+
+    with opened(home) as network:
+        listener = server.reserve(host, port)
+        if network.database and (key := create_first_key(network)):
+            print(f"This admin key is shown only now: {key}")
+        print(f"Starting at {server.url_of(listener)}; the API is described at /docs.")
+        server.serve(network, listener, workers)

@@ -1,0 +1,109 @@
+"""The write queue: concurrent requests share commits, and each is answered after its own."""
+
+import asyncio
+import time
+from collections import deque
+from typing import NamedTuple
+
+from simgraph.errors import BusyError, ConflictError, UnavailableError
+from simgraph.service.home import Home
+from simgraph.service.live.replica import Replica
+from simgraph.store.events import Commit, Submission, commit
+
+_EVENTS_A_COMMIT = 5_000
+
+# With this many events waiting, shares are postponed and so propagated in groups.
+_OVERLOAD_EVENTS = 5_000
+_OVERLOAD_DELTA_SECONDS = 10
+
+# A lull is a moment in which few events come or wait.
+_LULL_SECONDS, _LULL_EVENTS, _LONGEST_WAIT_SECONDS = 0.02, 30, 1
+
+
+class _Waiting(NamedTuple):
+    submission: Submission
+    answer: "asyncio.Future[None]"
+
+
+class Committer:
+    def __init__(self, home: Home, replica: Replica) -> None:
+        self._home, self._replica = home, replica
+        self._queue: deque[_Waiting] = deque()
+        self._has_work = asyncio.Event()
+        self._publishing: asyncio.Task[None] | None = None
+        self.waiting = 0  # events that are not yet acknowledged
+        self.submitted = 0
+        self.accepted = 0
+
+    async def submit(self, submission: Submission) -> None:
+        """Returns once the events are durable, and reflected in the engine."""
+        count = len(submission.events)
+        if not self._replica.is_connected:
+            raise UnavailableError("Neo4j is down, so nothing was written. Send the events again later.")
+        if self.waiting and self.waiting + count > self._home.settings.write_queue_events:
+            raise BusyError(f"{self.waiting:,} events are waiting to be written. Send these again shortly.")
+        answer = asyncio.get_running_loop().create_future()
+        self._queue.append(_Waiting(submission, answer))
+        self.waiting, self.submitted = self.waiting + count, self.submitted + count
+        self._has_work.set()
+        await answer
+
+    async def lull(self) -> None:
+        """Other writers wait here, because events go first."""
+        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+        while time.monotonic() < deadline:
+            before = self.submitted
+            await asyncio.sleep(_LULL_SECONDS)
+            if self.submitted - before <= _LULL_EVENTS and self.waiting <= _LULL_EVENTS:
+                return
+
+    async def run(self) -> None:
+        while True:
+            await self._has_work.wait()
+            group = self._next_group()
+            submissions = [waiting.submission for waiting in group]
+            try:
+                done = await asyncio.to_thread(commit, self._home.database, submissions)
+            except Exception as error:
+                self._answer(group, error)
+                continue
+            # The engine takes this commit while Neo4j works on the next.
+            if self._publishing:
+                await self._publishing
+            self._publishing = asyncio.create_task(self._publish(group, done))
+
+    def _next_group(self) -> list[_Waiting]:
+        group, count = [], 0
+        while self._queue and count < _EVENTS_A_COMMIT:
+            group.append(self._queue.popleft())
+            count += len(group[-1].submission.events)
+        if not self._queue:
+            self._has_work.clear()
+        return group
+
+    async def _publish(self, group: list[_Waiting], done: Commit) -> None:
+        behind = self.waiting - sum(len(waiting.submission.events) for waiting in group)
+        delta = _OVERLOAD_DELTA_SECONDS if behind > _OVERLOAD_EVENTS else 0
+        self._replica.engine.state.schedule.delta_seconds = max(delta, self._home.settings.delta_seconds)
+        try:
+            await self._replica.take(done)
+            await self._replica.settle()
+        except Exception as error:
+            self._answer(group, error)
+            return
+        for waiting in group:
+            _, receipt, digest = waiting.submission
+            is_misused = receipt is not None and done.digests[receipt] != digest
+            message = "This Idempotency-Key came with other events before. Give each batch its own."
+            self._answer([waiting], ConflictError(message) if is_misused else None)
+
+    def _answer(self, group: list[_Waiting], error: Exception | None) -> None:
+        for submission, answer in group:
+            self.waiting -= len(submission.events)
+            self.accepted += 0 if error else len(submission.events)
+            if answer.cancelled():
+                continue
+            if error:
+                answer.set_exception(error)
+            else:
+                answer.set_result(None)

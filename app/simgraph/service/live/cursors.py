@@ -1,0 +1,44 @@
+"""A cursor is the rest of a ranking, signed: any server can go on from it, and none keeps anything."""
+
+import base64
+import hmac
+
+import numpy as np
+
+from simgraph.engine.ranking import Ranking
+from simgraph.errors import InvalidInputError
+from simgraph.network.window import Window
+
+_ENTRY = np.dtype([("fingerprint", "<u8"), ("score", "<f4"), ("source", "u1")])
+_SIGNATURE_BYTES = 16
+
+
+def to_cursor(secret: bytes, user: str, model: str, rest: Ranking, window: Window) -> str:
+    entries = np.empty(len(rest.posts), _ENTRY)
+    entries["fingerprint"] = window.fingerprints.take(rest.posts)
+    entries["score"], entries["source"] = rest.scores, rest.sources
+    body = model.encode() + b":" + entries.tobytes()
+    return base64.urlsafe_b64encode(_signature(secret, user, body) + body).rstrip(b"=").decode()
+
+
+def from_cursor(secret: bytes, user: str, cursor: str, window: Window) -> tuple[str, Ranking]:
+    """The model, and the posts of the ranking that are still live."""
+    try:
+        signed = base64.urlsafe_b64decode(cursor + "==")
+    except ValueError:
+        signed = b""
+    signature, body = signed[:_SIGNATURE_BYTES], signed[_SIGNATURE_BYTES:]
+    if not hmac.compare_digest(signature, _signature(secret, user, body)):
+        raise InvalidInputError("cursor: not one that was given for this user. Start again without it.")
+    model, _, packed = body.partition(b":")
+    entries = np.frombuffer(packed, _ENTRY)
+    posts = np.array(
+        [window.by_fingerprint.get(found, -1) for found in entries["fingerprint"].tolist()], np.int32
+    )
+    return model.decode(), Ranking(posts, entries["score"].astype(np.float64), entries["source"]).part(
+        posts >= 0
+    )
+
+
+def _signature(secret: bytes, user: str, body: bytes) -> bytes:
+    return hmac.digest(secret, f"{len(user)}:{user}".encode() + body, "sha256")[:_SIGNATURE_BYTES]

@@ -1,0 +1,63 @@
+"""What a job can be asked to do, and the record of one."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from simgraph.choices import Builder, Candidates, PostModelName, Strategy
+from simgraph.network.text import MAX_ID_LENGTH
+
+_Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Rebuild(_Request):
+    """As `simadmin rebuild`. A setting that is left out stays as the last rebuild had it."""
+
+    kind: Literal["rebuild"]
+    strategy: Strategy = "scratch"
+    engine: Builder = "auto"
+    candidates: Candidates | None = None
+    tau: float | None = Field(None, ge=0, le=1)
+    max_neighbors: int | None = Field(None, ge=1, le=10_000)
+    users: list[_Id] | None = Field(None, max_length=10_000, description="Only these users' edges.")
+
+
+class Propagate(_Request):
+    """As `simadmin propagate`. A server writes PROB by itself; this is done when it is up to date."""
+
+    kind: Literal["propagate"]
+
+
+class Prune(_Request):
+    """As `simadmin prune`, with the server's retention period."""
+
+    kind: Literal["prune"]
+
+
+class Evaluate(_Request):
+    """As `simadmin evaluate posts`. Its HTML report is at /v1/jobs/{id}/report."""
+
+    kind: Literal["evaluate"]
+    protocol: Literal["next-share", "paper"] | None = None
+    models: list[PostModelName] | None = Field(None, min_length=1, max_length=20)
+    queries: int | None = Field(None, ge=1, le=1_000_000)
+    seed: int | None = Field(None, ge=0, le=2**32)
+
+
+JobRequest = Annotated[Rebuild | Propagate | Prune | Evaluate, Field(discriminator="kind")]
+
+
+class Job(BaseModel):
+    id: str
+    kind: str
+    state: Literal["queued", "running", "done", "failed"] = "queued"
+    step: str | None = Field(None, description="What it is doing.")
+    progress: float = Field(0, description="How much of that step is done, from 0 to 1.")
+    result: dict[str, Any] | None = Field(None, description="What the command prints with --json.")
+    error: str | None = None
+    created: float
+    ended: float | None = None

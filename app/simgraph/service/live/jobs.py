@@ -1,0 +1,115 @@
+"""Runs a server's jobs, one at a time, and keeps their records in Neo4j."""
+
+import asyncio
+import json
+import sys
+import time
+import uuid
+from collections import deque
+
+from simgraph.errors import BusyError, NotFoundError
+from simgraph.service.home import Home
+from simgraph.service.live import worker
+from simgraph.service.live.job_requests import Job, JobRequest
+from simgraph.service.live.replica import Replica
+from simgraph.service.live.slices import log
+from simgraph.store import jobs
+
+MOST_QUEUED = 20
+
+_ABANDONED_SECONDS = 30
+_LONGEST_LINE = 256 << 20
+
+
+class Jobs:
+    def __init__(self, home: Home, replica: Replica) -> None:
+        self._home, self._replica = home, replica
+        self._queue: deque[tuple[Job, JobRequest]] = deque()
+        self._unsaved: dict[str, Job] = {}  # those under way, and ended ones that Neo4j has yet to hear of
+        self._reports: dict[str, str] = {}
+        self._saving = asyncio.Lock()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._queue
+
+    async def start(self, request: JobRequest) -> Job:
+        if len(self._queue) >= MOST_QUEUED:
+            raise BusyError(f"{len(self._queue)} jobs are waiting. Start this one when some have ended.")
+        job = Job(id=uuid.uuid4().hex, kind=request.kind, created=time.time())
+        await asyncio.to_thread(jobs.save, self._home.database, job.id, job.model_dump_json())
+        self._unsaved[job.id] = job
+        self._queue.append((job, request))
+        return job
+
+    async def get(self, id_: str) -> Job:
+        for job in [self._unsaved[id_]] if id_ in self._unsaved else await self._read(id_, 1):
+            return job
+        raise NotFoundError(f"There is no job {id_!r}. GET /v1/jobs lists the latest.")
+
+    async def latest(self, limit: int) -> list[Job]:
+        return [self._unsaved.get(job.id, job) for job in await self._read(None, limit)]
+
+    async def report(self, id_: str) -> str:
+        if report := self._reports.get(id_) or await asyncio.to_thread(jobs.report, self._home.database, id_):
+            return report
+        raise NotFoundError(f"The job {id_!r} has no report. An evaluation has one once it is done.")
+
+    async def save(self) -> None:
+        async with self._saving:
+            for job in list(self._unsaved.values()):
+                record, has_ended = job.model_dump_json(), job.ended is not None
+                await asyncio.to_thread(
+                    jobs.save, self._home.database, job.id, record, self._reports.get(job.id)
+                )
+                if has_ended:
+                    del self._unsaved[job.id]
+                    self._reports.pop(job.id, None)
+
+    async def run_next(self) -> None:
+        if not self._queue:
+            return
+        job, request = self._queue[0]
+        job.state = "running"
+        try:
+            await self._run(job, request)
+            # Done means that this server already answers from the job's work.
+            await self._replica.follow()
+            await self._replica.refresh()
+            await self._replica.settle(everything=True)
+        finally:
+            self._queue.popleft()
+            if job.result is None:
+                job.state, job.error = "failed", job.error or "The job was cut short. Start it again."
+            else:
+                job.state, job.progress = "done", 1
+            job.step, job.ended = None, time.time()
+            log.info("job ended", extra=job.model_dump(include={"id", "kind", "state", "error"}))
+
+    async def _run(self, job: Job, request: JobRequest) -> None:
+        pipe = asyncio.subprocess.PIPE
+        command = sys.executable, "-P", "-m", worker.__name__
+        child = await asyncio.create_subprocess_exec(
+            *command, stdin=pipe, stdout=pipe, limit=_LONGEST_LINE, start_new_session=True
+        )
+        assert child.stdin is not None
+        assert child.stdout is not None
+        try:
+            child.stdin.write(f"{self._home.settings.with_secrets()}\n{request.model_dump_json()}\n".encode())
+            async for line in child.stdout:
+                changes = json.loads(line)
+                if report := changes.pop("report", None):
+                    self._reports[job.id] = report
+                for field, value in changes.items():
+                    setattr(job, field, value)
+        finally:
+            child.stdin.close()
+            await child.wait()
+
+    async def _read(self, id_: str | None, limit: int) -> list[Job]:
+        found = []
+        for record, silence in await asyncio.to_thread(jobs.read, self._home.database, id_, limit):
+            found.append(job := Job.model_validate_json(record))
+            if job.ended is None and silence > _ABANDONED_SECONDS:
+                job.state, job.error = "failed", "Its server stopped. Start the job again."
+        return found

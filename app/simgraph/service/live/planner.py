@@ -1,0 +1,84 @@
+"""Decides which job a server should start by itself."""
+
+import time
+
+import numpy as np
+
+from simgraph.network.links import SHARES
+from simgraph.service.live.job_requests import Job, JobRequest, Prune, Rebuild
+from simgraph.service.live.replica import Replica
+from simgraph.service.settings import Settings
+from simgraph.store.log import Change
+
+# A young network outgrows its graph long before the schedule comes round.
+_GROWTH = 0.25
+# After a job, wait this many times its length: upkeep then takes a small part of the machine.
+_REST = 5
+_MOST_NEWCOMERS = 10_000
+_DAY = 86400
+
+
+class Planner:
+    def __init__(self, settings: Settings, replica: Replica) -> None:
+        self._settings, self._replica = settings, replica
+        self._shared_posts: set[str] = set()
+        self._followers: set[str] = set()
+        self._rebuilt_at = replica.stored.rebuilt_at
+        self._shares_at_rebuild = self._shares()
+        self._has_changed = True  # as far as a server that has just started knows
+        self._looked_at = time.monotonic()
+        replica.watchers.append(self._note)
+
+    def next_job(self, last: Job | None) -> JobRequest | None:
+        if last and last.ended:
+            rest = max(_REST * (last.ended - last.created), 60 if last.error else 0)
+            if time.time() < last.ended + min(rest, 600):
+                return None
+        if self._settings.retention_days and time.time() - (self._replica.stored.pruned_at or 0) > _DAY:
+            return Prune(kind="prune")
+        if time.monotonic() - self._looked_at < self._settings.new_user_seconds:
+            return None
+        self._looked_at = time.monotonic()
+        return self._everyone() or self._newcomers()
+
+    def forget(self) -> None:
+        self._shared_posts.clear()
+        self._followers.clear()
+
+    def _everyone(self) -> Rebuild | None:
+        settings, shares = self._settings, self._shares()
+        if self._rebuilt_at != self._replica.stored.rebuilt_at:  # by this server, another or the CLI
+            self._rebuilt_at, self._shares_at_rebuild = self._replica.stored.rebuilt_at, shares
+        is_due = time.time() - (self._rebuilt_at or 0) >= settings.rebuild_hours * 3600
+        has_outgrown = shares > self._shares_at_rebuild * (1 + _GROWTH)
+        if not (settings.rebuild_hours and shares and self._has_changed and (is_due or has_outgrown)):
+            return None
+        self._has_changed = False
+        if settings.rebuild_strategy in ("scratch", "crossfold"):  # these admit newcomers too
+            self.forget()
+        return Rebuild(kind="rebuild", strategy=settings.rebuild_strategy)
+
+    def _newcomers(self) -> Rebuild | None:
+        """Users without edges who may now get some: they followed someone, or a share of theirs was echoed."""
+        state = self._replica.engine.state
+        network = state.network
+        posts = [post for id_ in self._shared_posts if (post := network.find_post(id_)) is not None]
+        followers = [user for id_ in self._followers if (user := network.find_user(id_)) is not None]
+        self.forget()
+        users = np.union1d(state.window.sharers.entries(posts)[1], np.array(followers, np.int32))
+        has_shared = sum(network.links[link].sizes(users) for link in SHARES) > 0
+        users = users[has_shared & (state.scores.graph.influencers.sizes(users) == 0)]
+        if not (len(users) and self._settings.new_user_seconds):
+            return None
+        return Rebuild(kind="rebuild", users=network.users.named(users[-_MOST_NEWCOMERS:]))
+
+    def _shares(self) -> int:
+        return sum(int(self._replica.engine.state.network.links[link].sizes().sum()) for link in SHARES)
+
+    def _note(self, change: Change) -> None:
+        self._has_changed |= change.kind in ("events", "reload")
+        for event in change.body if change.kind == "events" else ():
+            if event.type in ("retweet", "like"):
+                self._shared_posts.add(event.post)
+            elif event.type == "follow":
+                self._followers.add(event.user)

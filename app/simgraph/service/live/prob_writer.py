@@ -1,0 +1,138 @@
+"""Writes PROB behind the engine: in sweeps, so that all of a user's changes meanwhile become one."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from simgraph.engine.engine import Engine
+from simgraph.network.events import Event
+from simgraph.service.home import Home
+from simgraph.service.live.committer import Committer
+from simgraph.service.live.replica import Replica
+from simgraph.service.live.slices import Slice
+from simgraph.store import prob, state
+from simgraph.store.log import Change
+
+_EDGES_A_BATCH = 4_000
+# A sweep rests for this part of its own time, within these seconds.
+_REST, _SHORTEST_REST, _LONGEST_REST = 1.0, 0.2, 10.0
+# Sweeps that follow each other start at most this far apart, unless one takes longer.
+_LONGEST_PERIOD = 25.0
+
+_Lists = dict[str, dict[str, float]]
+
+
+class ProbWriter:
+    """Its memory is a flag and a hash for each user, however many events come."""
+
+    def __init__(self, home: Home, replica: Replica, committer: Committer, leads: Callable[[], bool]) -> None:
+        self._home, self._replica, self._committer, self._leads = home, replica, committer, leads
+        self._written: dict[int, int] | None = None  # hashes of the lists in Neo4j; None while unknown
+        self._filtered: set[str] = set()  # users whose own filter has changed
+        self._changed_since: float | None = time.monotonic()
+        self._sweeping_since: float | None = None
+        replica.watchers.append(self._note)
+
+    @property
+    def lag(self) -> float:
+        """For how many seconds the oldest change has been waiting; 0 on a server that does not lead."""
+        oldest = self._sweeping_since or self._changed_since
+        return time.monotonic() - oldest if oldest and self._leads() else 0.0
+
+    async def step(self) -> None:
+        if not self._leads():
+            self._written = None
+            self._filtered.clear()
+            return
+        scores = self._replica.current().state.scores
+        if self._written is not None and not self._filtered and not scores.touched.any():
+            if not len(self._replica.engine.state.schedule):
+                self._changed_since = None
+            return
+        began = time.monotonic()
+        self._sweeping_since, self._changed_since = self._sweeping_since or self._changed_since or began, None
+        try:
+            await self._sweep()
+        except BaseException:
+            self._written = None
+            raise
+        self._sweeping_since, took = None, time.monotonic() - began
+        await asyncio.sleep(max(min(took * _REST, _LONGEST_REST, _LONGEST_PERIOD - took), _SHORTEST_REST))
+
+    def _note(self, change: Change) -> None:
+        self._changed_since = self._changed_since or time.monotonic()
+        if change.kind in ("prob", "reload"):
+            self._written = None
+        elif change.kind == "events":
+            for event in change.body:
+                if event.type not in ("retweet", "like", "follow", "unfollow"):
+                    self._note_filtering(event)
+
+    def _note_filtering(self, event: Event) -> None:
+        """Changed scores mark their holders themselves; these events change who may see a post."""
+        engine_state = self._replica.engine.state
+        network, scores = engine_state.network, engine_state.scores
+        posts: list[int] = []
+        if event.type in ("post", "hide", "unhide"):
+            posts = [post] if (post := network.find_post(event.post or "")) is not None else []
+        elif (
+            event.type in ("opt_out", "opt_in") and (user := network.find_user(event.user or "")) is not None
+        ):
+            posts = engine_state.window.written.keys(user).tolist()
+        for post in posts:
+            scores.touched[scores.holders(post)] = True
+        self._filtered.update(filter(None, (event.user, event.target)))
+
+    async def _sweep(self) -> None:
+        await self._replica.settle(everything=True)
+        engine = self._replica.engine
+        users, written = await self._due_users(engine)
+        batch: _Lists = {}
+        turn, edges = Slice(), 0
+        for user in users:
+            best = self._best(engine, user)
+            if written.get(user, _NO_POSTS) != (digest := hash(tuple(best.items()))):
+                written[user], batch[engine.state.network.users[user]] = digest, best
+                edges += max(len(best), 1)
+            if edges >= _EDGES_A_BATCH:
+                await self._write(batch)
+                batch, edges = {}, 0
+                if not self._leads() or engine is not self._replica.engine:
+                    self._written = None
+                    return
+            if turn.is_over():
+                await turn.give_way()
+        if batch:
+            await self._write(batch)
+
+    async def _due_users(self, engine: Engine) -> tuple[list[int], dict[int, int]]:
+        scores, find = engine.state.scores, engine.state.network.find_user
+        if (written := self._written) is None:
+            holders = await asyncio.to_thread(prob.holders, self._home.database)
+            written = self._written = {user: _UNKNOWN for id_ in holders if (user := find(id_)) is not None}
+            scores.touched[: len(engine.state.network.users)] = True
+        touched = np.flatnonzero(scores.touched[: len(engine.state.network.users)])
+        filtered = {user for id_ in self._filtered if (user := find(id_)) is not None}
+        scores.touched[:] = False
+        self._filtered.clear()
+        return sorted({*scores.graph.readers_of(touched).tolist(), *filtered}), written
+
+    def _best(self, engine: Engine, user: int) -> dict[str, float]:
+        length = self._home.settings.prob_per_user
+        if not length or not engine.state.scores.graph.influencers.size(user):
+            return {}
+        posts, scores, _ = engine.rank(engine.reader(user), "simgraph", length)
+        return dict(zip(engine.state.network.posts.named(posts), scores.tolist(), strict=True))
+
+    async def _write(self, batch: _Lists) -> None:
+        def write() -> None:
+            with state.locked(self._home.database, unsettles=True) as (run, _):
+                prob.replace(run, batch)
+
+        await self._committer.lull()
+        await asyncio.to_thread(write)
+
+
+_NO_POSTS, _UNKNOWN = hash(()), -1  # no hash is -1

@@ -1,0 +1,173 @@
+"""The engine, kept equal to the database by following its log."""
+
+import asyncio
+import gc
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from simgraph.choices import Scope
+from simgraph.engine.engine import Engine
+from simgraph.errors import SimGraphError
+from simgraph.network.events import Event
+from simgraph.service.home import Home
+from simgraph.service.keys import scopes_by_digest
+from simgraph.service.live.refreshing import graph_for, loaded_engine, set_neighbors
+from simgraph.service.live.slices import Slice, log
+from simgraph.store import similar, state
+from simgraph.store.events import Commit, logged_events
+from simgraph.store.log import Change, changes_since
+
+# Beyond this many users, reading the whole graph is quicker than changing it user by user.
+_FEW_USERS = 200
+
+
+class Replica:
+    """Changes apply in commit order. A load is made beside the engine, which serves meanwhile."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self.engine, self.stored = loaded_engine(home)
+        self.scopes: dict[str, Scope] = scopes_by_digest(home)
+        self.secret = state.signing_secret(home.database)
+        self.is_connected = True
+        self.watchers: list[Callable[[Change], None]] = []
+        self._epoch, self._seq = self.stored.epoch, self.stored.seq
+        self._applying, self._refreshing = asyncio.Lock(), asyncio.Lock()
+        self._due: list[Change] = []  # those that take a load
+        self._during_load: list[Change] | None = None
+        self._changed_at = time.monotonic()
+
+    def current(self) -> Engine:
+        """The engine, at the network's time."""
+        self.engine.state.advance(self.stored.now(time.time()))
+        return self.engine
+
+    async def take(self, commit: Commit) -> None:
+        """Apply this server's own commit, after any that others made before it."""
+        async with self._applying:
+            if (commit.epoch, commit.change.seq - 1) == (self._epoch, self._seq):
+                await self._apply(commit.change)
+            elif commit.epoch != self._epoch or commit.change.seq > self._seq:
+                with suppress(SimGraphError):  # it is durable, and following will bring it
+                    await self._catch_up()
+
+    async def follow(self) -> None:
+        """Apply what others have written, and notice whether Neo4j is there."""
+        try:
+            if not self.is_connected:
+                await asyncio.to_thread(self._home.reconnect)
+            # Read outside the lock, which this server's own commits need.
+            found = await asyncio.to_thread(changes_since, self._home.database, seq := self._seq, 0)
+            if (found[0].epoch, found[0].seq) != (self._epoch, seq):
+                async with self._applying:
+                    if found[0].epoch != self._epoch or not seq <= found[0].seq <= self._seq:
+                        await self._catch_up()
+            self._note(found[0])
+        except SimGraphError as error:
+            if self.is_connected:
+                log.error("Neo4j is down: reads go on, writes are refused", extra={"error": str(error)})
+            self.is_connected = False
+            await asyncio.sleep(0.4)
+            return
+        if not self.is_connected:
+            log.info("Neo4j is back")
+        self.is_connected = True
+
+    async def refresh(self) -> None:
+        """Make the loads that changes have asked for."""
+        async with self._refreshing:
+            due, self._due = self._due, []
+            try:
+                await self._load(due)
+            except BaseException:
+                self._due += due
+                raise
+
+    async def settle(self, *, everything: bool = False) -> None:
+        """Propagate what is due; with `everything`, also what a new graph has outdated."""
+        turn = Slice()
+        # An archive's clock stands still between events, so there the wall clock ends a postponement.
+        is_overdue = time.monotonic() - self._changed_at > self.engine.state.schedule.delta_seconds
+        while not self.current().state.settle(
+            turn.is_over, postponed_too=is_overdue, outdated_too=everything
+        ):
+            await turn.give_way()
+
+    async def _catch_up(self) -> None:
+        while True:
+            stored, changes = await asyncio.to_thread(changes_since, self._home.database, self._seq)
+            first = changes[0].seq if changes else stored.seq + 1
+            if stored.epoch != self._epoch or first != self._seq + 1:  # replaced, or fallen off the log
+                self._epoch, changes = stored.epoch, [Change(stored.seq, "reload", None)]
+            for change in changes:
+                await self._apply(change)
+            self._note(stored)
+            if self._seq >= stored.seq:
+                return
+
+    def _note(self, stored: state.StoredState) -> None:
+        # The clock's mode changes only with the engine, which cannot go back in time.
+        newest = max(stored.newest or 0, self.stored.newest or 0) or None
+        self.stored = stored.model_copy(update={"clock": self.stored.clock, "newest": newest})
+
+    async def _apply(self, change: Change) -> None:
+        if change.kind == "events":
+            change = change._replace(body=logged_events(change))
+            await self._apply_events(self.engine, change.body)
+            if self._during_load is not None:
+                self._during_load.append(change)
+        elif change.kind == "keys":
+            self.scopes = await asyncio.to_thread(scopes_by_digest, self._home)
+        elif change.kind != "prob":
+            self._due.append(change)
+        self._seq, self._changed_at = change.seq, time.monotonic()
+        self._tell(change)
+
+    async def _apply_events(self, engine: Engine, events: list[Event]) -> None:
+        turn = Slice()
+        for event in events:
+            if event.type in ("post", "retweet", "like") and event.time > (self.stored.newest or 0):
+                self.stored.newest = event.time
+            engine.state.apply(event)
+            if turn.is_over():
+                await turn.give_way()
+
+    async def _load(self, due: list[Change]) -> None:
+        if any(change.kind == "reload" for change in due):
+            await self._reload()
+            return
+        graphs = [change.body for change in due if change.kind == "similar"]
+        users = {user for body in graphs for user in body or ()}
+        if None in graphs or len(users) > _FEW_USERS:
+            self.engine.state.swap_graph(
+                await asyncio.to_thread(graph_for, self._home, self.engine.state.network)
+            )
+            log.info("swapped the graph")
+        elif users:
+            found = await asyncio.to_thread(similar.neighbors_of, self._home.database, sorted(users))
+            for user, neighbors in found.items():
+                set_neighbors(self.engine.state, user, neighbors)
+                await asyncio.sleep(0)
+
+    async def _reload(self) -> None:
+        self._during_load = []
+        try:
+            engine, stored = await asyncio.to_thread(loaded_engine, self._home)
+            secret = await asyncio.to_thread(state.signing_secret, self._home.database)
+            async with self._applying:
+                self.scopes = await asyncio.to_thread(scopes_by_digest, self._home)
+                self.stored, self.secret = stored, secret
+                for change in self._during_load:
+                    if change.seq > stored.seq:
+                        await self._apply_events(engine, change.body)
+                self.engine = engine
+        finally:
+            self._during_load = None
+        gc.collect()
+        log.info("reloaded the network")
+        self._tell(Change(self._seq, "reload", None))
+
+    def _tell(self, change: Change) -> None:
+        for watcher in self.watchers:
+            watcher(change)

@@ -1,0 +1,150 @@
+"""All that a front can ask of a running server."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from simgraph.choices import Scope
+from simgraph.engine.engine import Account, Item
+from simgraph.engine.explanation import FEED_DEPTH, Explanation, explain
+from simgraph.errors import SimGraphError
+from simgraph.network.network import NOBODY
+from simgraph.service.home import Home
+from simgraph.service.keys import digest_of
+from simgraph.service.live.committer import Committer
+from simgraph.service.live.cursors import from_cursor, to_cursor
+from simgraph.service.live.jobs import Jobs
+from simgraph.service.live.prob_writer import ProbWriter
+from simgraph.service.live.replica import Replica
+from simgraph.service.live.slices import repeat
+from simgraph.service.live.upkeep import LEASE_SECONDS, Upkeep
+from simgraph.sources.events import BATCH, read_events
+from simgraph.store import state
+from simgraph.store.events import Submission
+
+Names = Collection[str]
+
+
+def events_schema(references: str) -> dict[str, Any]:
+    """The JSON schema of what `submit` takes."""
+    return BATCH.json_schema(ref_template=references)
+
+
+class LiveService:
+    """Making one loads the network. It follows the database while `running`."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._replica = Replica(home)
+        self._committer = Committer(home, self._replica)
+        self.jobs = Jobs(home, self._replica)
+        self._upkeep = Upkeep(home, self._replica, self.jobs)
+        self._prob = ProbWriter(home, self._replica, self._committer, self._upkeep.leads)
+        self._totals = state.totals(home.database)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        replica, upkeep = self._replica, self._upkeep
+        await upkeep.renew_lease()
+        routines = [
+            (self._committer.run, 0),
+            (replica.follow, 0.1),
+            (replica.refresh, 0.05),
+            (self._settle, 0.05),
+            (self._prob.step, 0.2),
+            (self.jobs.run_next, 0.1),
+            (self.jobs.save, 1),
+            (upkeep.renew_lease, LEASE_SECONDS / 4),
+            (upkeep.plan, 1),
+            (upkeep.purge, 0.5),
+            (upkeep.tidy, 2),
+            (upkeep.forget_old_records, 600),
+            (upkeep.revive_database, 2),
+        ]
+        tasks = [asyncio.create_task(repeat(*routine)) for routine in routines]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            await upkeep.resign()
+            if replica.is_connected:
+                with suppress(SimGraphError):
+                    await self.jobs.save()
+
+    @property
+    def is_connected(self) -> bool:
+        return self._replica.is_connected
+
+    def scope_of(self, key: bytes) -> Scope | None:
+        return self._replica.scopes.get(digest_of(key))
+
+    async def submit(self, content: bytes, idempotency_key: str | None = None) -> int:
+        """Apply a JSON list of events, whole or not at all, and say how many it held."""
+        events = read_events(content, int(time.time()), is_archive=self._replica.stored.clock == "archive")
+        if idempotency_key:
+            receipt, digest = (
+                hashlib.sha256(part).hexdigest()[:32] for part in (idempotency_key.encode(), content)
+            )
+            await self._committer.submit(Submission(events, receipt, digest))
+        else:
+            await self._committer.submit(Submission(events))
+        return len(events)
+
+    def page(
+        self, user: str, model: str, limit: int, cursor: str | None, languages: Names, groups: Names
+    ) -> tuple[list[Item], str | None]:
+        """The first page freezes a ranking; later ones only filter what is left of it again."""
+        engine, secret = self._replica.current(), self._replica.secret
+        rest = None
+        if cursor:
+            model, rest = from_cursor(secret, user, cursor, engine.state.window)
+        reader = engine.reader(engine.user_number(user, model), languages, groups)
+        ranking = rest.part(reader.may_see(rest.posts)) if rest else engine.rank(reader, model, FEED_DEPTH)
+        items, rest = (
+            engine.items(reader, model, ranking.part(slice(limit))),
+            ranking.part(slice(limit, None)),
+        )
+        return items, to_cursor(secret, user, model, rest, engine.state.window) if len(rest.posts) else None
+
+    def trending(self, limit: int, languages: Names, groups: Names) -> list[Item]:
+        engine = self._replica.current()
+        reader = engine.reader(NOBODY, languages, groups)
+        return engine.items(reader, "trending", engine.rank(reader, "trending", limit))
+
+    def similar(self, user: str, limit: int) -> list[Account]:
+        return self._replica.current().similar(user, limit)
+
+    def audience(self, post: str, limit: int, groups: Names) -> list[Account]:
+        return self._replica.current().audience(post, limit, groups)
+
+    def explain(self, user: str, post: str, model: str, languages: Names, groups: Names) -> Explanation:
+        return explain(self._replica.current(), user, post, model, languages, groups)
+
+    def vitals(self) -> dict[str, float | None]:
+        """From memory alone."""
+        engine_state, rebuilt_at = self._replica.current().state, self._replica.stored.rebuilt_at
+        return {
+            "live_posts": len(engine_state.window.by_fingerprint),
+            "events_accepted": self._committer.accepted,
+            "queued_events": self._committer.waiting,
+            "pending_posts": len(engine_state.schedule),
+            "prob_lag_seconds": self._prob.lag,
+            "graph_age_seconds": None if rebuilt_at is None else time.time() - rebuilt_at,
+        }
+
+    async def status(self) -> dict[str, Any]:
+        """While Neo4j is down, the totals are the last known."""
+        if self.is_connected:
+            with suppress(SimGraphError):
+                self._totals = await asyncio.to_thread(state.totals, self._home.database)
+        stored = self._replica.stored
+        clock = {"clock": stored.clock, "now": int(stored.now(time.time()))}
+        return self._totals | clock | {"database": "up" if self.is_connected else "down"} | self.vitals()
+
+    async def _settle(self) -> None:
+        await self._replica.settle(everything=True)

@@ -1,0 +1,75 @@
+"""The work that one server does for all: the schedule, purges and trimming."""
+
+import asyncio
+import time
+import uuid
+from contextlib import suppress
+
+from simgraph.errors import SimGraphError
+from simgraph.service.home import Home
+from simgraph.service.live.job_requests import Job
+from simgraph.service.live.jobs import Jobs
+from simgraph.service.live.planner import Planner
+from simgraph.service.live.replica import Replica
+from simgraph.service.live.slices import log
+from simgraph.store import erasure, jobs, state
+from simgraph.store import log as change_log
+
+LEASE_SECONDS = 10
+# Bulk work that has not written for this long was killed.
+_ABANDONED_BULK_SECONDS = 15
+
+
+class Upkeep:
+    def __init__(self, home: Home, replica: Replica, running: Jobs) -> None:
+        self._home, self._replica, self._jobs = home, replica, running
+        self._planner = Planner(home.settings, replica)
+        self._name, self._leads_until = uuid.uuid4().hex, 0.0
+        self._last_job: Job | None = None
+        self._bulk_mark: tuple[int | None, float] = None, 0.0
+
+    def leads(self) -> bool:
+        return time.monotonic() < self._leads_until
+
+    async def renew_lease(self) -> None:
+        asked_at = time.monotonic()
+        if await asyncio.to_thread(state.lead, self._home.database, self._name, LEASE_SECONDS):
+            self._leads_until = asked_at + LEASE_SECONDS
+
+    async def resign(self) -> None:
+        if self.leads() and self._replica.is_connected:
+            with suppress(SimGraphError):
+                await asyncio.to_thread(state.lead, self._home.database, self._name, 0)
+
+    async def plan(self) -> None:
+        if not self.leads():
+            self._planner.forget()
+        elif self._jobs.is_idle and (request := self._planner.next_job(self._last_job)):
+            self._last_job = await self._jobs.start(request)
+
+    async def purge(self) -> None:
+        if self.leads():
+            await asyncio.to_thread(erasure.purge, self._home.database)
+
+    async def tidy(self) -> None:
+        if self.leads():
+            await asyncio.to_thread(change_log.trim, self._home.database)
+            await self._adopt_abandoned_bulk()
+
+    async def forget_old_records(self) -> None:
+        if self.leads():
+            await asyncio.to_thread(change_log.trim_receipts, self._home.database)
+            await asyncio.to_thread(jobs.trim, self._home.database)
+
+    async def revive_database(self) -> None:
+        """The home's own Neo4j is started again after a crash, but not after `db stop`."""
+        is_ours_and_down = self._home.is_local and not self._replica.is_connected
+        if is_ours_and_down and await asyncio.to_thread(self._home.server.revive):
+            log.warning("started Neo4j again after a crash")
+
+    async def _adopt_abandoned_bulk(self) -> None:
+        mark = self._replica.stored.bulk_at
+        if mark is None or mark != self._bulk_mark[0]:
+            self._bulk_mark = mark, time.monotonic()
+        elif time.monotonic() - self._bulk_mark[1] > _ABANDONED_BULK_SECONDS:
+            await asyncio.to_thread(change_log.announce, self._home.database, "reload", bulk_at=None)

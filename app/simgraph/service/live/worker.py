@@ -1,0 +1,104 @@
+"""Runs one job in a process of its own, away from the server's requests.
+
+It reads the settings and the request as a line each, and writes changes to the job's record as lines.
+"""
+
+import json
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from simgraph import progress
+from simgraph.errors import SimGraphError
+from simgraph.service.home import Home
+from simgraph.service.live.job_requests import Evaluate, JobRequest, Propagate, Prune, Rebuild
+from simgraph.service.settings import Settings
+
+_SECONDS_BETWEEN_REPORTS = 0.5
+
+
+def run(home: Home, request: JobRequest) -> dict[str, Any]:
+    """The job's `result` and, if it makes one, its `report`."""
+    match request:
+        case Rebuild():
+            from simgraph.service.rebuilding import rebuild, settings_for_job
+
+            chosen = request.model_dump(include={"tau", "max_neighbors", "candidates"}, exclude_none=True)
+            settings = settings_for_job(home, chosen)
+            return {
+                "result": rebuild(
+                    home, request.strategy, request.engine, request.users, settings, patient=True
+                )
+            }
+        case Propagate():
+            from simgraph.service.propagating import propagate
+
+            return {"result": propagate(home, patient=True)}
+        case Prune():
+            from simgraph.service.pruning import prune
+
+            return {"result": prune(home)}
+        case Evaluate():
+            from simgraph.evaluation.settings import PostsSettings
+            from simgraph.service.evaluation import evaluate_posts
+            from simgraph.service.experiments import settings_in
+            from simgraph.service.loading import load_network
+
+            chosen = request.model_dump(exclude={"kind"}, exclude_none=True)
+            outcome = evaluate_posts(
+                load_network(home), settings_in(home, PostsSettings, chosen, stored=True)
+            )
+            return {"result": outcome.summary, "report": outcome.html()}
+
+
+class _Reporter:
+    def note(self, message: str) -> None:
+        _say(step=message, progress=0)
+
+    @contextmanager
+    def task(self, description: str, total: float | None) -> Iterator[progress.Advance]:
+        done, said_at = 0.0, time.monotonic()
+
+        def advance(amount: float) -> None:
+            nonlocal done, said_at
+            done += amount
+            if total and time.monotonic() - said_at > _SECONDS_BETWEEN_REPORTS:
+                said_at = time.monotonic()
+                _say(step=description, progress=min(done / total, 1))
+
+        self.note(description)
+        yield advance
+
+
+def _say(**changes: Any) -> None:
+    print(json.dumps(changes), flush=True)
+
+
+def _end_with_the_server() -> None:
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    os._exit(1)
+
+
+def main() -> None:
+    settings = Settings.model_validate_json(sys.stdin.readline())
+    request: JobRequest = TypeAdapter(JobRequest).validate_json(sys.stdin.readline())
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(10)
+    try:
+        with progress.reporting_to(_Reporter()), Home(settings) as home:
+            home.attach()
+            _say(**run(home, request))
+    except SimGraphError as error:
+        _say(error=str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+"""Jobs' records, so that any server can answer for any job."""
+
+from simgraph.store.database import Database
+from simgraph.store.log import delete_in_batches
+from simgraph.store.queries import query
+
+_KEPT = 200
+
+
+def save(database: Database, id_: str, record: str, report: str | None = None) -> None:
+    # No other write touches these nodes, so this need not wait for the write lock.
+    database.run(query("jobs/save"), id=id_, values={"record": record, "report": report})
+
+
+def read(database: Database, id_: str | None, limit: int) -> list[tuple[str, float]]:
+    """Records, newest first, each with the seconds since it was last saved."""
+    return [(record, silence) for record, silence in database.run(query("jobs/read"), id=id_, limit=limit)]
+
+
+def report(database: Database, id_: str) -> str | None:
+    return next((row["report"] for row in database.run(query("jobs/report"), id=id_)), None)
+
+
+def trim(database: Database) -> None:
+    delete_in_batches(database, query("jobs/trim"), keep=_KEPT)

@@ -1,0 +1,3 @@
+// The HTML report of the job $id, if it made one.
+MATCH (job:SimGraphJob {id: $id}) WHERE job.report IS NOT NULL
+RETURN job.report AS report

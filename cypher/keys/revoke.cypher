@@ -1,0 +1,4 @@
+// Deletes the key called $name.
+MATCH (key:SimGraphKey {id: $name})
+DELETE key
+RETURN true AS revoked

@@ -1,0 +1,7 @@
+// One server at a time writes PROB and keeps the schedule. $server takes or renews that lease for
+// $seconds if it is free, and gives it up with 0.
+MATCH (state:SimGraphState {id: 0})
+SET state.locked = true
+WITH state WHERE state.leader = $server OR coalesce(state.leader_until, 0) <= timestamp()
+SET state.leader = $server, state.leader_until = timestamp() + 1000 * $seconds
+RETURN true AS leads
