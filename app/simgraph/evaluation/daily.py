@@ -11,8 +11,7 @@ from simgraph import progress
 from simgraph.evaluation.bands import BANDS, activity_before, bands_for
 from simgraph.evaluation.history import History
 from simgraph.evaluation.ledger import Ledger
-from simgraph.evaluation.settings import ExperimentSettings
-from simgraph.evaluation.trial import Json, Trial, ratio, reference_among
+from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio, reference_among
 from simgraph.network.arrays import Floats, Longs, Numbers
 from simgraph.network.rows import Rows
 

@@ -8,8 +8,7 @@ from simgraph.evaluation.bands import BANDS, activity_before, bands_for
 from simgraph.evaluation.bootstrap import interval, resampled_sums
 from simgraph.evaluation.history import History
 from simgraph.evaluation.replay import sampled
-from simgraph.evaluation.settings import ExperimentSettings
-from simgraph.evaluation.trial import Json, Trial, ratio, reference_among
+from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio, reference_among
 from simgraph.network.arrays import Flags, Floats, Longs
 
 DEPTH = 100

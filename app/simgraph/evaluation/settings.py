@@ -6,18 +6,13 @@ from pydantic import Field, field_validator
 
 from simgraph.evaluation.fitting import FITTERS
 from simgraph.evaluation.replay import ReplaySettings
+from simgraph.evaluation.trial import ExperimentSettings
 from simgraph.feed.registry import MODELS
 from simgraph.similarity.settings import SimilaritySettings
 
 Sweep = Literal["tau", "max_neighbors", "beta", "gamma_k", "gamma_p", "delta_seconds"]
 
 _LONGEST_SWEEP = 20
-
-
-class ExperimentSettings(ReplaySettings):
-    seed: int = Field(0, ge=0, description="Decides the samples, the ties and the bootstrap.")
-    queries: int = Field(2000, ge=1, description="How many shares the next-share protocol asks about.")
-    users_per_band: int = Field(500, ge=1, description="How many users the paper's protocol draws from each.")
 
 
 class PostsSettings(ExperimentSettings):

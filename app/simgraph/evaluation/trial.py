@@ -4,14 +4,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any, SupportsFloat
 
 import numpy as np
+from pydantic import Field
 
 from simgraph.engine.filter import Filter
 from simgraph.engine.ranking import rank
-from simgraph.evaluation.replay import Replay, Stopwatch
+from simgraph.evaluation.replay import Replay, ReplaySettings, Stopwatch
 from simgraph.feed.model import PostModel
 from simgraph.network.arrays import Numbers
 
 Json = dict[str, Any]
+
+
+class ExperimentSettings(ReplaySettings):
+    seed: int = Field(0, ge=0, description="Decides the samples, the ties and the bootstrap.")
+    queries: int = Field(2000, ge=1, description="How many shares the next-share protocol asks about.")
+    users_per_band: int = Field(500, ge=1, description="How many users the paper's protocol draws from each.")
 
 
 class Trial:
