@@ -192,7 +192,7 @@ def test_only_feed_serves_strangers_and_newcomers(server, pair):
     )
     assert server.page("nobody at all")["items"][0]["source"] == "trending"
     first = server.page(newcomer)["items"][0]
-    assert (first["post"], first["source"], first["because"]) == (post, "following", [pair.friend])
+    assert (first["post"], first["source"], first["because"]) == (post, "followees", [pair.friend])
     assert_problem(server.http.get("/v1/users/nobody/recommendations?model=simgraph"), 404, "'nobody'")
 
 
@@ -300,7 +300,11 @@ def test_a_failed_job_says_why(server):
 
 
 def test_the_api_keeps_to_its_openapi_document(server, tmp_path):
-    # Last in this file, since it sends anything. Each accepted job would start a process, so those are left out.
+    # Last in this file, since it sends anything. Each accepted job would start a process, so none is sent.
+    # A cursor that the server did not sign is refused, which no schema can say.
+    (tmp_path / "schemathesis.toml").write_text(
+        '[[operations]]\ninclude-operation-id = "recommendations"\nparameters = { cursor = "" }\n'
+    )
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     command += ["-H", f"Authorization: Bearer {KEY}", "--exclude-operation-id", "start_job"]
     command += ["--max-examples", "10", "--seed", "1", "--phases", "examples,coverage,fuzzing"]

@@ -58,7 +58,13 @@ def answer_with_problems(app: FastAPI) -> None:
 async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         detail = "There is no such path. /docs lists them." if error.status_code == 404 else error.detail
-        return problem(error.status_code, detail, error.headers)
+        # Starlette would allow only the methods of the first route on a path.
+        methods = (
+            request.app.openapi()["paths"].get(request.scope["path"]) if error.status_code == 405 else None
+        )
+        return problem(
+            error.status_code, detail, {"Allow": ", ".join(methods).upper()} if methods else error.headers
+        )
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
         field = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "body")

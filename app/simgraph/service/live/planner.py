@@ -59,7 +59,7 @@ class Planner:
         return Rebuild(kind="rebuild", strategy=settings.rebuild_strategy)
 
     def _newcomers(self) -> Rebuild | None:
-        """Users without edges who may now get some: they followed someone, or a share of theirs was echoed."""
+        """Users without edges who may now get some: they followed someone, or a share was echoed."""
         state = self._replica.engine.state
         network = state.network
         posts = [post for id_ in self._shared_posts if (post := network.find_post(id_)) is not None]
