@@ -15,6 +15,7 @@ def run(load: Load) -> Iterator[Figure]:
         yield from _recommend(home, "the load", 5)
         yield Figure("first propagate", simadmin(home, "propagate").seconds, "s")
         yield Figure("propagate with nothing new", simadmin(home, "propagate").seconds, "s")
+        load.keep(home, "propagated")
     if load.small:
         with load.home("empty") as home:
             yield Figure(f"import of {load.small.name}", simadmin(home, "import", load.small).seconds, "s")

@@ -25,7 +25,7 @@ from simgraph.service.settings import Settings, variable_of
 # A fixed end makes the load an archive, which is the same on any day.
 END = 1_750_000_000
 
-Stage = Literal["empty", "imported", "built"]
+Stage = Literal["empty", "imported", "built", "propagated"]
 
 
 class Ran(NamedTuple):
@@ -70,8 +70,13 @@ class Load:
 
     def _kept(self, stage: Stage) -> Path:
         if not (self.folder / stage).exists():
-            with self.home("empty" if stage == "imported" else "imported") as home:
-                simadmin(home, *(("import", self.tables) if stage == "imported" else ("rebuild",)))
+            steps: dict[Stage, tuple[Stage, list[object]]] = {
+                "imported": ("empty", ["import", self.tables]),
+                "built": ("imported", ["rebuild"]),
+                "propagated": ("built", ["propagate"]),
+            }
+            with self.home(steps[stage][0]) as home:
+                simadmin(home, *steps[stage][1])
                 self.keep(home, stage)
         return self.folder / stage
 

@@ -15,7 +15,11 @@ SUITES = {
     "import": "importing",
     "rebuild": "rebuilding",
     "propagation": "propagating",
+    "training": "training",
     "commands": "commands",
+    "reads": "reading",
+    "writes": "writing",
+    "replay": "replaying",
     "evaluation": "evaluating",
 }
 
