@@ -44,6 +44,13 @@ class Route(BaseModel):
     score: float = Field(description="The part of `simgraph_score` that comes this way.")
 
 
+class Signal(BaseModel):
+    signal: str
+    meaning: str
+    share: float = Field(description="Its part of the fixed blend, from 0 to 1.")
+    factor: float = Field(description="What the score was multiplied by on its account.")
+
+
 class Explanation(BaseModel):
     shown: bool
     reason: str | None = Field(description="Why it is not shown, such as expired, blocked or seen.")
@@ -52,6 +59,7 @@ class Explanation(BaseModel):
     score: float | None
     source: str | None
     simgraph_score: float
+    signals: list[Signal] = Field(description="What lifted or lowered the post; for `feed` only.")
     paths: list[Route]
 
 

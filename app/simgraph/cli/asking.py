@@ -81,9 +81,12 @@ def explain(
         answer if json else {name: value for name, value in answer.items() if not isinstance(value, list)},
         json,
     )
+    if answer["signals"] and not json:
+        rows = [(lift["meaning"], lift["share"] or None, lift["factor"]) for lift in answer["signals"]]
+        print_table(("signal", "share of the blend", "factor"), rows, title=" ")
     if answer["paths"] and not json:
-        rows = [(path["score"], " → ".join(path["users"])) for path in answer["paths"]]
-        print_table(("score", "path to a sharer"), rows, title=" ")
+        paths = [(path["score"], " → ".join(path["users"])) for path in answer["paths"]]
+        print_table(("score", "path to a sharer"), paths, title=" ")
 
 
 def print_feed(answer: dict[str, Any]) -> None:

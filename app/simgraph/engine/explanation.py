@@ -8,6 +8,8 @@ import numpy as np
 
 from simgraph.engine.engine import Engine
 from simgraph.engine.filter import Filter
+from simgraph.feed.default.lifts import Lift
+from simgraph.feed.default.model import Feed
 from simgraph.feed.model import SOURCES
 from simgraph.network.network import NOBODY
 
@@ -47,6 +49,7 @@ class Explanation(TypedDict):
     source: str | None
     simgraph_score: float
     paths: list[Path]
+    signals: list[Lift]  # for `feed`
 
 
 def explain(
@@ -68,6 +71,7 @@ def explain(
         "source": None,
         "simgraph_score": 0.0,
         "paths": [],
+        "signals": [],
     }
     if found["reason"] is None:
         ranking = engine.rank(reader, model, FEED_DEPTH)
@@ -75,6 +79,8 @@ def explain(
             found["shown"], found["rank"] = True, place + 1
             found["score"], found["source"] = float(ranking.scores[place]), SOURCES[ranking.sources[place]]
         found["reason"] = None if found["shown"] else "unranked"
+        if isinstance(feed := engine.model(model), Feed):
+            found["signals"] = feed.lifts(reader, number)
         if reader.user != NOBODY:
             found["simgraph_score"], found["paths"] = _paths(engine, reader, number)
     found["detail"] = REASONS.get(found["reason"] or "")

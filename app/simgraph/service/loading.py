@@ -8,6 +8,7 @@ from simgraph.engine.engine import Engine
 from simgraph.engine.state import State
 from simgraph.network.network import Network
 from simgraph.service.home import Home
+from simgraph.service.rankers import live_ranker, use_ranker
 from simgraph.store.erasure import purge
 from simgraph.store.loading import loading
 from simgraph.store.state import StoredState, read_state
@@ -38,7 +39,10 @@ def load_engine(home: Home, *, history: bool = True, also: Sequence[str] = ()) -
     with loading(home.database) as loader:
         network = loader.network(since=None if history else now - settings.lifetime, also=also)
         similar = loader.similar().as_rows(network.capacity[0])
-    return Engine(State(network, similar, now, settings.lifetime, settings.propagation)), stored
+    engine = Engine(State(network, similar, now, settings.lifetime, settings.propagation))
+    if history:
+        use_ranker(engine, live_ranker(home.database))
+    return engine, stored
 
 
 def settle(state: State) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from simgraph.choices import Builder, Strategy
-from simgraph.service import asking, importing, propagating, rebuilding, status
+from simgraph.service import asking, importing, propagating, rebuilding, status, training
 from simgraph.service.home import Home
 from simgraph.service.settings import load_settings, validated
 from simgraph.similarity.settings import SimilaritySettings
@@ -54,6 +54,13 @@ class Recommender:
 
     def propagate(self, post: str | None = None) -> dict[str, Any]:
         return propagating.propagate(self.home, post)
+
+    def train(self, seed: int = 0) -> dict[str, Any]:
+        return training.train(self.home, seed)
+
+    def roll_back(self) -> dict[str, Any]:
+        """Withdraw the feed's live ranker."""
+        return training.roll_back(self.home)
 
     def recommend(
         self,

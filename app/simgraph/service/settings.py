@@ -40,6 +40,7 @@ class Settings(SimilaritySettings, PropagationSettings):
     api_key: SecretStr | None = Field(None, description="An admin key for the REST API.")
     rebuild_strategy: Strategy = Field("scratch", description="How a server keeps the graph fresh.")
     rebuild_hours: float = Field(1, ge=0, description="How often a server rebuilds everyone; 0 is never.")
+    train_hours: float = Field(24, ge=0, description="How often a server trains the feed; 0 is never.")
     new_user_seconds: float = Field(
         10, ge=0, description="How soon a server looks for a new sharer's neighbours; 0 is never."
     )

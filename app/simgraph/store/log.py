@@ -14,8 +14,8 @@ from simgraph.store.queries import query
 from simgraph.store.state import StoredState, locked, read_state
 
 # events: those in `body`. similar: new edges for the users in `body`, or for all. reload: anything.
-# keys: a key was added or revoked. prob: `propagate` wrote PROB edges.
-Kind = Literal["events", "similar", "reload", "keys", "prob"]
+# keys: a key was added or revoked. prob: `propagate` wrote PROB edges. ranker: another one is live.
+Kind = Literal["events", "similar", "reload", "keys", "prob", "ranker"]
 
 LOG_SECONDS = 60
 RECEIPT_SECONDS = 24 * 3600

@@ -22,6 +22,8 @@ class StoredState(BaseModel):
     migrations: list[str] = []
     similarity: str = "{}"  # the settings of the last rebuild, as JSON
     rebuilt_at: float | None = None
+    trained_at: float | None = None  # when training last began
+    ranker: int | None = None  # the version of the feed's live ranker
     pruned_at: float | None = None
 
     def now(self, wall_clock: float) -> float:

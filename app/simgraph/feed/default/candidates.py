@@ -19,6 +19,7 @@ _MOST_PROPAGATED = 100
 _PROPAGATION, _HEAT, _FRESHNESS = map(
     signals.column_of, (signals.PROPAGATION, signals.HEAT, signals.FRESHNESS)
 )
+_NEIGHBORS = signals.column_of(signals.OF_CIRCLES[0])
 _CIRCLE_COLUMNS = [(signal.circle, signal.act, signals.column_of(signal)) for signal in signals.OF_CIRCLES]
 _SOURCE_OF = np.array([SOURCES.index(s.source) for s in signals.BLENDED for _ in s.weights], np.uint8)
 
@@ -119,7 +120,7 @@ def _blend(
         for k in range(_HEAT, len(weights)):
             general += row[k] * weights[k]
         propagated = row[_PROPAGATION] * weights[_PROPAGATION]
-        if propagated > personal + (general if first < 0 else 0.0):
+        if first != _NEIGHBORS and propagated > personal + (general if first < 0 else 0.0):
             first = _PROPAGATION
         blend[i] = personal + propagated + general
         columns[i] = first if first >= 0 else _HEAT if row[_HEAT] > 0 else _FRESHNESS

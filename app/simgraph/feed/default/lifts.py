@@ -33,7 +33,7 @@ def lifts_of(
     """For one post's row of features, leaving out what made no difference."""
     parts = np.zeros(len(signals.FEATURES))
     parts[: len(weights)] = features[0, : len(weights)] * weights
-    learned = ranker.contributions(features)[0] if ranker else np.zeros_like(parts)
+    learned = ranker.contributions(features[0]) if ranker else np.zeros_like(parts)
     starts = [signals.column_of(signal) for signal in signals.SIGNALS]
     shares, factors = np.add.reduceat(parts / parts.sum(), starts), np.exp(np.add.reduceat(learned, starts))
     lifts = [

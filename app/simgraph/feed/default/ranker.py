@@ -29,20 +29,25 @@ class Ranker:
         self._left, self._right = (
             _joined(trees, f"{side}_child").astype(np.int32) for side in ("left", "right")
         )
-        self._leaves = _joined(trees, "leaf_value")
+        self._leaves, self._averages = _joined(trees, "leaf_value"), _joined(trees, "internal_value")
 
     def predict(self, features: Features) -> Floats:
         nodes = self._columns, self._thresholds, self._left, self._right
         return _predict(np.ascontiguousarray(features.T), self._starts, *nodes, self._leaves)
 
     def contributions(self, features: Features) -> Floats:
-        """Each feature's part (its SHAP value) in each prediction, in the shape of `features`."""
-        import lightgbm
-
-        columns = [FEATURES.index(feature) for feature in self.features]
-        found = lightgbm.Booster(model_str=self.text).predict(features[:, columns], pred_contrib=True)
-        parts = np.zeros(features.shape)
-        parts[:, columns] = np.asarray(found)[:, :-1]
+        """For one post: how far the splits on each feature moved the trees from their average output."""
+        parts = np.zeros(len(features))
+        for tree, start in enumerate(self._starts[:-1].tolist()):
+            child = 0
+            while child >= 0:
+                node = start + child
+                goes_left = features[self._columns[node]] <= self._thresholds[node]
+                child = int(self._left[node] if goes_left else self._right[node])
+                after = (
+                    self._averages[start + child] if child >= 0 else self._leaves[start + tree - 1 - child]
+                )
+                parts[self._columns[node]] += after - self._averages[node]
         return parts
 
 

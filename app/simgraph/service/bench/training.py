@@ -16,7 +16,7 @@ _READERS, _PAGE = 3_000, 30
 
 
 def run(load: Load) -> Iterator[Figure]:
-    with load.home("STAGE") as home:
+    with load.home("built") as home:
         yield at_most("train on the load", simadmin(home, "train").seconds, "s", 120)
         engine, _ = load_engine(home)
     settle(engine.state)

@@ -38,6 +38,13 @@ class Prune(_Request):
     kind: Literal["prune"]
 
 
+class Train(_Request):
+    """As `simadmin train`. The ranker goes live only if it beats what serves."""
+
+    kind: Literal["train"]
+    seed: int = Field(0, ge=0, lt=2**31)
+
+
 class Evaluate(_Request):
     """As `simadmin evaluate posts`. Its HTML report is at /v1/jobs/{id}/report."""
 
@@ -48,7 +55,7 @@ class Evaluate(_Request):
     seed: int | None = Field(None, ge=0, le=2**32)
 
 
-JobRequest = Annotated[Rebuild | Propagate | Prune | Evaluate, Field(discriminator="kind")]
+JobRequest = Annotated[Rebuild | Propagate | Prune | Train | Evaluate, Field(discriminator="kind")]
 
 
 class Job(BaseModel):

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from simgraph.network.links import SHARES
-from simgraph.service.live.job_requests import Job, JobRequest, Prune, Rebuild
+from simgraph.service.live.job_requests import Job, JobRequest, Prune, Rebuild, Train
 from simgraph.service.live.replica import Replica
 from simgraph.service.settings import Settings
 from simgraph.store.log import Change
@@ -16,6 +16,8 @@ _GROWTH = 0.25
 _REST = 5
 _MOST_NEWCOMERS = 10_000
 _DAY = 86400
+# A server whose network was never trained on lets the first imports and events come before it tries.
+_FIRST_TRAINING_SECONDS = 3600
 
 
 class Planner:
@@ -27,6 +29,7 @@ class Planner:
         self._shares_at_rebuild = self._shares()
         self._has_changed = True  # as far as a server that has just started knows
         self._looked_at = time.monotonic()
+        self._started_at, self._shares_at_training = time.time(), 0
         replica.watchers.append(self._note)
 
     def next_job(self, last: Job | None) -> JobRequest | None:
@@ -39,7 +42,7 @@ class Planner:
         if time.monotonic() - self._looked_at < self._settings.new_user_seconds:
             return None
         self._looked_at = time.monotonic()
-        return self._everyone() or self._newcomers()
+        return self._everyone() or self._training() or self._newcomers()
 
     def forget(self) -> None:
         self._shared_posts.clear()
@@ -57,6 +60,14 @@ class Planner:
         if settings.rebuild_strategy in ("scratch", "crossfold"):  # these admit newcomers too
             self.forget()
         return Rebuild(kind="rebuild", strategy=settings.rebuild_strategy)
+
+    def _training(self) -> Train | None:
+        period, trained_at = self._settings.train_hours * 3600, self._replica.stored.trained_at
+        due = trained_at + period if trained_at else self._started_at + min(period, _FIRST_TRAINING_SECONDS)
+        if not period or time.time() < due or (shares := self._shares()) == self._shares_at_training:
+            return None
+        self._shares_at_training = shares
+        return Train(kind="train")
 
     def _newcomers(self) -> Rebuild | None:
         """Users without edges who may now get some: they followed someone, or a share was echoed."""

@@ -14,6 +14,7 @@ from simgraph.service.home import Home
 from simgraph.service.keys import scopes_by_digest
 from simgraph.service.live.refreshing import graph_for, loaded_engine, set_neighbors
 from simgraph.service.live.slices import Slice, log
+from simgraph.service.rankers import live_ranker, use_ranker
 from simgraph.store import similar, state
 from simgraph.store.events import Commit, logged_events
 from simgraph.store.log import Change, changes_since
@@ -137,6 +138,8 @@ class Replica:
         if any(change.kind == "reload" for change in due):
             await self._reload()
             return
+        if any(change.kind == "ranker" for change in due):
+            use_ranker(self.engine, await asyncio.to_thread(live_ranker, self._home.database))
         graphs = [change.body for change in due if change.kind == "similar"]
         users = {user for body in graphs for user in body or ()}
         if None in graphs or len(users) > _FEW_USERS:

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 from simgraph import progress
 from simgraph.errors import SimGraphError
 from simgraph.service.home import Home
-from simgraph.service.live.job_requests import Evaluate, JobRequest, Propagate, Prune, Rebuild
+from simgraph.service.live.job_requests import Evaluate, JobRequest, Propagate, Prune, Rebuild, Train
 from simgraph.service.settings import Settings
 
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -44,6 +44,10 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
             from simgraph.service.pruning import prune
 
             return {"result": prune(home)}
+        case Train():
+            from simgraph.service.training import train
+
+            return {"result": train(home, request.seed)}
         case Evaluate():
             from simgraph.evaluation.settings import PostsSettings
             from simgraph.service.evaluation import evaluate_posts

@@ -1,0 +1,48 @@
+"""The command that trains the feed's ranker."""
+
+from typing import Annotated, Any
+
+import typer
+
+from simgraph.cli.options import HomeOption, JsonOption, opened
+from simgraph.cli.output import print_json, print_table
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    rollback: Annotated[
+        bool, typer.Option("--rollback", help="Go back to what served before the live ranker.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Decides which shares are sampled.")] = 0,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Fit the feed's ranker to this network.
+
+    It goes live only if it beats what serves now on the latest shares, which it has not learned from.
+    """
+    from simgraph.service import training
+
+    with opened(home) as network:
+        result = training.roll_back(network) if rollback else training.train(network, seed)
+    if json:
+        print_json(result)
+        return
+    if result.get("models"):
+        _print_comparison(result)
+    print(result["message"])
+
+
+def _print_comparison(result: dict[str, Any]) -> None:
+    models, recall = result["models"], result["recall"]
+    print_table(
+        ("model", *models["new"]),
+        [(name, *figures.values()) for name, figures in models.items()],
+        title=f"Learned from {result['examples']:,} shares, tried on {result['queries']:,} later ones:",
+    )
+    print(
+        f"\nThe shared post was a candidate in {recall['candidates']:.0%} of them, "
+        f"and reached the ranker in {recall['head']:.0%}."
+    )

@@ -1,0 +1,53 @@
+"""Trains the feed's ranker on the network's own history, and rolls it back."""
+
+import json
+import time
+from typing import Any
+
+from simgraph.evaluation import training
+from simgraph.evaluation.history import History
+from simgraph.evaluation.replay import ReplaySettings
+from simgraph.service.experiments import settings_in
+from simgraph.service.home import Home
+from simgraph.service.loading import load_network
+from simgraph.service.rankers import live_ranker
+from simgraph.store import rankers, state
+from simgraph.store.locks import running_alone
+
+
+def train(home: Home, seed: int = 0) -> dict[str, Any]:
+    """`promoted` says whether the new ranker went live, and `message` why. Too little data is no failure."""
+    began, database = time.monotonic(), home.database
+    with running_alone(database, "training") as check_lock:
+        # Noted at the start, so that a server does not retry a failure at once.
+        state.set_state(database, trained_at=time.time())
+        settings = settings_in(home, ReplaySettings, {}, stored=True)
+        try:
+            outcome = training.train(History(load_network(home)), settings, seed, live_ranker(database))
+        except training.TooLittleDataError as error:
+            result: dict[str, Any] = {"promoted": False, "message": str(error), "models": {}}
+        else:
+            check_lock()
+            result = _decide(home, outcome)
+        serving = rankers.live(database)
+    return result | {"version": serving.version if serving else None, "seconds": time.monotonic() - began}
+
+
+def roll_back(home: Home) -> dict[str, Any]:
+    withdrawn, version = rankers.roll_back(home.database)
+    serving = f"ranker {version}" if version else "the fixed blend"
+    return {
+        "withdrawn": withdrawn,
+        "version": version,
+        "message": f"Withdrew ranker {withdrawn}: {serving} serves.",
+    }
+
+
+def _decide(home: Home, outcome: training.Outcome) -> dict[str, Any]:
+    report = {name: getattr(outcome, name) for name in ("models", "recall", "examples", "queries")}
+    if not outcome.is_better:
+        message = "The new ranker did not have the best MRR on the later shares. The feed stays as it is."
+        return {"promoted": False, "message": message, **report}
+    version = rankers.save(home.database, outcome.ranker.text, outcome.ranker.features, json.dumps(report))
+    message = f"Ranker {version} had the best MRR and is live. `simadmin train --rollback` withdraws it."
+    return {"promoted": True, "message": message, **report}

@@ -1,0 +1,137 @@
+"""Training the feed's ranker, and storing it."""
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+
+from simgraph.engine.explanation import explain
+from simgraph.errors import InvalidInputError
+from simgraph.evaluation import training_set
+from simgraph.evaluation.history import History
+from simgraph.evaluation.replay import Replay, ReplaySettings
+from simgraph.evaluation.training import TooLittleDataError, train
+from simgraph.feed.default.model import HEAD
+from simgraph.feed.default.ranker import Ranker
+from simgraph.feed.default.signals import FEATURES
+from simgraph.service import importing, training
+from simgraph.service.offline import read_network
+from simgraph.service.rankers import live_ranker, use_ranker
+from simgraph.store import log, rankers
+
+SETTINGS = ReplaySettings()
+
+
+def patient_network(posts=1500):
+    """Posts are shared an hour after they appear: the blend, which likes the new, is wrong here."""
+    rng = np.random.default_rng(0)
+    times = 1_600_000_000 + 300 * np.arange(posts)
+    ids = [f"p{n}" for n in range(posts)]
+    users = [f"u{n}" for n in rng.integers(3000, size=posts)]
+    return {
+        "posts": pd.DataFrame({"post": ids, "author": [f"w{n}" for n in range(posts)], "time": times}),
+        "retweets": pd.DataFrame(
+            {"user": users, "post": ids, "time": times + rng.integers(3500, 3700, posts)}
+        ),
+    }
+
+
+@pytest.fixture(scope="module")
+def history():
+    return History(read_network(patient_network()))
+
+
+@pytest.fixture(scope="module")
+def outcome(history):
+    return train(history, SETTINGS)
+
+
+@pytest.fixture
+def engine(history, outcome):
+    engine = Replay(history, history.moment_at(0.95), SETTINGS).engine
+    use_ranker(engine, outcome.ranker)
+    return engine
+
+
+def test_the_ranker_learns_what_the_blend_misses(outcome):
+    assert outcome.models["new"]["hit@1"] > 0.9 > 0.1 > outcome.models["blend"]["hit@1"]
+    assert outcome.is_better
+    assert outcome.recall == {"candidates": 1, "head": 1}
+
+
+def test_a_ranker_must_beat_the_current_one(history, outcome):
+    again = train(history, SETTINGS, current=outcome.ranker)
+    assert again.models["new"] == again.models["current"]
+    assert not again.is_better
+
+
+def test_stages_run_backwards_and_do_not_overlap(history):
+    times = [stage.times for stage in training_set.stages(history, SETTINGS.lifetime)]
+    assert np.array_equal(np.concatenate(times[::-1]), history.shares.times[450:])
+
+
+def test_too_little_data_is_said():
+    with pytest.raises(TooLittleDataError, match=r"20 usable shares .* takes 100"):
+        train(History(read_network(patient_network(200))), SETTINGS)
+
+
+@pytest.mark.parametrize("leaves", [2, 15, 63])
+def test_the_compiled_trees_agree_with_lightgbm(leaves):
+    rng = np.random.default_rng(leaves)
+    features = rng.lognormal(sigma=4, size=(2000, len(FEATURES))).astype(np.float32)
+    features *= rng.choice([-1, 0, 1], features.shape)
+    read = rng.permutation(len(FEATURES))[:9]
+    dataset = lightgbm.Dataset(features[:, read], np.sin(features[:, read]).sum(axis=1))
+    options = {"num_leaves": leaves, "verbose": -1, "num_threads": 1, "boost_from_average": False}
+    booster = lightgbm.train(options, dataset, 20)
+    ranker = Ranker(booster.model_to_string(), [FEATURES[column] for column in read])
+    assert ranker.predict(features) == pytest.approx(booster.predict(features[:, read]), abs=1e-12)
+    moved = [ranker.contributions(row).sum() for row in features[:20]]
+    assert np.ptp(ranker.predict(features[:20]) - moved) < 1e-9
+
+
+def test_a_trained_page_is_full_and_starts_the_same_at_any_depth(engine):
+    reader = engine.reader(engine.user_number("w0"))
+    short, long = (engine.rank(reader, "feed", depth).posts for depth in (5, 300))
+    assert len(long) == 300
+    assert np.array_equal(short, long[:5])
+    assert set(long[:HEAD]) == set(engine.model("feed").shortlist(reader).head)
+
+
+def test_explain_shows_what_the_ranker_made_of_a_signal(engine):
+    best = engine.rank(engine.reader(engine.user_number("w0")), "feed", 1).posts[0]
+    lifts = explain(engine, "w0", engine.state.network.posts[best], "feed")["signals"]
+    strongest = max(lifts, key=lambda lift: lift["factor"])
+    assert strongest["factor"] > 2
+
+
+def test_train_goes_live_and_rolls_back(home, simadmin):
+    importing.import_tables(home, patient_network())
+    blend = simadmin("recommend", "w0", "--json")
+    assert "Ranker 1 had the best MRR and is live" in simadmin("train")
+    assert simadmin("recommend", "w0", "--json") != blend
+    again = simadmin("train", "--json")
+    assert (again["promoted"], again["version"], set(again["models"])) == (
+        False,
+        1,
+        {"new", "current", "blend"},
+    )
+    assert simadmin("train", "--rollback", "--json")["version"] is None
+    assert simadmin("recommend", "w0", "--json") == blend
+    with pytest.raises(InvalidInputError, match="nothing to roll back"):
+        training.roll_back(home)
+
+
+def test_an_empty_database_keeps_the_blend(simadmin):
+    assert "Too little data" in simadmin("train")
+
+
+def test_versions_roll_back_one_by_one_and_servers_are_told(home):
+    for text in "abc":
+        rankers.save(home.database, text, ["gone"], "{}")
+    assert rankers.roll_back(home.database) == (3, 2)
+    assert rankers.save(home.database, "d", ["gone"], "{}") == 4
+    assert rankers.roll_back(home.database) == (4, 2)
+    assert rankers.live(home.database) == (2, "b", ["gone"])
+    assert [change.kind for change in log.changes_since(home.database, 0)[1]] == ["ranker"] * 6
+    assert live_ranker(home.database) is None  # it reads a feature that does not exist
