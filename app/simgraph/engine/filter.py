@@ -7,7 +7,7 @@ import numpy as np
 from simgraph.network.arrays import Flags, Numbers
 from simgraph.network.events import primary_language
 from simgraph.network.ids import Ids
-from simgraph.network.links import BLOCKS, MUTES, SEEN, SHOW_LESS
+from simgraph.network.links import BLOCKS, DISMISSALS, FOLLOWS, MUTES, SEEN, SHOW_LESS
 from simgraph.network.network import NOBODY, NONE, Network
 from simgraph.network.rows import Rows
 from simgraph.network.window import Window
@@ -41,6 +41,13 @@ class Filter:
         for _, flags in self._bars_on_accounts(users):
             barred |= flags
         return ~barred
+
+    def may_follow(self, users: Numbers) -> Flags:
+        """Which accounts may be suggested to this user, who must be a known one."""
+        allowed = self.may_hear_of(users) & (users != self.user)
+        for link in (FOLLOWS, DISMISSALS):
+            allowed &= ~self._network.links[link].has(self.user, users)
+        return allowed
 
     def _bars_on(self, posts: Numbers) -> Iterator[tuple[str, Flags]]:
         network = self._network

@@ -24,6 +24,7 @@ class Network:
         self.blocked_by = Rows()
         self._share_index: tuple[Rows, Rows] | None = None
         self.changes = Changes()
+        self.follow_changes = Changes()  # the users whose follows changed, or who were erased
 
         self.opted_out: Flags = np.zeros(0, np.bool_)
         self.erased: Flags = np.zeros(0, np.bool_)
@@ -101,6 +102,8 @@ class Network:
             self.links[link].put(user, target, time)
             if link is BLOCKS:
                 self.blocked_by.put(target, user, time)
+            elif link is FOLLOWS:
+                self.follow_changes.of_user(user)
             elif link in SHARES:
                 self._index_share(user, target)
 
@@ -108,6 +111,8 @@ class Network:
         self.links[link].remove(user, target)
         if link is BLOCKS:
             self.blocked_by.remove(target, user)
+        elif link is FOLLOWS:
+            self.follow_changes.of_user(user)
         elif link in SHARES:
             self._index_share(user, target)
 
@@ -134,6 +139,7 @@ class Network:
 
     def erase_user(self, user: int) -> None:
         self.erased[user] = True
+        self.follow_changes.of_user(user)
         for link, rows in [*self.links.items(), (BLOCKS, self.blocked_by)]:
             rows.clear(user)
             if link.to == "user":

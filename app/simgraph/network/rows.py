@@ -126,6 +126,10 @@ class Rows:
     def clear(self, row: int) -> None:
         self._spans[row] = 0
 
+    def make_room(self) -> None:
+        """Pay now for the spare room that the first `put` would otherwise have to make."""
+        self._compact(0)
+
     def _compact(self, full_row: int) -> None:
         sizes = self.sizes()
         _, keys, values = self.entries()
