@@ -41,6 +41,9 @@ class Daily:
     taking the others away would tell them which posts will be shared again.
     """
 
+    users: Numbers
+    _band: Longs  # by user; -1 for one who was not drawn
+
     def __init__(
         self, history: History, settings: ExperimentSettings, split: float, limits: tuple[int, ...] = LIMITS
     ) -> None:
@@ -98,7 +101,7 @@ class Daily:
         self.bands = bands_for(activity[active], settings.users_per_band)
         band, rng = self.bands.of(activity[active]), np.random.default_rng(settings.seed)
         drawn = [rng.permutation(active[band == n])[: settings.users_per_band] for n in range(len(BANDS))]
-        self.users: Numbers = np.concatenate(drawn).astype(np.int32)
+        self.users = np.concatenate(drawn).astype(np.int32)
         self._band = np.full(len(activity), -1)
         self._band[self.users] = self.bands.of(activity[self.users])
 
