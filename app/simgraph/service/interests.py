@@ -1,0 +1,35 @@
+"""The topics of a network's posts, from the database or from files, for those who need users' profiles."""
+
+from typing import TYPE_CHECKING
+
+from simgraph.network.network import Network
+from simgraph.service.home import Home
+from simgraph.store import topics as stored
+from simgraph.topics.corpus import Corpus
+from simgraph.topics.interests import Topics
+
+if TYPE_CHECKING:
+    from simgraph.sources.staging import Staged
+
+
+def topics_in(home: Home, network: Network, *, or_learn: bool = False) -> Topics:
+    """Those that `simadmin topics` stored. With `or_learn`, missing ones are learned for this call alone."""
+    topics = stored.stored_topics(home.database, network)
+    if topics.names or not or_learn:
+        return topics
+    corpus = corpus_in(home, network)
+    return corpus.topics(corpus.learn())
+
+
+def topics_of(staged: "Staged", network: Network, seed: int = 0) -> Topics:
+    """`network` is `network_of(staged)`."""
+    corpus = corpus_of(staged, network)
+    return corpus.topics(corpus.learn(seed=seed))
+
+
+def corpus_in(home: Home, network: Network) -> Corpus:
+    return Corpus(network, stored.texts_of(home.database, network))
+
+
+def corpus_of(staged: "Staged", network: Network) -> Corpus:
+    return Corpus(network, staged.numbered("posts")["text"].to_pylist())

@@ -1,0 +1,56 @@
+"""Gives a text its topic."""
+
+import base64
+import zlib
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from simgraph.network.arrays import Numbers
+from simgraph.network.network import NONE
+
+_TERMS_A_NAME = 3
+
+
+@dataclass(frozen=True)
+class TopicModel:
+    """Knows its terms by their checksums, so it holds no word of any text."""
+
+    checksums: NDArray[np.uint32]  # sorted
+    weights: NDArray[np.float32]  # (terms, topics)
+
+    def topic_of(self, terms: Collection[str]) -> int:
+        """NONE for a text without a term that it knows."""
+        if not len(self.checksums):
+            return NONE
+        sought = checksums_of(terms)
+        rows = self.checksums.searchsorted(sought).clip(max=len(self.checksums) - 1)
+        fits = self.weights[rows[self.checksums[rows] == sought]].sum(axis=0)
+        return int(fits.argmax()) if fits.any() else NONE
+
+    def topics_of(self, texts: Iterable[Collection[str]]) -> Numbers:
+        return np.fromiter(map(self.topic_of, texts), np.int32)
+
+    def to_text(self) -> str:
+        arrays = {"checksums": self.checksums.astype("<u4"), "weights": self.weights.astype("<f4")}
+        packed = {name: base64.b64encode(zlib.compress(a.tobytes())).decode() for name, a in arrays.items()}
+        return orjson.dumps({"topics": self.weights.shape[1], **packed}).decode()
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        stored = orjson.loads(text)
+        checksums, weights = (zlib.decompress(base64.b64decode(stored[n])) for n in ("checksums", "weights"))
+        known = np.frombuffer(checksums, "<u4")
+        return cls(known, np.frombuffer(weights, "<f4").reshape(len(known), stored["topics"]))
+
+
+def checksums_of(terms: Collection[str]) -> NDArray[np.uint32]:
+    return np.fromiter((zlib.crc32(term.encode()) for term in terms), np.uint32, len(terms))
+
+
+def name_from(key_terms: list[str]) -> str:
+    return ", ".join(key_terms[:_TERMS_A_NAME])
