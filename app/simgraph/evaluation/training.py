@@ -7,7 +7,7 @@ import numpy as np
 
 from simgraph import progress
 from simgraph.engine.ranking import rank
-from simgraph.errors import InvalidInputError, SimGraphError
+from simgraph.errors import InvalidInputError
 from simgraph.evaluation.history import History, Shares
 from simgraph.evaluation.next_share import DEPTH, METRICS, per_query
 from simgraph.evaluation.replay import Query, Replay, ReplaySettings, sampled
@@ -16,6 +16,7 @@ from simgraph.feed.default.model import Feed
 from simgraph.feed.default.ranker import Ranker
 from simgraph.feed.default.signals import BLEND, FEATURES, Family, column_of
 from simgraph.feed.model import Context
+from simgraph.trees import fit_lambdamart
 
 LEAST_TO_LEARN, LEAST_TO_JUDGE = 300, 100
 _MOST_TO_JUDGE = 3_000
@@ -23,7 +24,6 @@ _MOST_TO_JUDGE = 3_000
 # One tree for this many examples: a small network gets a small correction to the blend.
 _EXAMPLES_A_TREE, _FEWEST_TREES, _MOST_TREES = 40, 60, 200
 _LAMBDAMART = {
-    "objective": "lambdarank",
     "lambdarank_truncation_level": 12,
     "num_leaves": 15,
     "learning_rate": 0.08,
@@ -31,11 +31,6 @@ _LAMBDAMART = {
     "lambda_l2": 10,
     "feature_fraction": 0.5,
     "max_bin": 63,
-    "use_missing": False,
-    "deterministic": True,
-    "force_col_wise": True,
-    "num_threads": 1,  # leaves the other cores to a server, and gives the same trees on every machine
-    "verbose": -1,
 }
 
 
@@ -80,25 +75,10 @@ def train(
 
 def fit(examples: TrainingSet, seed: int) -> Ranker:
     """The trees start from the blend, so they learn only where it is wrong."""
-    try:
-        import lightgbm
-    except OSError as error:
-        raise SimGraphError(f"LightGBM needs OpenMP: install libgomp1, or libomp on macOS. {error}") from None
-
     features = np.concatenate(examples.features)
-    dataset = lightgbm.Dataset(
-        features,
-        np.concatenate(examples.labels),
-        group=[len(labels) for labels in examples.labels],
-        init_score=np.log(features[:, column_of(BLEND)]),
-        feature_name=FEATURES,
-    )
     trees = int(np.clip(len(examples.labels) // _EXAMPLES_A_TREE, _FEWEST_TREES, _MOST_TREES))
-    with progress.task("Fitting the ranker", trees) as advance:
-        booster = lightgbm.train(
-            _LAMBDAMART | {"seed": seed}, dataset, trees, callbacks=[lambda _: advance(1)]
-        )
-    return Ranker(booster.model_to_string(), FEATURES)
+    blend, settings = np.log(features[:, column_of(BLEND)]), _LAMBDAMART | {"seed": seed}
+    return Ranker(fit_lambdamart(features, examples.labels, blend, FEATURES, trees, settings), FEATURES)
 
 
 def trained_feed(replay: Replay, seed: int, without: Collection[Family] = ()) -> Feed:
