@@ -47,6 +47,17 @@ class Settings(SimilaritySettings, PropagationSettings):
     write_queue_events: int = Field(50_000, ge=1, description="With more events waiting, a server says 429.")
     retention_days: float | None = Field(None, gt=0, description="A server prunes what is older, daily.")
 
+    bluesky_hostname: str | None = Field(
+        None, pattern=r"^([a-z0-9-]+\.)+[a-z][a-z0-9-]*$", description="Makes a server a feed generator there."
+    )
+    bluesky_feed: str | None = Field(
+        None,
+        pattern=r"^at://did:[^/]+/app\.bsky\.feed\.generator/[^/]+$",
+        description="The URI of a feed that was not published from this database.",
+    )
+    bluesky_service_url: str = Field("https://bsky.social", description="Takes logins, and resolves handles.")
+    bluesky_plc_url: str = Field("https://plc.directory", description="Holds readers' keys.")
+
     @model_validator(mode="after")
     def _keep_live_posts(self) -> Self:
         if self.retention_days is not None and self.retention_days * 24 < self.lifetime_hours:

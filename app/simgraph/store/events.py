@@ -1,16 +1,17 @@
 """Commits events: many callers' batches in one transaction, each applied once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from simgraph.network.events import Event
 from simgraph.network.text import tombstone_of
 from simgraph.store import log
-from simgraph.store.database import Database
+from simgraph.store.database import Database, Run
 from simgraph.store.queries import query
 from simgraph.store.writes import Writes
 
 _Mention = tuple[Literal["user", "post"], str]
+_Also = Callable[[Run], None] | None
 
 
 class Submission(NamedTuple):
@@ -31,13 +32,16 @@ class _StaleError(Exception):
     """The transaction found a tombstone or a receipt that it had not reckoned with."""
 
 
-def commit(database: Database, submissions: Sequence[Submission]) -> Commit:
-    """Tombstones and receipts are seldom met, so write as if there were none, and start over if there are."""
+def commit(database: Database, submissions: Sequence[Submission], also: _Also = None) -> Commit:
+    """Tombstones and receipts are seldom met, so write as if there were none, and start over if there are.
+
+    `also` writes last in the same transaction, as a stream does with its cursor.
+    """
     erased: set[_Mention] = set()
     known: dict[str, str] = {}
     while True:
         try:
-            return _attempt(database, submissions, erased, known)
+            return _attempt(database, submissions, erased, known, also)
         except _StaleError:
             continue
 
@@ -47,7 +51,11 @@ def logged_events(change: log.Change) -> list[Event]:
 
 
 def _attempt(
-    database: Database, submissions: Sequence[Submission], erased: set[_Mention], known: dict[str, str]
+    database: Database,
+    submissions: Sequence[Submission],
+    erased: set[_Mention],
+    known: dict[str, str],
+    also: _Also,
 ) -> Commit:
     digests, offered = dict(known), []
     for events, receipt, digest in submissions:
@@ -80,6 +88,8 @@ def _attempt(
         writes.run(run)
         if receipts:
             run(query("write/receipts"), rows=list(receipts.items()))
+        if also:
+            also(run)
     return Commit(found["epoch"], log.Change(found["seq"], "events", events), digests)
 
 
