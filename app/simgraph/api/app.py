@@ -6,7 +6,8 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from simgraph.api import events, feeds, jobs, operations, problems
+from simgraph.api import events, feeds, inspecting, jobs, operations, problems, sessions, topics
+from simgraph.api.console_files import add_console
 from simgraph.api.gate import Gate
 from simgraph.api.metrics import Metrics
 from simgraph.service.live.service import LiveService, events_schema
@@ -30,8 +31,13 @@ def create_app(service: LiveService) -> FastAPI:
         lifespan=lambda _: service.running(),
     )
     app.state.service, app.state.metrics = service, Metrics(service)
-    for routes in (feeds, events, jobs, operations):
+    for routes in (feeds, topics, inspecting, events, jobs, operations, sessions):
         app.include_router(routes.router)
+    add_console(app)
+    if service.settings.bluesky_hostname:
+        from simgraph.api.bluesky import add_feed_generator  # an optional extra
+
+        add_feed_generator(app, service)
     problems.answer_with_problems(app)
     app.add_middleware(Gate, service=service, metrics=app.state.metrics)
     _complete(app.openapi())

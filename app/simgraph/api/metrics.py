@@ -10,6 +10,11 @@ from prometheus_client.registry import Collector
 from simgraph.service.live.service import LiveService
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
+# Watching the service is no part of its history.
+_NOT_TRAFFIC = {
+    *("other", "console", "login", "logout", "find_users", "lookup", "spread", "history"),
+    *("status", "metrics", "live", "ready", "start_job", "latest_jobs", "job", "job_report"),
+}
 _GAUGES = {
     "live_posts": "Posts within their lifetime.",
     "queued_events": "Events that wait for their commit.",
@@ -35,6 +40,8 @@ class Metrics(Collector):
 
     def observe(self, route: str, status: int, seconds: float) -> None:
         self._latency_of(route, status).observe(seconds)
+        if route not in _NOT_TRAFFIC:
+            self._service.history.note_request(seconds)
 
     def text(self) -> bytes:
         return generate_latest(self._registry)

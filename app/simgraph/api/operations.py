@@ -1,7 +1,7 @@
 """The routes for whoever runs the service."""
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import PlainTextResponse, RedirectResponse
+from fastapi.responses import PlainTextResponse
 
 from simgraph.api import shapes
 from simgraph.api.parameters import answer, service_of
@@ -37,8 +37,3 @@ async def ready(request: Request) -> shapes.Health:
     if not service_of(request).is_connected:
         raise UnavailableError("Neo4j is down: reads go on from memory, and writes are refused.")
     return shapes.Health()
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> RedirectResponse:
-    return RedirectResponse("docs")

@@ -16,7 +16,7 @@ from simgraph.service.live.service import LiveService
 class _WholeId(PathConvertor):
     """An id, slashes and all, unless the path names something about it: DELETE …/similar erases no one."""
 
-    regex = r"(?!.*/(?:recommendations|similar|explanation|audience|who-to-follow|bubble)$).+"
+    regex = r"(?!.*/(?:recommendations|similar|explanation|audience|spread|who-to-follow|bubble)$).+"
 
 
 register_url_convertor("id", _WholeId())
@@ -33,6 +33,9 @@ PostPath = Annotated[
 PostQuery = Annotated[str, Query(**_LENGTH, description="A post's id.", examples=["p1"])]
 Limit = Annotated[int, Query(ge=1, le=100)]
 Model = Annotated[PostModelName, Query(description="Only `feed` has fallbacks and serves unknown users.")]
+Explore = Annotated[
+    float, Query(ge=0, le=1, description="How much to favour posts from other bubbles that suit the user.")
+]
 Languages = Annotated[list[str], Query(description="Only posts in these languages: `en,fr`, or repeated.")]
 Groups = Annotated[list[str], Query(description="Groups whose posts count too: `a,b`, or repeated.")]
 

@@ -51,6 +51,11 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def url_to_visit(listener: socket.socket) -> str:
+    """A browser cannot go to "every address"."""
+    return url_of(listener).replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+
+
 def serve(home: Home, listener: socket.socket, workers: int = 1) -> None:
     """Returns after SIGTERM or Ctrl-C, once the requests under way are answered."""
     with listener, suppress(KeyboardInterrupt):

@@ -86,6 +86,8 @@ class Status(BaseModel):
     pending_posts: int = Field(description="Posts that wait for propagation.")
     prob_lag_seconds: float
     graph_age_seconds: float | None
+    model_age_seconds: float | None = Field(description="Of the feed's ranker; null while it is untrained.")
+    next_step: str | None = Field(description="What keeps the network from giving personal feeds.")
 
 
 class Health(BaseModel):

@@ -46,6 +46,7 @@ def demo(
 def _serve(network: "Home", user: str) -> None:
     from simgraph.api import server
     from simgraph.service.keys import create_first_key
+    from simgraph.service.logins import login_link
 
     try:
         listener = server.reserve("127.0.0.1", 8000)
@@ -55,5 +56,7 @@ def _serve(network: "Home", user: str) -> None:
     url, key = server.url_of(listener), create_first_key(network)
     print(f"REST API: {url}/docs")
     print(f'  curl -H "Authorization: Bearer {key}" "{url}/v1/users/{user}/recommendations?limit=3"')
+    print(f"Console: {login_link(network, url)}")
+    print("  This logs in once. After that, log in with the key above.")
     print("Ctrl-C stops the demo and deletes its data.")
     server.serve(network, listener)

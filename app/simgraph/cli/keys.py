@@ -29,6 +29,19 @@ def create(
         progress.note("Only a hash is stored, so keep the key now.")
 
 
+@app.command()
+def link(
+    url: Annotated[str, typer.Option(help="Where you reach the server.")] = "http://127.0.0.1:8000",
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Print a link that logs in to the console, once."""
+    from simgraph.service.logins import login_link
+
+    with opened(home) as network:
+        print_result({"link": login_link(network, url)}, json)
+
+
 @app.command("list")
 def list_(home: HomeOption = None, json: JsonOption = False) -> None:
     """List the keys' names and scopes."""

@@ -8,7 +8,23 @@ from typing import Annotated
 
 import typer
 
-from simgraph.cli import analyze, asking, bench, db, demo, evaluate, graph, keys, serve, tables, train, upkeep
+from simgraph.cli import (
+    analyze,
+    asking,
+    bench,
+    bluesky,
+    browser,
+    db,
+    demo,
+    evaluate,
+    graph,
+    keys,
+    serve,
+    tables,
+    topics,
+    train,
+    upkeep,
+)
 from simgraph.cli.options import HomeOption
 from simgraph.cli.output import printable
 from simgraph.errors import SimGraphError
@@ -17,9 +33,11 @@ from simgraph.errors import SimGraphError
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for commands in (demo, tables, graph, train, asking, serve, analyze, upkeep, bench):
+for commands in (demo, tables, graph, topics, train, asking, serve, browser, analyze, upkeep, bench):
     app.add_typer(commands.app)
 app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(bluesky.stream, name="stream")
+app.add_typer(bluesky.app, name="bluesky")
 app.add_typer(keys.app, name="keys")
 app.add_typer(db.app, name="db")
 

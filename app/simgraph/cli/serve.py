@@ -19,10 +19,13 @@ def serve(
     """Take events and serve feeds over REST."""
     from simgraph.api import server
     from simgraph.service.keys import create_first_key
+    from simgraph.service.logins import LINK_MINUTES, login_link
 
     with opened(home) as network:
         listener = server.reserve(host, port)
         if network.database and (key := create_first_key(network)):
             print(f"This admin key is shown only now: {key}")
         print(f"Starting at {server.url_of(listener)}; the API is described at /docs.")
+        print(f"Console: {login_link(network, server.url_to_visit(listener))}")
+        print(f"  This logs in once, within {LINK_MINUTES} minutes. `simadmin keys link` prints another.")
         server.serve(network, listener, workers)

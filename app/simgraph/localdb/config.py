@@ -2,6 +2,7 @@
 
 import shutil
 
+from simgraph.localdb.browser import greeting, install_browser
 from simgraph.localdb.files import write_private
 from simgraph.localdb.jars import Distribution
 from simgraph.localdb.layout import Layout
@@ -31,6 +32,7 @@ _SERVING = {
 _PRIVACY = {
     "dbms.usage_report.enabled": "false",
     "client.allow_telemetry": "false",
+    "browser.remote_content_hostname_whitelist": f"{LOOPBACK},localhost",
     # Browser loads analytics and fonts from outside hosts even with telemetry off.
     "dbms.security.http_static_content_security_policy_header": (
         f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: {_LOCAL_ORIGINS}"
@@ -42,12 +44,14 @@ def configure_server(layout: Layout, distribution: Distribution, ports: Ports, m
     for name in ("import", "logs", "plugins", "run", "web"):
         (layout.root / name).mkdir(exist_ok=True)
     _offer_procedures(layout, distribution)
+    install_browser(layout, distribution)
     this_run = {
         "server.bolt.listen_address": f"{LOOPBACK}:{ports.bolt}",
         "server.bolt.advertised_address": f"{LOOPBACK}:{ports.bolt}",
         "server.http.listen_address": f"{LOOPBACK}:{ports.http}",
         "server.http.advertised_address": f"{LOOPBACK}:{ports.http}",
         "server.memory.pagecache.size": f"{memory.page_cache_mb}m",
+        "browser.post_connect_cmd": greeting(f"http://{LOOPBACK}:{ports.http}"),
     }
     write_settings(layout, STORAGE | _SERVING | _PRIVACY | this_run)
 

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from simgraph.localdb.jars import Distribution
 
+# Relative to the server's folder. It comes first on the class path, and so hides the Browser in the cache.
+OWN_BROWSER = "web/unpacked"
+
 _FLAGS = [
     *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.nio", "java.io", "sun.nio.ch")),
     "-Dio.netty.tryReflectionSetAccessible=true",
@@ -26,7 +29,8 @@ def executable() -> Path:
 
 def command(distribution: Distribution, heap_mb: int, *flags: str) -> list[str]:
     """Everything up to the main class. Wildcards keep it far below the length that Windows allows."""
-    class_path = os.pathsep.join(str(distribution.folder / name / "*") for name in ("plugins", "lib"))
+    jars = (str(distribution.folder / name / "*") for name in ("plugins", "lib"))
+    class_path = os.pathsep.join([OWN_BROWSER, *jars])
     return [str(executable()), "-cp", class_path, f"-Xmx{heap_mb}m", *_FLAGS, *flags]
 
 

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
-from simgraph.store.database import Database
+from simgraph.errors import UnavailableError
+from simgraph.store.database import Database, QueryError
 from simgraph.store.queries import query
+
+_SEARCH_SECONDS = 5
 
 
 def names(database: Database, users: Iterable[str]) -> dict[str, str]:
@@ -16,6 +19,24 @@ def posts(database: Database, ids: Iterable[str]) -> dict[str, dict[str, str | N
     return {
         row["id"]: row.data("text", "author") for row in database.run(query("lookup/posts"), ids=list(ids))
     }
+
+
+def search_users(database: Database, text: str, limit: int) -> dict[str, str]:
+    """Handles by id, best match first. It reads every user, so it has a time limit."""
+    try:
+        with database.transaction(timeout=_SEARCH_SECONDS) as run:
+            handle = text.removeprefix("@") or text
+            rows = run(query("lookup/search_users"), text=text, handle=handle, limit=limit)
+    except QueryError as error:
+        if "TimedOut" not in error.code:
+            raise
+        raise UnavailableError(f"The search took over {_SEARCH_SECONDS} s. Use the user's id.") from error
+    return {user: name or user for user, name in rows}
+
+
+def trained_at(database: Database) -> int | None:
+    at: int | None = database.one("lookup/trained_at")["at"]
+    return at
 
 
 def has_shared(database: Database, user: str) -> bool:

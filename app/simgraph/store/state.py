@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from simgraph.choices import ClockMode
-from simgraph.store.database import Database, Run
+from simgraph.store.database import Database, QueryError, Run
 from simgraph.store.queries import query
 
 
@@ -25,6 +25,7 @@ class StoredState(BaseModel):
     trained_at: float | None = None  # when training last began
     ranker: int | None = None  # the version of the feed's live ranker
     pruned_at: float | None = None
+    bluesky_feeds: list[str] = []  # the URIs that `bluesky publish` has made
 
     def now(self, wall_clock: float) -> float:
         return self.newest if self.clock == "archive" and self.newest is not None else wall_clock
@@ -69,6 +70,14 @@ def has_gds(database: Database) -> bool:
 
 def server_version(database: Database) -> str:
     return " ".join(database.one("state/server").values())
+
+
+def web_settings(database: Database) -> dict[str, str]:
+    """Empty where the server keeps its settings from this user."""
+    try:
+        return {row["name"]: row["value"] for row in database.run(query("state/web_address"))}
+    except QueryError:
+        return {}
 
 
 @contextmanager

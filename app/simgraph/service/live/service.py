@@ -8,21 +8,27 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from simgraph.choices import Scope
-from simgraph.engine.engine import Account, Item
-from simgraph.engine.explanation import FEED_DEPTH, Explanation, explain
+from simgraph.engine.engine import FEED_DEPTH, Account, Item
+from simgraph.engine.explanation import Explanation, explain
 from simgraph.errors import SimGraphError
 from simgraph.network.network import NOBODY
+from simgraph.service import bubbles
 from simgraph.service.home import Home
 from simgraph.service.keys import digest_of
 from simgraph.service.live.committer import Committer
 from simgraph.service.live.cursors import from_cursor, to_cursor
+from simgraph.service.live.history import STEP_SECONDS, History
+from simgraph.service.live.inspection import Inspection
 from simgraph.service.live.jobs import Jobs
+from simgraph.service.live.labelling import Labelling
 from simgraph.service.live.prob_writer import ProbWriter
 from simgraph.service.live.replica import Replica
+from simgraph.service.live.sessions import Sessions
 from simgraph.service.live.slices import repeat
 from simgraph.service.live.upkeep import LEASE_SECONDS, Upkeep
+from simgraph.service.status import next_step
 from simgraph.sources.events import BATCH, read_events
-from simgraph.store import state
+from simgraph.store import state, topics
 from simgraph.store.events import Submission
 
 Names = Collection[str]
@@ -37,13 +43,18 @@ class LiveService:
     """Making one loads the network. It follows the database while `running`."""
 
     def __init__(self, home: Home) -> None:
-        self._home = home
+        self._home, self.settings = home, home.settings
         self._replica = Replica(home)
         self._committer = Committer(home, self._replica)
         self.jobs = Jobs(home, self._replica)
         self._upkeep = Upkeep(home, self._replica, self.jobs)
+        self._labelling = Labelling(home, self._replica, self._committer, self._upkeep.leads)
         self._prob = ProbWriter(home, self._replica, self._committer, self._upkeep.leads)
         self._totals = state.totals(home.database)
+        self._model_age: float | None = None
+        self.inspection = Inspection(home, self._replica)
+        self.sessions = Sessions(home, self._replica)
+        self.history = History(self.vitals)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -55,6 +66,7 @@ class LiveService:
             (replica.refresh, 0.05),
             (self._settle, 0.05),
             (self._prob.step, 0.2),
+            (self._labelling.step, 0.25),
             (self.jobs.run_next, 0.1),
             (self.jobs.save, 1),
             (upkeep.renew_lease, LEASE_SECONDS / 4),
@@ -63,6 +75,8 @@ class LiveService:
             (upkeep.tidy, 2),
             (upkeep.forget_old_records, 600),
             (upkeep.revive_database, 2),
+            (self.sessions.expire, 60),
+            (self.history.sample, STEP_SECONDS),
         ]
         tasks = [asyncio.create_task(repeat(*routine)) for routine in routines]
         try:
@@ -80,6 +94,15 @@ class LiveService:
     def is_connected(self) -> bool:
         return self._replica.is_connected
 
+    @property
+    def bluesky_feeds(self) -> list[str]:
+        return self._replica.stored.bluesky_feeds
+
+    def is_live(self, post: str) -> bool:
+        engine_state = self._replica.current().state
+        number = engine_state.network.find_post(post)
+        return number is not None and bool(engine_state.window.is_live[number])
+
     def scope_of(self, key: bytes) -> Scope | None:
         return self._replica.scopes.get(digest_of(key))
 
@@ -96,15 +119,25 @@ class LiveService:
         return len(events)
 
     def page(
-        self, user: str, model: str, limit: int, cursor: str | None, languages: Names, groups: Names
+        self,
+        user: str,
+        model: str,
+        limit: int,
+        cursor: str | None,
+        languages: Names,
+        groups: Names,
+        explore: float = 0,
     ) -> tuple[list[Item], str | None]:
         """The first page freezes a ranking; later ones only filter what is left of it again."""
         engine, secret = self._replica.current(), self._replica.secret
         rest = None
         if cursor:
             model, rest = from_cursor(secret, user, cursor, engine.state.window)
-        reader = engine.reader(engine.user_number(user, model), languages, groups)
-        ranking = rest.part(reader.may_see(rest.posts)) if rest else engine.rank(reader, model, FEED_DEPTH)
+        reader = engine.reader(engine.user_number(user, model) if user else NOBODY, languages, groups)
+        if rest:
+            ranking = rest.part(reader.may_see(rest.posts))
+        else:
+            ranking = engine.rank(reader, model, FEED_DEPTH, explore, enough=limit)
         items, rest = (
             engine.items(reader, model, ranking.part(slice(limit))),
             ranking.part(slice(limit, None)),
@@ -125,6 +158,18 @@ class LiveService:
     def explain(self, user: str, post: str, model: str, languages: Names, groups: Names) -> Explanation:
         return explain(self._replica.current(), user, post, model, languages, groups)
 
+    async def topics(self) -> list[dict[str, Any]]:
+        return await asyncio.to_thread(topics.listed, self._home.database)
+
+    async def bubbles(self) -> dict[str, Any]:
+        return await asyncio.to_thread(bubbles.all_bubbles, self._home.database)
+
+    async def bubble(self, user: str, explore: float) -> dict[str, Any]:
+        engine = self._replica.current()
+        number = engine.user_number(user)
+        own, homes = int(engine.state.network.bubble[number]), bubbles.page_homes(engine, number, explore)
+        return await asyncio.to_thread(bubbles.view_of, self._home.database, user, own, homes)
+
     def vitals(self) -> dict[str, float | None]:
         """From memory alone."""
         engine_state, rebuilt_at = self._replica.current().state, self._replica.stored.rebuilt_at
@@ -142,9 +187,15 @@ class LiveService:
         if self.is_connected:
             with suppress(SimGraphError):
                 self._totals = await asyncio.to_thread(state.totals, self._home.database)
+                self._model_age = await self.inspection.model_age()
         stored = self._replica.stored
         clock = {"clock": stored.clock, "now": int(stored.now(time.time()))}
-        return self._totals | clock | {"database": "up" if self.is_connected else "down"} | self.vitals()
+        health = {
+            "database": "up" if self.is_connected else "down",
+            "model_age_seconds": self._model_age,
+            "next_step": next_step(self._totals, stored, self._home.settings.lifetime),
+        }
+        return self._totals | clock | health | self.vitals()
 
     async def _settle(self) -> None:
         await self._replica.settle(everything=True)

@@ -1,0 +1,125 @@
+"""How a post spreads from its sharers, and how it would if a few more users shared it."""
+
+from collections.abc import Collection, Generator
+from typing import TypedDict
+
+import numpy as np
+
+from simgraph.engine.engine import Engine
+from simgraph.engine.explanation import REASONS
+from simgraph.network.arrays import Flags, Numbers, grown
+from simgraph.network.network import NOBODY
+from simgraph.propagation.trial import Trial
+
+_HOPS = 2
+# How many candidates a ring tries for each place, since the filter may bar some of them.
+_TRIES = 4
+
+
+class Node(TypedDict):
+    user: str
+    hops: int
+    via: str | None
+    score: float
+    before: float
+
+
+class Spread(TypedDict):
+    reason: str | None
+    detail: str | None
+    sharers: int
+    reached: int
+    reached_before: int
+    nodes: list[Node]
+
+
+def spread(
+    engine: Engine, post: str, supposed: Collection[str], limit: int, groups: Collection[str] = ()
+) -> Generator[None, None, Spread]:
+    """Yields between short steps, so that a server can go on answering. Nothing is stored."""
+    number = engine.post_number(post)
+    newcomers = np.array([engine.user_number(user) for user in supposed], np.int32)
+    if reason := engine.reader(NOBODY, groups=groups).why_not(number):
+        return Spread(reason=reason, detail=REASONS[reason], sharers=0, reached=0, reached_before=0, nodes=[])
+    picture = _Picture(engine, number, groups)
+    yield from picture.propagate(newcomers)
+    nodes = yield from picture.nodes(limit)
+    reached, before = (int(((side > 0) & (side < 1)).sum()) for side in (picture.scores, picture.before))
+    sharers = len(picture.sharers)
+    return Spread(
+        reason=None, detail=None, sharers=sharers, reached=reached, reached_before=before, nodes=nodes
+    )
+
+
+class _Picture:
+    """A forest: some sharers, then rings of users, each under whoever in the ring before gives it most."""
+
+    def __init__(self, engine: Engine, post: int, groups: Collection[str]) -> None:
+        self._engine, self._post, self._groups = engine, np.array([post], np.int32), groups
+        window, scores = engine.state.window, engine.state.scores
+        self._anyone = engine.reader(NOBODY, groups=groups)
+        self.sharers = window.sharers.keys(post)[np.argsort(window.sharers.values(post), kind="stable")]
+        self._trial = Trial(scores.graph, scores.settings.threshold(max(len(self.sharers), 1)))
+        self.scores = self.before = self._trial.scores
+
+    def propagate(self, newcomers: Numbers) -> Generator[None, None, None]:
+        yield from self._trial.share(self.sharers)
+        before = self._trial.scores
+        if len(newcomers := np.setdiff1d(newcomers, self.sharers).astype(np.int32)):
+            yield from self._trial.share(newcomers)
+        self.sharers = np.append(newcomers, self.sharers)
+        self.scores, self.before = self._trial.scores, grown(before, len(self._trial.scores))
+
+    def nodes(self, limit: int) -> Generator[None, None, list[Node]]:
+        """A quarter of the places go to the supposed and the earliest sharers; the rings divide the rest."""
+        ring = self.sharers[self._anyone.may_hear_of(self.sharers)][: max(limit // 4, 1)]
+        nodes = [self._node(user, 0, None) for user in ring.tolist()]
+        is_nearer = np.zeros(len(self.scores), np.bool_)
+        is_nearer[self.sharers] = True
+        for hops in range(1, _HOPS + 1):
+            places = -(-(limit - len(nodes)) // (_HOPS + 1 - hops))
+            vias = yield from self._next_ring(ring, is_nearer, places)
+            nodes += [self._node(user, hops, via) for user, via in vias.items()]
+            ring = np.array(list(vias), np.int32)
+            inner = np.flatnonzero(is_nearer).astype(np.int32)
+            for _, listeners, _ in self._trial.edges_from(inner) if hops < _HOPS else ():
+                is_nearer[listeners[listeners < len(is_nearer)]] = True
+                yield
+        return nodes
+
+    def _next_ring(
+        self, ring: Numbers, is_nearer: Flags, places: int
+    ) -> Generator[None, None, dict[int, int]]:
+        sources, listeners, weights = self._engine.state.scores.graph.influenced.entries(ring)
+        known = np.flatnonzero(listeners < len(is_nearer))
+        edges = known[~is_nearer[listeners[known]]]
+        edges = edges[np.argsort(-weights[edges] * self.scores[sources[edges]])]
+        yield
+        users, firsts = np.unique(listeners[edges], return_index=True)
+        vias: dict[int, int] = {}
+        for place in self._most_telling(users, places * _TRIES):
+            if len(vias) == places:
+                break
+            if self._may_be_shown(user := int(users[place])):
+                vias[user] = int(sources[edges[firsts[place]]])
+            yield
+        return vias
+
+    def _most_telling(self, users: Numbers, count: int) -> list[int]:
+        """Places in `users`: by turns the highest score and the greatest rise."""
+        scores = self.scores[users]
+        highest, risen = (
+            np.lexsort((-scores, -key))[:count] for key in (scores, scores - self.before[users])
+        )
+        return list(dict.fromkeys(np.column_stack([risen, highest]).ravel().tolist()))
+
+    def _may_be_shown(self, user: int) -> bool:
+        is_named = self._anyone.may_hear_of(np.array([user], np.int32))[0]
+        return bool(is_named and self._engine.reader(user, groups=self._groups).may_see(self._post)[0])
+
+    def _node(self, user: int, hops: int, via: int | None) -> Node:
+        ids = self._engine.state.network.users
+        score, before = float(self.scores[user]), float(self.before[user])
+        return Node(
+            user=ids[user], hops=hops, via=None if via is None else ids[via], score=score, before=before
+        )

@@ -1,0 +1,79 @@
+"""Gives the home's Neo4j Browser a guide and a style sheet, made from `cypher/explore/`.
+
+They go into an unpacked copy of Browser, so Neo4j serves them itself. From a jar it would serve nothing
+under a path that is not ASCII.
+"""
+
+import shutil
+import zipfile
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+from simgraph.localdb.jars import Distribution
+from simgraph.localdb.java import OWN_BROWSER
+from simgraph.localdb.layout import Layout
+from simgraph.resources import shipped_folder
+
+EXPLORE = shipped_folder("cypher") / "explore"
+STYLE_SHEET = EXPLORE / "style.grass"
+
+_INTRODUCTION = """<h3>Explore SimGraph</h3>
+<p>Each page has one query. Click it to put it in the editor, then run it. It starts from an example in your
+data; to choose another, type a handle or an id between the quotes on its first line.</p>
+<p>SIMILAR edges come from <code>simadmin rebuild</code>. PROB edges come from a running server, or from
+<code>simadmin propagate</code>. A query shows nothing while its edges are missing.</p>"""
+
+
+class Exploration(NamedTuple):
+    title: str
+    description: str
+    query: str
+
+
+def explorations() -> list[Exploration]:
+    return [_exploration(file) for file in sorted(EXPLORE.glob("*.cypher"))]
+
+
+def guide_url(origin: str) -> str:
+    return f"{origin}/browser/simgraph/guide.html"
+
+
+def greeting(origin: str) -> str:
+    """What Browser runs on connecting. Left to itself, it would add every other edge between the nodes."""
+    style_sheet = f"{origin}/browser/simgraph/{STYLE_SHEET.name}"
+    return f"config autoComplete: false; style {style_sheet}; play {guide_url(origin)}"
+
+
+def install_browser(layout: Layout, distribution: Distribution) -> None:
+    jar = next(jar for jar in distribution.jars if "/neo4j-browser/" in jar.source)
+    folder = layout.root / OWN_BROWSER
+    mark = folder / jar.sha256
+    if not mark.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        with zipfile.ZipFile(distribution.folder / jar.place) as archive:
+            # The preview of the newer Browser is more than half of the jar, and plays no guides.
+            archive.extractall(folder, (name for name in archive.namelist() if "/preview/" not in name))
+        mark.touch()
+    ours = folder / "browser" / "simgraph"
+    ours.mkdir(exist_ok=True)
+    (ours / "guide.html").write_text(_guide(), encoding="utf-8")
+    shutil.copyfile(STYLE_SHEET, ours / STYLE_SHEET.name)
+
+
+def _exploration(file: Path) -> Exploration:
+    """A file's opening comment is a line of title, then the description."""
+    lines = file.read_text(encoding="utf-8").splitlines()
+    title, *description = (line.removeprefix("// ") for line in lines if line.startswith("//"))
+    return Exploration(title, " ".join(description), "\n".join(lines[1 + len(description) :]))
+
+
+def _guide() -> str:
+    pages = explorations()
+    contents = "".join(f"<li>{escape(page.title)}</li>" for page in pages)
+    slides = [f"{_INTRODUCTION}<ol>{contents}</ol>"] + [
+        f'<h3>{title}</h3><p>{description}</p><pre class="pre-scrollable code runnable">{query}</pre>'
+        for title, description, query in (map(escape, page) for page in pages)
+    ]
+    body = "".join(f'<slide><div class="col-sm-12">{slide}</div></slide>' for slide in slides)
+    return f'<article class="guide"><carousel class="deck container-fluid">{body}</carousel></article>'

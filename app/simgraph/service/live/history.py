@@ -1,0 +1,48 @@
+"""The last hour of this process's traffic, for those who run no Prometheus."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import TypedDict
+
+import numpy as np
+
+STEP_SECONDS = 5
+_KEPT = 3600 // STEP_SECONDS
+
+
+class Sample(TypedDict):
+    time: float
+    events_per_second: float
+    requests_per_second: float
+    p50_ms: float | None
+    p99_ms: float | None
+    prob_lag_seconds: float
+
+
+class History:
+    def __init__(self, vitals: Callable[[], Mapping[str, float | None]]) -> None:
+        self._vitals = vitals
+        self.samples: deque[Sample] = deque(maxlen=_KEPT)
+        self._latencies: list[float] = []
+        self._events, self._since = 0.0, time.monotonic() - STEP_SECONDS
+
+    def note_request(self, seconds: float) -> None:
+        self._latencies.append(seconds)
+
+    async def sample(self) -> None:
+        vitals, now = self._vitals(), time.monotonic()
+        events, seconds = vitals["events_accepted"] or 0, now - self._since
+        latencies, self._latencies = self._latencies, []
+        p50, p99 = (1000 * np.percentile(latencies, [50, 99])).tolist() if latencies else (None, None)
+        self.samples.append(
+            {
+                "time": time.time(),
+                "events_per_second": (events - self._events) / seconds,
+                "requests_per_second": len(latencies) / seconds,
+                "p50_ms": p50,
+                "p99_ms": p99,
+                "prob_lag_seconds": vitals["prob_lag_seconds"] or 0,
+            }
+        )
+        self._events, self._since = events, now

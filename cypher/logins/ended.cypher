@@ -1,0 +1,4 @@
+// The names of the sessions' keys whose time is up, or whose hash is $digest. Other keys have no end.
+MATCH (key:SimGraphKey)
+WHERE key.expires IS NOT NULL AND (key.expires <= timestamp() / 1000 OR key.digest = $digest)
+RETURN key.id AS name
