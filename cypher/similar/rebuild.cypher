@@ -2,7 +2,8 @@
 //   sim(u, v) = sum of 1 / ln(1 + m) over the posts that both shared / the posts that either shared
 // $projection and $hops give the candidates: FOLLOWS and 2 for scratch, SIMILAR and 2 for crossfold,
 // SIMILAR and 1 for update. A null projection admits every co-sharer.
-//   :param {users: ['231510077'], projection: 'hops', hops: 2, tau: 0.0, max_neighbors: 50}
+// With $stories, all the posts of one story are one item.
+//   :param {users: ['231510077'], projection: 'hops', hops: 2, tau: 0.0, max_neighbors: 50, stories: false}
 UNWIND $users AS id
 MATCH (user:User {id: id})
 CALL (user) {
@@ -11,18 +12,25 @@ CALL (user) {
   YIELD nodeIds
   RETURN coalesce(head(collect(nodeIds)), []) AS near
 }
-WITH user, near, COLLECT { MATCH (user)-[:RETWEETED|LIKED]->(post) RETURN DISTINCT post } AS shared
+WITH user, near, COLLECT {
+  MATCH (user)-[:RETWEETED|LIKED]->(post)
+  WITH coalesce(CASE WHEN $stories THEN post.story END, post) AS item, collect(post) AS posts
+  RETURN posts[0]
+} AS shared
 CALL (user, near, shared) {
   UNWIND shared AS post
-  WITH post, COLLECT { MATCH (post)<-[:RETWEETED|LIKED]-(other) RETURN DISTINCT other } AS sharers
+  WITH post, CASE WHEN $stories AND post.story IS NOT NULL
+    THEN COLLECT { MATCH (same:Post {story: post.story}) RETURN same } ELSE [post] END AS posts
+  WITH post, COLLECT { UNWIND posts AS same MATCH (same)<-[:RETWEETED|LIKED]-(other) RETURN DISTINCT other } AS sharers
   // Weights are multiples of 2^-32, so that their sums are exact in any order.
   WITH sharers, floor(4294967296.0 / log(1.0 + size(sharers)) + 0.5) / 4294967296.0 AS weight
   UNWIND sharers AS other
   WITH other, sum(weight) AS overlap, count(*) AS common
   WHERE other <> user AND ($projection IS NULL OR id(other) IN near)
   // A post that was both retweeted and liked is one share.
-  WITH other, overlap, common, CASE COUNT { (other)-[:LIKED]->() }
-    WHEN 0 THEN COUNT { (other)-[:RETWEETED]->() }
+  WITH other, overlap, common, CASE
+    WHEN $stories THEN COUNT { MATCH (other)-[:RETWEETED|LIKED]->(post) RETURN DISTINCT coalesce(post.story, post) }
+    WHEN COUNT { (other)-[:LIKED]->() } = 0 THEN COUNT { (other)-[:RETWEETED]->() }
     ELSE COUNT { MATCH (other)-[:RETWEETED|LIKED]->(post) RETURN DISTINCT post } END AS theirs
   WITH other, overlap / (size(shared) + theirs - common) AS score
   WHERE score >= $tau

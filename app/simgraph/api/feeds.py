@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from simgraph.api import shapes
 from simgraph.api.parameters import (
+    Explore,
     Groups,
     Languages,
     Limit,
@@ -33,9 +34,12 @@ async def recommendations(
     model: Model = "feed",
     lang: Languages = [],
     groups: Groups = [],
+    explore: Explore = 0,
 ) -> Response:
     """The live posts to show a user. Being served is not being seen: send `seen` events for that."""
-    items, next_cursor = service_of(request).page(user, model, limit, cursor, listed(lang), listed(groups))
+    items, next_cursor = service_of(request).page(
+        user, model, limit, cursor, listed(lang), listed(groups), explore
+    )
     return answer({"items": items, "cursor": next_cursor})
 
 

@@ -23,6 +23,9 @@ def recommend(
     limit: LimitOption = 10,
     lang: Annotated[str | None, typer.Option(help="Only posts in these languages, as en,fr.")] = None,
     groups: GroupsOption = None,
+    explore: Annotated[
+        float, typer.Option(min=0, max=1, help="How much to favour posts from other bubbles.")
+    ] = 0,
     beta: BetaOption = None,
     home: HomeOption = None,
     json: JsonOption = False,
@@ -31,7 +34,7 @@ def recommend(
     from simgraph.service.asking import recommend
 
     with opened(home, beta=beta) as network:
-        answer = recommend(network, user, model, limit, listed(lang), listed(groups))
+        answer = recommend(network, user, model, limit, listed(lang), listed(groups), explore)
     if _is_for_a_table(answer, json):
         print_feed(answer)
 

@@ -25,17 +25,23 @@ def rebuild(
     ] = None,
     tau: TauOption = None,
     max_neighbors: NeighborsOption = None,
+    stories: Annotated[
+        bool | None, typer.Option(help="Count the posts of one story as one item. Needs `simadmin topics`.")
+    ] = None,
     user: Annotated[list[str] | None, typer.Option(help="Only this user's edges. May be repeated.")] = None,
     home: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Link each user to the most similar others.
 
-    Candidates, tau and max-neighbors start as auto, 0 and 50, and stay as the last rebuild set them.
+    Candidates, tau, max-neighbors and stories start as auto, 0, 50 and off, and stay as the last rebuild
+    set them.
     """
     from simgraph.service.rebuilding import rebuild
 
-    with opened(home, candidates=candidates, tau=tau, max_neighbors=max_neighbors) as network:
+    with opened(
+        home, candidates=candidates, tau=tau, max_neighbors=max_neighbors, stories=stories
+    ) as network:
         print_result(rebuild(network, strategy, engine, user or None), json)
 
 

@@ -8,11 +8,16 @@ import numpy as np
 from simgraph.engine.filter import Filter
 from simgraph.engine.ranking import Ranking, rank
 from simgraph.engine.state import State
+from simgraph.engine.variety import exploring, one_of_each_story
 from simgraph.errors import InvalidInputError, NotFoundError
 from simgraph.feed.model import SOURCES, PostModel
 from simgraph.feed.registry import MODELS
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import NOBODY
+
+FEED_DEPTH = 300
+
+_DEEPEST = 4_000
 
 
 class Item(TypedDict):
@@ -60,8 +65,19 @@ class Engine:
             raise NotFoundError.of("post", post)
         return number
 
-    def rank(self, reader: Filter, model: str, depth: int) -> Ranking:
-        return rank(self.state.context, reader, self.model(model).score(reader, depth), depth)
+    def rank(
+        self, reader: Filter, model: str, depth: int, explore: float = 0, *, enough: int | None = None
+    ) -> Ranking:
+        """`feed` keeps one post of each story, and looks deeper if that leaves fewer than `enough`."""
+        context, pool = self.state.context, max(depth, FEED_DEPTH) if explore else depth
+        while True:
+            ranked = rank(context, reader, self.model(model).score(reader, pool), pool)
+            varied = exploring(context, reader.user, ranked, explore)
+            if model == "feed":
+                varied = one_of_each_story(context, varied)
+            if len(varied.posts) >= (enough or depth) or len(ranked.posts) < pool or pool >= _DEEPEST:
+                return varied if pool == depth else varied.part(slice(depth))
+            pool *= 4
 
     def items(self, reader: Filter, model: str, ranking: Ranking) -> list[Item]:
         network = self.state.network

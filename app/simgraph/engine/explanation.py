@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from simgraph.engine.engine import Engine
+from simgraph.engine.engine import FEED_DEPTH, Engine
 from simgraph.engine.filter import Filter
 from simgraph.feed.default.lifts import Lift
 from simgraph.feed.default.model import Feed
@@ -25,9 +25,9 @@ REASONS = {
     "shared": "The user has already shared the post.",
     "show_less": "The user asked to see less like this post.",
     "seen": "The user has already seen the post.",
+    "same_story": "The feed has a better post of the same story.",
     "unranked": "The post has no score from this model, or ranks below the end of the feed.",
 }
-FEED_DEPTH = 300
 
 _MOST_PATHS = 10
 _MOST_STEPS = 2_000
@@ -79,6 +79,14 @@ def explain(
             found["shown"], found["rank"] = True, place + 1
             found["score"], found["source"] = float(ranking.scores[place]), SOURCES[ranking.sources[place]]
         found["reason"] = None if found["shown"] else "unranked"
+        stories = engine.state.network.story
+        if (
+            not found["shown"]
+            and model == "feed"
+            and stories[number]
+            and stories[number] in stories[ranking.posts]
+        ):
+            found["reason"] = "same_story"
         if isinstance(feed := engine.model(model), Feed):
             found["signals"] = feed.lifts(reader, number)
         if reader.user != NOBODY:

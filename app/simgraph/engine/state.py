@@ -76,6 +76,9 @@ class State:
             self.network.opted_out[user] = event.type == "opt_out"
         elif event.type == "user":
             self._user_number(event.user)
+        elif event.type == "story":  # a server's own event, with the story as its target
+            if (known := self.network.find_post(event.post or "")) is not None:
+                self.network.story[known] = int(event.target or 0)
         elif event.type == "delete_post":
             self._delete_post(self.network.find_post(event.post or ""))
         elif event.type == "delete_user":

@@ -82,7 +82,7 @@ class History:
         past.languages = whole.languages
         sighted, described = np.flatnonzero(self.known < moment), np.flatnonzero(self._described < moment)
         past.at[sighted] = self.known[sighted]
-        for fact in ("at", "is_published", "author", "language"):
+        for fact in ("at", "is_published", "author", "language", "story"):
             getattr(past, fact)[described] = getattr(whole, fact)[described]
         for link in _REPLAYED:
             sources, targets, times = whole.links[link].entries()

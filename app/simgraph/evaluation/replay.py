@@ -59,7 +59,10 @@ class Stopwatch:
 def similar_users(
     network: Network, settings: SimilaritySettings, strategy: Strategy = "scratch", old: Rows | None = None
 ) -> Rows:
-    builder = NativeBuilder(network.shares(), network.follows, network.users.ranks(), settings)
+    if settings.stories and not network.story.any():
+        progress.note("No post has a story here, so each counts alone. `evaluate stories` finds them first.")
+    shares = network.shares(by_story=settings.stories)
+    builder = NativeBuilder(shares, network.follows, network.users.ranks(), settings)
     return builder.build(strategy, old or Rows(network.capacity[0]))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simgraph.network.arrays import Flags, Floats, Numbers, grown
+from simgraph.network.arrays import Flags, Floats, Longs, Numbers, grown
 from simgraph.network.changes import Changes
 from simgraph.network.events import primary_language
 from simgraph.network.ids import Ids
@@ -10,6 +10,7 @@ from simgraph.network.links import BLOCKS, FOLLOWS, LINKS, SHARES, SHOW_LESS, Li
 from simgraph.network.rows import Rows
 
 NOBODY = NONE = -1
+NO_STORY = 0
 # The time of a link that has none: it was always there.
 UNDATED = -np.inf
 
@@ -28,12 +29,14 @@ class Network:
 
         self.opted_out: Flags = np.zeros(0, np.bool_)
         self.erased: Flags = np.zeros(0, np.bool_)
+        self.bubble: Numbers = np.empty(0, np.int32)
 
         self.at: Floats = np.empty(0)  # NaN until the post is published or shared
         self.is_published: Flags = np.zeros(0, np.bool_)  # whether `at` is more than a first sighting
         self.author: Numbers = np.empty(0, np.int32)
         self.language: Numbers = np.empty(0, np.int32)
         self.group: Numbers = np.empty(0, np.int32)
+        self.story: Longs = np.empty(0, np.int64)
         self.hidden: Flags = np.zeros(0, np.bool_)
         self.deleted: Flags = np.zeros(0, np.bool_)
         self._grow_users()
@@ -55,11 +58,17 @@ class Network:
         if link is BLOCKS:
             self.blocked_by = self.links[link].transposed(users)
 
-    def shares(self) -> Rows:
-        """User → (post, time) for every share that stands, from the earlier of its retweet and like."""
+    def shares(self, *, by_story: bool = False) -> Rows:
+        """User → (post, time) for every share that stands, from the earlier of its retweet and like.
+
+        With `by_story`, one post of each story stands for all of them.
+        """
         parts = [self.links[link].entries() for link in SHARES]
         users, posts, times = map(np.concatenate, zip(*parts, strict=True))
         stands = ~self.deleted[posts]
+        if by_story:
+            _, first, story = np.unique(self.story, return_index=True, return_inverse=True)
+            posts = np.where(self.story[posts] == NO_STORY, posts, first[story[posts]])
         return Rows.of(len(self.erased), users[stands], posts[stands], times[stands])
 
     def share_index(self) -> tuple[Rows, Rows]:
@@ -138,7 +147,7 @@ class Network:
             self._index_share(user, post)
 
     def erase_user(self, user: int) -> None:
-        self.erased[user] = True
+        self.erased[user], self.bubble[user] = True, NONE
         self.follow_changes.of_user(user)
         for link, rows in [*self.links.items(), (BLOCKS, self.blocked_by)]:
             rows.clear(user)
@@ -163,6 +172,7 @@ class Network:
         # One spare entry at the end, so that indexing by NOBODY reads False.
         self.erased = grown(self.erased, len(self.users) + 1)
         self.opted_out = grown(self.opted_out, len(self.erased))
+        self.bubble = grown(self.bubble, len(self.erased), NONE)
         for rows in [*self.links.values(), self.blocked_by]:
             rows.reserve(len(self.erased))
 
@@ -172,4 +182,5 @@ class Network:
         self.author = grown(self.author, size, NOBODY)
         self.language, self.group = grown(self.language, size, NONE), grown(self.group, size, NONE)
         self.is_published = grown(self.is_published, size)
+        self.story = grown(self.story, size, NO_STORY)
         self.hidden, self.deleted = grown(self.hidden, size), grown(self.deleted, size)

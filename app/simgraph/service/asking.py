@@ -3,10 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from simgraph import progress
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import REASONS
 from simgraph.engine.explanation import explain as explain_to
-from simgraph.network.network import NOBODY
+from simgraph.errors import InvalidInputError
+from simgraph.network.network import NOBODY, NONE
 from simgraph.service.home import Home
 from simgraph.service.loading import load_engine, settle
 from simgraph.service.status import next_step
@@ -20,11 +22,18 @@ def recommend(
     limit: int = 10,
     languages: Collection[str] = (),
     groups: Collection[str] = (),
+    explore: float = 0,
 ) -> dict[str, Any]:
     """Items carry the post's text and its author's name too, for a person to read."""
+    if not 0 <= explore <= 1:
+        raise InvalidInputError(f"explore cannot be {explore}. Give a number from 0 to 1.")
     engine = _settled(home, model)
     reader = engine.reader(engine.user_number(user, model), languages, groups)
-    items = engine.items(reader, model, engine.rank(reader, model, limit))
+    if explore and engine.state.network.bubble[reader.user] == NONE:
+        progress.note(
+            f"{user!r} is in no bubble, so exploring changes nothing. `simadmin bubbles` finds them."
+        )
+    items = engine.items(reader, model, engine.rank(reader, model, limit, explore))
     posts = lookup.posts(home.database, (item["post"] for item in items))
     names = lookup.names(home.database, {account for item in items for account in item["because"]})
     answer: dict[str, Any] = {"items": [item | posts.get(item["post"], {}) for item in items], "names": names}

@@ -3,8 +3,8 @@
 import csv
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,17 +15,20 @@ from simgraph.network.events import Event
 from simgraph.network.tables import SCHEMAS
 from simgraph.network.text import tombstone_of
 from simgraph.service.home import Home
-from simgraph.sources.hints import Columns
+from simgraph.service.topics import label_new_posts
+from simgraph.sources.hints import Columns, Hints
 from simgraph.sources.reading import Inputs
 from simgraph.sources.staging import Staged, stage
 from simgraph.sources.writing import Format, write_tables
 from simgraph.store import erasure, events, log, state, tables
 from simgraph.store.database import Database
+from simgraph.store.foreign import ForeignDatabase
 from simgraph.store.loading import ids_held, loading
 
 # Below this many rows, starting Neo4j's offline importer costs more than it saves.
 OFFLINE_ROWS = 50_000
 _ROWS_A_BATCH = 20_000
+_UNDOINGS_A_COMMIT = 2_000
 
 
 def import_tables(
@@ -50,6 +53,18 @@ def import_tables(
         "skipped": summary.skipped,
         "seconds": time.monotonic() - began,
     }
+
+
+def import_graph(
+    home: Home, uri: str, password: str, queries: Mapping[str, str], *, dry_run: bool = False
+) -> dict[str, Any]:
+    """From someone's own Neo4j, with a query for each kind of table."""
+    for kind in queries:
+        Hints.of(kind, None)
+    with closing(ForeignDatabase(uri, password)) as foreign:
+        return import_tables(
+            home, {kind: foreign.rows(text) for kind, text in queries.items()}, dry_run=dry_run
+        )
 
 
 def export_tables(home: Home, folder: Path, format: Format = "csv") -> dict[str, int]:
@@ -83,7 +98,7 @@ def _write(home: Home, staged: Staged) -> None:
 
 def _write_offline(home: Home, staged: Staged, clock: dict[str, Any]) -> bool:
     """Replace an empty local database by one that Neo4j's importer builds, if that applies."""
-    if not home.is_local or staged.count("tombstones") or sum(map(staged.count, SCHEMAS)) < OFFLINE_ROWS:
+    if not home.is_local or sum(map(staged.count, SCHEMAS)) < OFFLINE_ROWS:
         return False
     server = home.server
     with _held_empty(home) as kept:
@@ -133,6 +148,8 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
     ):
         progress.note(f"Left out {left_out:,} users and posts that were erased.")
     _erase_existing(database, staged)
+    for undoings in staged.undoings(_UNDOINGS_A_COMMIT):  # a link that is still staged came after them
+        events.commit(database, [events.Submission(undoings)])
     writer = tables.TableWriter(database)
     with (
         log.bulk_work(database, "reload"),
@@ -143,6 +160,7 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
             for rows in staged.batches(table, _ROWS_A_BATCH, numbered=table not in ("users", "posts")):
                 writer.write(table, rows)
                 advance(len(rows))
+        label_new_posts(database)
     return was_empty
 
 

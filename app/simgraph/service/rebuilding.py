@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from simgraph import progress
 from simgraph.choices import Builder, Strategy
 from simgraph.errors import InvalidInputError, NotFoundError
 from simgraph.network.links import FOLLOWS, SHARES
@@ -19,6 +20,7 @@ from simgraph.store.database import Database
 from simgraph.store.loading import Loader
 from simgraph.store.locks import running_alone
 from simgraph.store.similar import write_differences
+from simgraph.store.topics import has_model
 
 _CYPHER_SECONDS = 4
 
@@ -38,7 +40,12 @@ def rebuild(
     users = None if users is None else _existing(database, users, all_must=not patient)
     with running_alone(database, "rebuild", patient=patient) as check_lock:
         settings = _settings(database, home.settings.similarity if chosen is None else chosen)
-        engine = _choose(database, engine, strategy, users)
+        if settings.stories and not has_model(database):
+            progress.note("No post has a story yet, so each counts alone. Run `simadmin topics` first.")
+        # The Cypher builder's estimate does not know how many more co-sharers stories bring.
+        engine = _choose(
+            database, "native" if settings.stories and engine == "auto" else engine, strategy, users
+        )
         result: dict[str, Any] = {"engine": engine, "strategy": strategy, **settings.model_dump()}
         result |= {"added": 0, "changed": 0, "removed": 0}
         edges = None
@@ -117,7 +124,8 @@ def _build_natively(
     """Also returns the whole new graph, where it has it."""
     loader = Loader(database)
     network, old = loader.network(links=(FOLLOWS, *SHARES)), loader.similar()
-    builder = NativeBuilder(network.shares(), network.follows, network.users.ranks(), settings)
+    shares = network.shares(by_story=settings.stories)
+    builder = NativeBuilder(shares, network.follows, network.users.ranks(), settings)
     numbers = None
     if users is not None:
         numbers = np.array([n for user in users if (n := network.users.find(user)) is not None], np.int32)

@@ -7,10 +7,11 @@ from typing import Any, Self
 import pandas as pd
 
 from simgraph.choices import Builder, Strategy
-from simgraph.service import asking, importing, propagating, rebuilding, status, training
+from simgraph.service import asking, bubbles, importing, propagating, rebuilding, status, topics, training
 from simgraph.service.home import Home
 from simgraph.service.settings import load_settings, validated
 from simgraph.similarity.settings import SimilaritySettings
+from simgraph.topics.bubbles import BubbleSettings
 
 
 class Recommender:
@@ -62,6 +63,14 @@ class Recommender:
         """Withdraw the feed's live ranker."""
         return training.roll_back(self.home)
 
+    def topics(self, count: int | None = None, seed: int = 0) -> pd.DataFrame:
+        found = topics.learn(self.home, count, seed)
+        return pd.DataFrame(found["items"], columns=["id", "name", "terms", "posts"])
+
+    def bubbles(self, **settings: Any) -> pd.DataFrame:
+        found = bubbles.find_bubbles(self.home, validated(BubbleSettings, settings))
+        return pd.DataFrame(found["items"], columns=["id", "name", "size", "inside", "topics", "members"])
+
     def recommend(
         self,
         user: str,
@@ -69,8 +78,9 @@ class Recommender:
         limit: int = 10,
         languages: Collection[str] = (),
         groups: Collection[str] = (),
+        explore: float = 0,
     ) -> pd.DataFrame:
-        items = asking.recommend(self.home, user, model, limit, languages, groups)["items"]
+        items = asking.recommend(self.home, user, model, limit, languages, groups, explore)["items"]
         return pd.DataFrame(items, columns=["post", "score", "source", "because", "author", "text"])
 
     def similar(self, user: str, limit: int = 10) -> pd.DataFrame:

@@ -15,6 +15,7 @@ class SimilaritySettings(BaseModel):
     candidates: Candidates = Field(
         "auto", description="Where neighbours come from: two hops of follows, or all who shared a same post."
     )
+    stories: bool = Field(False, description="Count the posts of one story as one item.")
 
     def candidates_for(self, sharers: int, sharers_who_follow: int) -> Literal["follows", "cosharers"]:
         if self.candidates != "auto":

@@ -12,7 +12,17 @@ from simgraph.sources.kinds import Kind, plain
 
 MAX_COLUMNS = 2_000
 
-_RESERVED_PROPERTIES = {"", "id", "name", "hashtags", "opted_out", "user", "handle", escaping.MARKER}
+_RESERVED_PROPERTIES = {
+    "",
+    "id",
+    "name",
+    "hashtags",
+    "opted_out",
+    "bubble",
+    "user",
+    "handle",
+    escaping.MARKER,
+}
 _EVENT_COLUMNS = {"type", "event", "eventtype", "action", "kind", "interaction", "interactiontype"}
 # Neo4j's importer reads round and curly brackets in a header as its own syntax.
 _SQUARE_BRACKETS = str.maketrans("(){}", "[][]")

@@ -81,7 +81,7 @@ class CypherBuilder:
     def _rebuild(
         self, users: list[str], projection: str | None, hops: int, retries: int = 3
     ) -> dict[str, int]:
-        settings = self._settings.model_dump(include={"tau", "max_neighbors"})
+        settings = self._settings.model_dump(include={"tau", "max_neighbors", "stories"})
         try:
             found = self._database.run(
                 query("similar/rebuild"), users=users, projection=projection, hops=hops, **settings

@@ -9,6 +9,7 @@ from simgraph.store.database import Database
 from simgraph.store.events import Submission, commit
 from simgraph.store.queries import query
 from simgraph.store.state import set_state
+from simgraph.store.topic_names import forget_unused_terms
 
 _POSTS_A_BATCH = 1_000
 
@@ -19,6 +20,7 @@ def purge(database: Database) -> None:
             while posts := database.one("erase/posts_of_erased", limit=_POSTS_A_BATCH)["posts"]:
                 _erase_posts(database, posts)
             log.delete_in_batches(database, query("erase/links"), unsettles=True)
+            forget_unused_terms(database)
             log.delete_in_batches(database, query("erase/nodes"))
 
 

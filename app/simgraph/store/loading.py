@@ -107,6 +107,8 @@ class Loader:
     def _describe(self, network: Network, facts: dict[str, list[Any]]) -> None:
         count = len(self.posts.internal)
         network.opted_out[: len(self.users.internal)] = self._user_facts["opted_out"]
+        network.bubble[: len(self.users.internal)] = self._user_facts["bubbles"]
+        network.story[:count] = facts["stories"]
         network.at[:count], network.is_published[:count] = facts["at"], facts["published"]
         network.hidden[:count] = facts["hidden"]
         for post, (language, group) in enumerate(zip(facts["languages"], facts["groups"], strict=True)):

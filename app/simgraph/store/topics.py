@@ -1,12 +1,26 @@
 """Topics and stories in the graph."""
 
+from itertools import starmap
+from typing import Any
+
 import numpy as np
 
+from simgraph import progress
+from simgraph.network.events import Event
 from simgraph.network.network import NONE, Network
+from simgraph.store import log
 from simgraph.store.database import Database
 from simgraph.store.loading import in_chunks
 from simgraph.store.queries import query
+from simgraph.store.state import locked
+from simgraph.store.topic_names import properties_of
 from simgraph.topics.interests import Topics
+from simgraph.topics.labels import Label, Labeller, Text
+from simgraph.topics.learning import Learned
+from simgraph.topics.model import TopicModel
+from simgraph.topics.stories import MOST_POSTS
+
+_LABELS_A_BATCH = 2_000
 
 
 def texts_of(database: Database, network: Network) -> list[str | None]:
@@ -27,3 +41,62 @@ def stored_topics(database: Database, network: Network) -> Topics:
         names[topic] = name
         of_post[[post for id_ in ids if (post := network.posts.find(id_)) is not None]] = topic
     return Topics([names.get(topic, "") for topic in range(max(names, default=-1) + 1)], of_post)
+
+
+def has_model(database: Database) -> bool:
+    return bool(database.run(query("topics/version")))
+
+
+def labeller(database: Database) -> Labeller | None:
+    """None until the topics have been learned."""
+    found = database.run(query("topics/model"))
+    return Labeller(TopicModel.from_text(found[0]["text"]), found[0]["version"]) if found else None
+
+
+def replace(database: Database, learned: Learned, labels: list[Label]) -> None:
+    """Part of bulk work. The model goes first and comes last, so no one labels by it in between."""
+    pace = log.Pace(database)
+    with pace.batch(bulk=True) as run:
+        run(query("topics/drop_model"))
+    log.delete_in_batches(database, query("topics/unlink"))
+    with pace.batch(bulk=True) as run:
+        run(query("topics/replace"), topics=list(starmap(properties_of, enumerate(learned.key_terms))))
+    with progress.task("Writing topics and stories", len(labels)) as advance:
+        for start in range(0, len(labels), _LABELS_A_BATCH):
+            with pace.batch(bulk=True) as run:
+                run(query("topics/label"), rows=labels[start : start + _LABELS_A_BATCH], anew=True)
+            advance(_LABELS_A_BATCH)
+    with pace.batch(bulk=True) as run:
+        run(query("topics/save_model"), text=learned.model.to_text())
+
+
+def write_labels(database: Database, version: str, labels: list[Label], *, bulk: bool = False) -> None:
+    """Nothing is written if that version of the model has been replaced. Unless `bulk`, servers are told."""
+    with locked(database, bulk=bulk) as (run, _):
+        if [version] != [row["version"] for row in run(query("topics/version"))]:
+            return
+        labelled = run(query("topics/label"), rows=labels, anew=False)[0]["labelled"]
+        if labelled and not bulk:
+            events = [Event("story", 0, post=post, target=str(story)) for post, story in labelled]
+            log.append(run, "events", list(map(tuple, events)))
+
+
+def unlabelled(database: Database) -> list[str]:
+    return list(database.one("topics/unlabelled")["posts"])
+
+
+def new_texts(database: Database, posts: list[str]) -> list[Text]:
+    return list(starmap(Text, database.one("topics/new_texts", ids=posts)["rows"]))
+
+
+def known_texts(database: Database, since: float, until: float) -> list[Text]:
+    rows = database.stream(query("topics/known_texts"), since=since, until=until, limit=MOST_POSTS)
+    return list(starmap(Text, rows))
+
+
+def listed(database: Database) -> list[dict[str, Any]]:
+    return [row.data() for row in database.run(query("topics/list"))]
+
+
+def of_user(database: Database, user: str, limit: int = 5) -> list[dict[str, Any]]:
+    return [row.data() for row in database.run(query("topics/of_user"), id=user, limit=limit)]

@@ -1,16 +1,19 @@
 """The texts of a network's posts."""
 
+import sys
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from simgraph import progress
-from simgraph.network.arrays import Numbers
-from simgraph.network.network import NONE, Network
+from simgraph.network.arrays import Longs, Numbers
+from simgraph.network.network import NOBODY, NONE, Network
+from simgraph.topics.clues import clues_in
 from simgraph.topics.interests import Topics
 from simgraph.topics.learning import Learned, learn_topics
 from simgraph.topics.model import name_from
+from simgraph.topics.stories import Stories
 from simgraph.topics.terms import prose_of, terms_of
 
 
@@ -24,8 +27,8 @@ class Corpus:
         self.texts = [texts[post] or "" for post in self.posts.tolist()]
 
     @cached_property
-    def terms(self) -> list[set[str]]:
-        return [terms_of(prose_of(text)) for text in self.texts]
+    def terms(self) -> list[tuple[str, ...]]:
+        return [tuple(map(sys.intern, terms_of(prose_of(text)))) for text in self.texts]
 
     def learn(self, count: int | None = None, seed: int = 0, before: float = np.inf) -> Learned:
         """From the posts that anyone may read."""
@@ -34,6 +37,20 @@ class Corpus:
         with progress.task("Learning topics"):
             texts = [self.terms[place] for place in np.flatnonzero(public).tolist()]
             return learn_topics(texts, network.author[posts[public]], count, seed)
+
+    def stories(self) -> Longs:
+        """For each of `posts`. No post's story depends on a later one."""
+        network, stories, found = self.network, Stories(), np.empty(len(self.posts), np.int64)
+        at, authors = np.nan_to_num(network.at[self.posts]).tolist(), network.author[self.posts].tolist()
+        with progress.task("Finding stories", len(self.posts)) as advance:
+            for place, (post, text) in enumerate(
+                zip(network.posts.named(self.posts), self.texts, strict=True)
+            ):
+                author = None if authors[place] == NOBODY else network.users[authors[place]]
+                clues = clues_in(text, prose_of(text), self.terms[place])
+                found[place] = stories.place(post, at[place], author, clues)
+                advance(1)
+        return found
 
     def topics(self, learned: Learned) -> Topics:
         of_post = np.full(len(self.network.posts), NONE, np.int32)

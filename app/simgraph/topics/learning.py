@@ -103,6 +103,6 @@ def _factorised(weighted: Any, count: int, seed: int) -> Any:
     from sklearn.preprocessing import normalize
 
     with warnings.catch_warnings(action="ignore"):  # the key terms settle long before it converges
-        nmf = NMF(min(count, *weighted.shape), init="nndsvd", max_iter=40, random_state=seed)
+        nmf = NMF(min(count, *weighted.shape), init="nndsvd", max_iter=40, random_state=seed % 2**32)
         topics = nmf.fit(normalize(weighted.tocsr())).components_
     return normalize(topics[topics.any(axis=1)])

@@ -1,14 +1,16 @@
-"""How long training takes, and what one feed costs in the engine before and after it."""
+"""How long training takes, and how fast the trained feed is served."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 
 import numpy as np
 
-from simgraph.engine.engine import Engine
-from simgraph.engine.explanation import FEED_DEPTH
-from simgraph.service.bench.figures import Figure, at_most
+from simgraph.engine.engine import FEED_DEPTH, Engine
+from simgraph.service.bench.figures import Figure, at_least, at_most
 from simgraph.service.bench.load import Load, simadmin
+from simgraph.service.bench.reading import active_users, read_speed
+from simgraph.service.bench.traffic import serving
 from simgraph.service.loading import load_engine, settle
 from simgraph.service.rankers import use_ranker
 
@@ -16,8 +18,13 @@ _READERS, _PAGE = 3_000, 30
 
 
 def run(load: Load) -> Iterator[Figure]:
-    with load.home("built") as home:
+    with load.home("propagated") as home:
         yield at_most("train on the load", simadmin(home, "train").seconds, "s", 120)
+        with serving(home) as server:
+            asyncio.run(server.until_prob_is_written())
+            rate, p99 = read_speed(server, active_users(home), "feed")
+        yield at_least("top 30 from the trained feed", rate, "requests/s", 1000)
+        yield at_most("its p99 at half that load", p99, "ms", 25)
         engine, _ = load_engine(home)
     settle(engine.state)
     active = np.flatnonzero(engine.state.network.shares().sizes())

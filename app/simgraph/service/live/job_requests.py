@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from simgraph.choices import Builder, Candidates, PostModelName, Strategy
 from simgraph.network.text import MAX_ID_LENGTH
+from simgraph.topics.bubbles import BubbleSettings
+from simgraph.topics.learning import MOST_TOPICS
 
 _Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
 
@@ -23,6 +25,7 @@ class Rebuild(_Request):
     candidates: Candidates | None = None
     tau: float | None = Field(None, ge=0, le=1)
     max_neighbors: int | None = Field(None, ge=1, le=10_000)
+    stories: bool | None = Field(None, description="Count the posts of one story as one item.")
     users: list[_Id] | None = Field(None, max_length=10_000, description="Only these users' edges.")
 
 
@@ -45,6 +48,20 @@ class Train(_Request):
     seed: int = Field(0, ge=0, lt=2**31)
 
 
+class LearnTopics(_Request):
+    """As `simadmin topics`."""
+
+    kind: Literal["topics"]
+    count: int | None = Field(None, ge=1, le=MOST_TOPICS, description="By default 2 to 40.")
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+class FindBubbles(_Request, BubbleSettings):
+    """As `simadmin bubbles`."""
+
+    kind: Literal["bubbles"]
+
+
 class Evaluate(_Request):
     """As `simadmin evaluate posts`. Its HTML report is at /v1/jobs/{id}/report."""
 
@@ -55,7 +72,9 @@ class Evaluate(_Request):
     seed: int | None = Field(None, ge=0, le=2**32)
 
 
-JobRequest = Annotated[Rebuild | Propagate | Prune | Train | Evaluate, Field(discriminator="kind")]
+JobRequest = Annotated[
+    Rebuild | Propagate | Prune | Train | LearnTopics | FindBubbles | Evaluate, Field(discriminator="kind")
+]
 
 
 class Job(BaseModel):

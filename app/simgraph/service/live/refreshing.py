@@ -4,6 +4,8 @@ import numpy as np
 
 from simgraph.engine.engine import Engine
 from simgraph.engine.state import State
+from simgraph.engine.variety import bubbles_of
+from simgraph.network.arrays import NO_NUMBERS
 from simgraph.network.network import NOBODY, Network
 from simgraph.propagation.graph import InfluenceGraph
 from simgraph.service.home import Home
@@ -20,6 +22,7 @@ def loaded_engine(home: Home) -> tuple[Engine, StoredState]:
         for model in ("simgraph", "feed"):
             reader = engine.reader(user)
             engine.items(reader, model, engine.rank(reader, model, 300))
+    bubbles_of(engine.state.context, NO_NUMBERS)
     return engine, stored
 
 

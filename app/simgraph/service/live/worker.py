@@ -17,8 +17,18 @@ from pydantic import TypeAdapter
 from simgraph import progress
 from simgraph.errors import SimGraphError
 from simgraph.service.home import Home
-from simgraph.service.live.job_requests import Evaluate, JobRequest, Propagate, Prune, Rebuild, Train
+from simgraph.service.live.job_requests import (
+    Evaluate,
+    FindBubbles,
+    JobRequest,
+    LearnTopics,
+    Propagate,
+    Prune,
+    Rebuild,
+    Train,
+)
 from simgraph.service.settings import Settings
+from simgraph.similarity.settings import SimilaritySettings
 
 _SECONDS_BETWEEN_REPORTS = 0.5
 
@@ -29,7 +39,7 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
         case Rebuild():
             from simgraph.service.rebuilding import rebuild, settings_for_job
 
-            chosen = request.model_dump(include={"tau", "max_neighbors", "candidates"}, exclude_none=True)
+            chosen = request.model_dump(include=set(SimilaritySettings.model_fields), exclude_none=True)
             settings = settings_for_job(home, chosen)
             return {
                 "result": rebuild(
@@ -48,6 +58,14 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
             from simgraph.service.training import train
 
             return {"result": train(home, request.seed)}
+        case LearnTopics():
+            from simgraph.service.topics import learn
+
+            return {"result": learn(home, request.count, request.seed, patient=True)}
+        case FindBubbles():
+            from simgraph.service.bubbles import find_bubbles
+
+            return {"result": find_bubbles(home, request, patient=True)}
         case Evaluate():
             from simgraph.evaluation.settings import PostsSettings
             from simgraph.service.evaluation import evaluate_posts

@@ -1,0 +1,121 @@
+"""Finds the communities, and tells how much of their feeds comes from inside."""
+
+import time
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from simgraph import progress
+from simgraph.engine.engine import Engine
+from simgraph.engine.variety import bubbles_of, inside_share
+from simgraph.network.arrays import Numbers
+from simgraph.network.network import NONE
+from simgraph.service.home import Home
+from simgraph.service.interests import topics_in
+from simgraph.service.loading import load_engine, settle
+from simgraph.store import bubbles as stored
+from simgraph.store import state
+from simgraph.store import topics as stored_topics
+from simgraph.store.database import Database
+from simgraph.store.locks import running_alone
+from simgraph.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings, Detector
+
+PAGE = 30
+
+_READERS_A_BUBBLE = 100
+# What a heap of 1 GB takes as one query's parameters.
+_MOST_TIES_FOR_GDS = 1_000_000
+_PARTS_A_NAME = 3
+
+
+def find_bubbles(
+    home: Home, settings: BubbleSettings | None = None, *, patient: bool = False
+) -> dict[str, Any]:
+    database, settings, began = home.database, settings or BubbleSettings(), time.monotonic()
+    with running_alone(database, "bubbles job", patient=patient):
+        engine, _ = load_engine(home)
+        network, detector = engine.state.network, _detector(database)
+        similar = engine.state.scores.graph.influencers
+        bubbles = Bubbles(network, similar, topics_in(home, network).profiles(network), settings, detector)
+        moved = np.flatnonzero(bubbles.of_user != network.bubble).astype(np.int32)
+        network.bubble = bubbles.of_user
+        now_in = [None if bubble == NONE else bubble for bubble in bubbles.of_user[moved].tolist()]
+        moves = list(zip(network.users.named(moved), now_in, strict=True))
+        stored.replace(database, moves, _described(engine, bubbles, settings.seed), bubbles.ties_between())
+    result = {
+        **all_bubbles(database),
+        "method": detector.name,
+        "users": len(network.users),
+        "in_bubbles": int(bubbles.sizes.sum()),
+        "seconds": time.monotonic() - began,
+    }
+    if not result["items"]:
+        result["hint"] = "No three users are linked. Import follows or shares, and run `simadmin rebuild`."
+    return result
+
+
+def all_bubbles(database: Database) -> dict[str, Any]:
+    return {"items": named_bubbles(database), "links": stored.ties_between(database)}
+
+
+def named_bubbles(database: Database) -> list[dict[str, Any]]:
+    """A name is the first key term of a bubble's first topics or, without topics, its first members."""
+    bubbles = stored.listed(database)
+    for bubble in bubbles:
+        terms = dict.fromkeys(topic["name"].partition(",")[0] for topic in bubble["topics"])
+        parts = list(terms) or [member["name"] for member in bubble["members"]]
+        bubble["name"] = ", ".join(parts[:_PARTS_A_NAME]) or bubble["name"]
+    return bubbles
+
+
+def page_homes(engine: Engine, user: int, explore: float = 0) -> Numbers:
+    """The bubble of each post on the user's first page."""
+    return bubbles_of(engine.state.context, engine.rank(engine.reader(user), "feed", PAGE, explore).posts)
+
+
+def view_of(database: Database, user: str, own: int, homes: Numbers) -> dict[str, Any]:
+    """One user's view, from what the engine said: it may be put together off the event loop."""
+    bubbles = {bubble["id"]: bubble for bubble in named_bubbles(database)}
+    counts = np.bincount(homes[homes != NONE]).tolist()
+    feed = [
+        {"id": id_, "name": bubbles[id_]["name"], "posts": posts, "share": posts / sum(counts)}
+        for id_, posts in sorted(enumerate(counts), key=lambda pair: -pair[1])
+        if posts and id_ in bubbles
+    ]
+    topics = stored_topics.of_user(database, user)
+    return {"bubble": bubbles.get(own), "inside": inside_share(homes, own), "feed": feed, "topics": topics}
+
+
+def _detector(database: Database) -> Detector:
+    if state.has_gds(database):
+        return Detector("gds-leiden", partial(stored.leiden, database), _MOST_TIES_FOR_GDS)
+    progress.note("This database has no Graph Data Science, so communities are found in memory, more slowly.")
+    return IN_MEMORY
+
+
+def _described(engine: Engine, bubbles: Bubbles, seed: int) -> list[dict[str, Any]]:
+    settle(engine.state)
+    rng, described = np.random.default_rng(seed), []
+    with progress.task("Reading the bubbles' feeds", len(bubbles.sizes)) as advance:
+        for id_, (leaders, topics) in enumerate(zip(bubbles.leaders(), bubbles.topics(), strict=True)):
+            readers = _readers(engine, rng.permutation(bubbles.members(id_)))
+            described.append(
+                {
+                    "id": id_,
+                    "size": int(bubbles.sizes[id_]),
+                    "inside": inside_share(np.concatenate([page_homes(engine, u) for u in readers]), id_),
+                    "topics": [(*topic, rank) for rank, topic in enumerate(topics)],
+                    "leaders": engine.state.network.users.named(leaders),
+                }
+            )
+            advance(1)
+    return described
+
+
+def _readers(engine: Engine, members: Numbers) -> list[int]:
+    """An account that others only cite reads no feed here, so it counts only where there is no one else."""
+    network = engine.state.network
+    active = members[network.follows.sizes(members) + network.share_index()[0].sizes(members) > 0]
+    readers: list[int] = (active if len(active) else members)[:_READERS_A_BUBBLE].tolist()
+    return readers

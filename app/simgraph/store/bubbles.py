@@ -1,0 +1,52 @@
+"""Communities: found by GDS, and kept on the users."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from simgraph.network.arrays import Longs
+from simgraph.store import log
+from simgraph.store.database import Database
+from simgraph.store.queries import query
+from simgraph.store.state import locked
+from simgraph.topics.ties import Ties
+
+_PROJECTION = "simgraph-ties"
+
+
+def leiden(database: Database, ties: Ties, resolution: float, seed: int) -> tuple[Longs, Longs]:
+    """The nodes, and the community of each."""
+    columns = {name: column.tolist() for name, column in ties._asdict().items()}
+    database.run(query("similar/drop_projection"), projection=_PROJECTION)  # a killed run leaves one
+    try:
+        database.one("bubbles/project", projection=_PROJECTION, **columns)
+        found = database.one("bubbles/leiden", projection=_PROJECTION, resolution=resolution, seed=seed)
+    finally:
+        database.run(query("similar/drop_projection"), projection=_PROJECTION)
+    return np.array(found["nodes"]), np.array(found["communities"])
+
+
+def replace(
+    database: Database,
+    moves: Sequence[tuple[str, int | None]],
+    bubbles: Sequence[dict[str, Any]],
+    ties: Sequence[tuple[int, int, float]],
+) -> None:
+    """`moves` has the users whose bubble is not the stored one."""
+    pace = log.Pace(database)
+    with log.bulk_work(database, "reload"):
+        while moves:
+            some, moves = moves[: pace.size], moves[pace.size :]
+            with pace.batch(bulk=True) as run:
+                run(query("bubbles/assign"), rows=some)
+        with locked(database) as (run, _):
+            run(query("bubbles/replace"), bubbles=bubbles, ties=ties)
+
+
+def listed(database: Database) -> list[dict[str, Any]]:
+    return [row.data() for row in database.run(query("bubbles/list"))]
+
+
+def ties_between(database: Database) -> list[dict[str, Any]]:
+    return [row.data() for row in database.run(query("bubbles/ties"))]

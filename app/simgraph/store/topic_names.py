@@ -1,0 +1,20 @@
+"""The topics' names, which are the only words of any text that are kept apart from their posts."""
+
+from typing import Any
+
+from simgraph.store.database import Database
+from simgraph.store.queries import query
+from simgraph.store.state import locked
+from simgraph.topics.model import name_from
+
+
+def properties_of(topic: int, terms: list[str]) -> dict[str, Any]:
+    return {"id": topic, "name": name_from(terms) or f"Topic {topic}", "terms": terms}
+
+
+def forget_unused_terms(database: Database) -> None:
+    """A word goes with the last of the topic's posts that used it."""
+    if found := database.run(query("topics/unused_terms")):
+        topics = [properties_of(id_, [t for t in terms if t not in unused]) for id_, terms, unused in found]
+        with locked(database) as (run, _):
+            run(query("topics/rename"), topics=topics, old=[row["terms"] for row in found])

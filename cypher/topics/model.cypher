@@ -1,0 +1,3 @@
+// No row until `simadmin topics` has run to its end.
+MATCH (model:SimGraphTopics)
+RETURN model.text AS text, model.version AS version

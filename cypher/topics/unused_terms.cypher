@@ -1,0 +1,8 @@
+// For each topic that has them, the key terms that none of its public posts uses any longer.
+MATCH (topic:Topic)
+WITH topic, [term IN topic.terms WHERE NOT EXISTS {
+  MATCH (topic)<-[:ABOUT]-(post)
+  WHERE post.group IS NULL AND post.hidden IS NULL AND toLower(normalize(post.text, NFKC)) CONTAINS term
+}] AS unused
+WHERE unused <> []
+RETURN topic.id AS id, topic.terms AS terms, unused
