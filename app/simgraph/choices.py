@@ -7,5 +7,23 @@ Builder = Literal["auto", "cypher", "native"]
 Candidates = Literal["auto", "follows", "cosharers"]
 Solver = Literal["push", "jacobi", "gauss-seidel", "sor"]
 PostModelName = Literal["feed", "simgraph", "cf", "bayes", "graphjet", "trending", "following"]
+AccountModelName = Literal[
+    "blend",
+    "popular",
+    "jaccard",
+    "cosine",
+    "clusters",
+    "kmeans",
+    "jaccard-topics",
+    "cosine-topics",
+    "clusters-topics",
+    "kmeans-topics",
+    "knn",
+    "als",
+    "svd",
+    "rbm",
+    "walks",
+]
+Trainable = Literal["feed", "blend"]
 Scope = Literal["read", "write", "admin"]
 ClockMode = Literal["live", "archive"]

@@ -1,6 +1,6 @@
-// Goes back to what the live ranker replaced: another ranker, or (null) the blend. No row if none is live.
+// Goes back to what the live ranker of $slot replaced: another, or (null) none. No row if none is live.
 MATCH (state:SimGraphState {id: 0})
-MATCH (live:SimGraphRanker {version: state.ranker})
-OPTIONAL MATCH (former:SimGraphRanker {version: live.replaces})
-SET state.ranker = former.version
+MATCH (live:SimGraphRanker {slot: $slot, version: state[$slot]})
+OPTIONAL MATCH (former:SimGraphRanker {slot: $slot, version: live.replaces})
+SET state[$slot] = former.version
 RETURN live.version AS withdrawn, former.version AS version

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from simgraph.api import events, feeds, inspecting, jobs, operations, problems, sessions, topics
+from simgraph.api import accounts, events, feeds, inspecting, jobs, operations, problems, sessions, topics
 from simgraph.api.console_files import add_console
 from simgraph.api.gate import Gate
 from simgraph.api.metrics import Metrics
@@ -31,7 +31,7 @@ def create_app(service: LiveService) -> FastAPI:
         lifespan=lambda _: service.running(),
     )
     app.state.service, app.state.metrics = service, Metrics(service)
-    for routes in (feeds, topics, inspecting, events, jobs, operations, sessions):
+    for routes in (feeds, accounts, topics, inspecting, events, jobs, operations, sessions):
         app.include_router(routes.router)
     add_console(app)
     if service.settings.bluesky_hostname:

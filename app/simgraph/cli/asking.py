@@ -35,7 +35,7 @@ def recommend(
 
     with opened(home, beta=beta) as network:
         answer = recommend(network, user, model, limit, listed(lang), listed(groups), explore)
-    if _is_for_a_table(answer, json):
+    if is_for_a_table(answer, json):
         print_feed(answer)
 
 
@@ -109,14 +109,14 @@ def _excerpt(text: str, length: int = 110) -> str:
 
 
 def _print_accounts(answer: dict[str, Any], as_json: bool) -> None:
-    if _is_for_a_table(answer, as_json):
+    if is_for_a_table(answer, as_json):
         print_table(
             ("user", "score", "name"),
             [(item["user"], item["score"], item["name"]) for item in answer["items"]],
         )
 
 
-def _is_for_a_table(answer: dict[str, Any], as_json: bool) -> bool:
+def is_for_a_table(answer: dict[str, Any], as_json: bool) -> bool:
     """Prints all that is not: the JSON, and why the list is empty."""
     if "hint" in answer:
         print(printable(answer["hint"]), file=sys.stderr)

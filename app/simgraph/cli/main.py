@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from simgraph.cli import (
+    accounts,
     analyze,
     asking,
     bench,
@@ -33,7 +34,20 @@ from simgraph.errors import SimGraphError
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for commands in (demo, tables, graph, topics, train, asking, serve, browser, analyze, upkeep, bench):
+for commands in (
+    demo,
+    tables,
+    graph,
+    topics,
+    train,
+    asking,
+    accounts,
+    serve,
+    browser,
+    analyze,
+    upkeep,
+    bench,
+):
     app.add_typer(commands.app)
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(bluesky.stream, name="stream")

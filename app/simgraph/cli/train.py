@@ -1,9 +1,10 @@
-"""The command that trains the feed's ranker."""
+"""The command that trains the feed's ranker and who-to-follow's blend."""
 
 from typing import Annotated, Any
 
 import typer
 
+from simgraph.choices import Trainable
 from simgraph.cli.options import HomeOption, JsonOption, opened
 from simgraph.cli.output import print_json, print_table
 
@@ -12,26 +13,44 @@ app = typer.Typer()
 
 @app.command()
 def train(
+    model: Annotated[
+        Trainable | None, typer.Option(help="Only this one. [default: both; for --rollback, feed]")
+    ] = None,
     rollback: Annotated[
         bool, typer.Option("--rollback", help="Go back to what served before the live ranker.")
     ] = False,
-    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Decides which shares are sampled.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Decides what is sampled.")] = 0,
     home: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Fit the feed's ranker to this network.
+    """Fit the feed's ranker and who-to-follow's blend to this network.
 
-    It goes live only if it beats what serves now on the latest shares, which it has not learned from.
+    Each goes live only if it beats what serves now, on shares or follows that it has not learned from.
     """
     from simgraph.service import training
 
     with opened(home) as network:
-        result = training.roll_back(network) if rollback else training.train(network, seed)
+        result = (
+            training.roll_back(network, model or "feed") if rollback else training.train(network, seed, model)
+        )
     if json:
         print_json(result)
         return
     if result.get("models"):
         _print_comparison(result)
+    if "message" in result:
+        print(result["message"])
+    if "blend" in result:
+        _print_blend(result["blend"])
+
+
+def _print_blend(result: dict[str, Any]) -> None:
+    if models := result["models"]:
+        print_table(
+            ("who to follow", *models["mix"]),
+            [(name, *figures.values()) for name, figures in models.items()],
+            title=f"\nLearned from {result['examples']:,} sets of hidden follows, tried on {result['queries']:,} of other users:",
+        )
     print(result["message"])
 
 

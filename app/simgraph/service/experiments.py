@@ -70,6 +70,10 @@ def network_in(home: Home, data: Data | None) -> Network:
 def network_from(data: Data) -> Network:
     from simgraph.service.offline import read_network
 
+    return read_network(inputs_of(data))
+
+
+def inputs_of(data: Data) -> list[Path] | Mapping[str, pd.DataFrame]:
     if isinstance(data, Mapping):
-        return read_network(data)
-    return read_network([Path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data)])
+        return data
+    return [Path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data)]

@@ -6,8 +6,18 @@ from typing import Any, Self
 
 import pandas as pd
 
-from simgraph.choices import Builder, Strategy
-from simgraph.service import asking, bubbles, importing, propagating, rebuilding, status, topics, training
+from simgraph.choices import Builder, Strategy, Trainable
+from simgraph.service import (
+    asking,
+    bubbles,
+    importing,
+    propagating,
+    rebuilding,
+    status,
+    suggesting,
+    topics,
+    training,
+)
 from simgraph.service.home import Home
 from simgraph.service.settings import load_settings, validated
 from simgraph.similarity.settings import SimilaritySettings
@@ -56,12 +66,12 @@ class Recommender:
     def propagate(self, post: str | None = None) -> dict[str, Any]:
         return propagating.propagate(self.home, post)
 
-    def train(self, seed: int = 0) -> dict[str, Any]:
-        return training.train(self.home, seed)
+    def train(self, seed: int = 0, model: Trainable | None = None) -> dict[str, Any]:
+        return training.train(self.home, seed, model)
 
-    def roll_back(self) -> dict[str, Any]:
-        """Withdraw the feed's live ranker."""
-        return training.roll_back(self.home)
+    def roll_back(self, model: Trainable = "feed") -> dict[str, Any]:
+        """Withdraw the model's live version."""
+        return training.roll_back(self.home, model)
 
     def topics(self, count: int | None = None, seed: int = 0) -> pd.DataFrame:
         found = topics.learn(self.home, count, seed)
@@ -85,6 +95,10 @@ class Recommender:
 
     def similar(self, user: str, limit: int = 10) -> pd.DataFrame:
         return _accounts(asking.similar(self.home, user, limit))
+
+    def who_to_follow(self, user: str, model: str = "blend", limit: int = 10) -> pd.DataFrame:
+        items = suggesting.who_to_follow(self.home, user, model, limit)["items"]
+        return pd.DataFrame(items, columns=["user", "score", "name", "reason", "kind", "because", "topics"])
 
     def audience(self, post: str, limit: int = 10) -> pd.DataFrame:
         return _accounts(asking.audience(self.home, post, limit))

@@ -24,6 +24,7 @@ class Settings(SimilaritySettings, PropagationSettings):
     home: Path = Field(description="The folder of one network: its database, settings and scratch files.")
     lifetime_hours: float = Field(72, gt=0, description="How long a post can be recommended.")
     prob_per_user: int = Field(20, ge=0, le=1_000, description="How many PROB edges each user gets.")
+    bot_follows: int = Field(300, ge=1, description="Who follows more is no evidence for who-to-follow.")
 
     neo4j_uri: str | None = Field(None, description="An existing server to use in place of the home's own.")
     neo4j_username: str = "neo4j"
@@ -40,7 +41,7 @@ class Settings(SimilaritySettings, PropagationSettings):
     api_key: SecretStr | None = Field(None, description="An admin key for the REST API.")
     rebuild_strategy: Strategy = Field("scratch", description="How a server keeps the graph fresh.")
     rebuild_hours: float = Field(1, ge=0, description="How often a server rebuilds everyone; 0 is never.")
-    train_hours: float = Field(24, ge=0, description="How often a server trains the feed; 0 is never.")
+    train_hours: float = Field(24, ge=0, description="How often a server trains its models; 0 is never.")
     new_user_seconds: float = Field(
         10, ge=0, description="How soon a server looks for a new sharer's neighbours; 0 is never."
     )
@@ -48,7 +49,9 @@ class Settings(SimilaritySettings, PropagationSettings):
     retention_days: float | None = Field(None, gt=0, description="A server prunes what is older, daily.")
 
     bluesky_hostname: str | None = Field(
-        None, pattern=r"^([a-z0-9-]+\.)+[a-z][a-z0-9-]*$", description="Makes a server a feed generator there."
+        None,
+        pattern=r"^([a-z0-9-]+\.)+[a-z][a-z0-9-]*$",
+        description="Makes a server a feed generator there.",
     )
     bluesky_feed: str | None = Field(
         None,

@@ -1,12 +1,14 @@
-"""Trains the feed's ranker on the network's own history, and rolls it back."""
+"""Trains the feed's ranker and who-to-follow's blend on the network's own history, and rolls them back."""
 
 import json
 import time
 from typing import Any
 
+from simgraph.choices import Trainable
 from simgraph.evaluation import training
 from simgraph.evaluation.history import History
 from simgraph.evaluation.replay import ReplaySettings
+from simgraph.service.blend_training import train_blend
 from simgraph.service.experiments import settings_in
 from simgraph.service.home import Home
 from simgraph.service.loading import load_network
@@ -14,8 +16,19 @@ from simgraph.service.rankers import live_ranker
 from simgraph.store import rankers, state
 from simgraph.store.locks import running_alone
 
+_SLOTS: dict[Trainable, tuple[rankers.Slot, str]] = {
+    "feed": ("ranker", "the fixed blend"),
+    "blend": ("blend", "the fixed mix"),
+}
 
-def train(home: Home, seed: int = 0) -> dict[str, Any]:
+
+def train(home: Home, seed: int = 0, model: Trainable | None = None) -> dict[str, Any]:
+    """Both by default. The feed's result, with the blend's under "blend"."""
+    result = {} if model == "blend" else _train_feed(home, seed)
+    return result if model == "feed" else result | {"blend": train_blend(home, seed)}
+
+
+def _train_feed(home: Home, seed: int) -> dict[str, Any]:
     """`promoted` says whether the new ranker went live, and `message` why. Too little data is no failure."""
     began, database = time.monotonic(), home.database
     with running_alone(database, "training") as check_lock:
@@ -33,13 +46,14 @@ def train(home: Home, seed: int = 0) -> dict[str, Any]:
     return result | {"version": serving.version if serving else None, "seconds": time.monotonic() - began}
 
 
-def roll_back(home: Home) -> dict[str, Any]:
-    withdrawn, version = rankers.roll_back(home.database)
-    serving = f"ranker {version}" if version else "the fixed blend"
+def roll_back(home: Home, model: Trainable = "feed") -> dict[str, Any]:
+    slot, untrained = _SLOTS[model]
+    withdrawn, version = rankers.roll_back(home.database, slot)
+    serving = f"{slot} {version}" if version else untrained
     return {
         "withdrawn": withdrawn,
         "version": version,
-        "message": f"Withdrew ranker {withdrawn}: {serving} serves.",
+        "message": f"Withdrew {slot} {withdrawn}: {serving} serves.",
     }
 
 

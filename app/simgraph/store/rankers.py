@@ -1,12 +1,15 @@
-"""The feed's trained rankers: LightGBM's text and a list of features, never a pickle."""
+"""The trained rankers: text and a list of features, never a pickle."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from simgraph.errors import InvalidInputError
 from simgraph.store import log
 from simgraph.store.database import Database
 from simgraph.store.queries import query
+
+# Each has its own versions: "ranker" is the feed's, and "blend" who-to-follow's.
+Slot = Literal["ranker", "blend"]
 
 _KEPT = 10
 
@@ -17,24 +20,24 @@ class StoredRanker(NamedTuple):
     features: list[str]
 
 
-def live(database: Database) -> StoredRanker | None:
-    return next((StoredRanker(*row) for row in database.run(query("rankers/live"))), None)
+def live(database: Database, slot: Slot = "ranker") -> StoredRanker | None:
+    return next((StoredRanker(*row) for row in database.run(query("rankers/live"), slot=slot)), None)
 
 
-def save(database: Database, text: str, features: Sequence[str], report: str) -> int:
+def save(database: Database, text: str, features: Sequence[str], report: str, slot: Slot = "ranker") -> int:
     """Make this the live ranker, tell the servers, and return its version."""
     with database.transaction() as run:
         log.append(run, "ranker")
         values = {"text": text, "features": list(features), "report": report}
-        return int(run(query("rankers/save"), values=values, keep=_KEPT)[0]["version"])
+        return int(run(query("rankers/save"), values=values, keep=_KEPT, slot=slot)[0]["version"])
 
 
-def roll_back(database: Database) -> tuple[int, int | None]:
-    """The version withdrawn, and the one that serves in its place: None for the blend."""
+def roll_back(database: Database, slot: Slot = "ranker") -> tuple[int, int | None]:
+    """The version withdrawn, and the one that serves in its place: None for the untrained model."""
     with database.transaction() as run:
         log.append(run, "ranker")
-        if not (rows := run(query("rankers/roll_back"))):
+        if not (rows := run(query("rankers/roll_back"), slot=slot)):
             raise InvalidInputError(
-                "There is nothing to roll back: the feed is the fixed blend. `simadmin train` fits a ranker."
+                f"There is nothing to roll back: no trained {slot} is live. `simadmin train` fits one."
             )
         return rows[0]["withdrawn"], rows[0]["version"]

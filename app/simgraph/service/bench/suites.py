@@ -16,10 +16,13 @@ SUITES = {
     "rebuild": "rebuilding",
     "propagation": "propagating",
     "training": "training",
+    "who-to-follow": "suggesting",
     "commands": "commands",
     "reads": "reading",
     "writes": "writing",
     "replay": "replaying",
+    "platforms": "platforms",
+    "stream": "streaming",
     "evaluation": "evaluating",
 }
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from simgraph.choices import Builder, Candidates, PostModelName, Strategy
+from simgraph.choices import Builder, Candidates, PostModelName, Strategy, Trainable
 from simgraph.network.text import MAX_ID_LENGTH
 from simgraph.topics.bubbles import BubbleSettings
 from simgraph.topics.learning import MOST_TOPICS
@@ -42,9 +42,10 @@ class Prune(_Request):
 
 
 class Train(_Request):
-    """As `simadmin train`. The ranker goes live only if it beats what serves."""
+    """As `simadmin train`. A model goes live only if it beats what serves."""
 
     kind: Literal["train"]
+    model: Trainable | None = Field(None, description="The feed, or who-to-follow's blend; by default both.")
     seed: int = Field(0, ge=0, lt=2**31)
 
 

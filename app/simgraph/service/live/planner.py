@@ -29,7 +29,7 @@ class Planner:
         self._shares_at_rebuild = self._shares()
         self._has_changed = True  # as far as a server that has just started knows
         self._looked_at = time.monotonic()
-        self._started_at, self._shares_at_training = time.time(), 0
+        self._started_at, self._links_at_training = time.time(), (0, 0)
         replica.watchers.append(self._note)
 
     def next_job(self, last: Job | None) -> JobRequest | None:
@@ -64,9 +64,12 @@ class Planner:
     def _training(self) -> Train | None:
         period, trained_at = self._settings.train_hours * 3600, self._replica.stored.trained_at
         due = trained_at + period if trained_at else self._started_at + min(period, _FIRST_TRAINING_SECONDS)
-        if not period or time.time() < due or (shares := self._shares()) == self._shares_at_training:
+        if not period or time.time() < due:
             return None
-        self._shares_at_training = shares
+        links = self._shares(), int(self._replica.engine.state.network.follows.sizes().sum())
+        if links == self._links_at_training:
+            return None
+        self._links_at_training = links
         return Train(kind="train")
 
     def _newcomers(self) -> Rebuild | None:

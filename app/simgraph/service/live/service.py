@@ -25,6 +25,7 @@ from simgraph.service.live.prob_writer import ProbWriter
 from simgraph.service.live.replica import Replica
 from simgraph.service.live.sessions import Sessions
 from simgraph.service.live.slices import repeat
+from simgraph.service.live.suggester import Suggester
 from simgraph.service.live.upkeep import LEASE_SECONDS, Upkeep
 from simgraph.service.status import next_step
 from simgraph.sources.events import BATCH, read_events
@@ -53,6 +54,7 @@ class LiveService:
         self._totals = state.totals(home.database)
         self._model_age: float | None = None
         self.inspection = Inspection(home, self._replica)
+        self.suggester = Suggester(home, self._replica)
         self.sessions = Sessions(home, self._replica)
         self.history = History(self.vitals)
 
@@ -67,6 +69,7 @@ class LiveService:
             (self._settle, 0.05),
             (self._prob.step, 0.2),
             (self._labelling.step, 0.25),
+            (self.suggester.refresh, 0.25),
             (self.jobs.run_next, 0.1),
             (self.jobs.save, 1),
             (upkeep.renew_lease, LEASE_SECONDS / 4),

@@ -57,7 +57,7 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
         case Train():
             from simgraph.service.training import train
 
-            return {"result": train(home, request.seed)}
+            return {"result": train(home, request.seed, request.model)}
         case LearnTopics():
             from simgraph.service.topics import learn
 

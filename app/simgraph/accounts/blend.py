@@ -1,0 +1,89 @@
+"""The default model: a fixed mix of the others, corrected by trained trees where they have proved better."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from simgraph.accounts.alike import Alike, cosine, jaccard
+from simgraph.accounts.als import Als
+from simgraph.accounts.graph import Graph
+from simgraph.accounts.knn import Knn
+from simgraph.accounts.model import AccountModel, Seeker
+from simgraph.accounts.popular import Popular
+from simgraph.accounts.signals import FACTORS, FEATURES, Shortlist, Signals
+from simgraph.accounts.sparse import Sparse
+from simgraph.accounts.svd import Svd
+from simgraph.errors import InvalidInputError
+from simgraph.network.arrays import Floats
+from simgraph.trees import Trees
+
+PARTS: dict[str, Callable[[Graph], AccountModel]] = {
+    "popular": Popular,
+    "jaccard": lambda graph: Alike(graph, jaccard, "profile"),
+    "cosine": lambda graph: Alike(graph, cosine, "profile"),
+    "cosine-topics": lambda graph: Alike(graph, cosine, "topics"),
+    "knn": Knn,
+    "als": lambda graph: graph.fitted(Als),
+    "svd": lambda graph: graph.fitted(Svd),
+}
+MIX, RANKER = "mix", "ranker"
+
+# Factors are fitted at each load. Up to this many ties that takes a few seconds.
+_MOST_TIES_TO_FACTOR = 500_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What training chose: MIX, RANKER or one of PARTS. It holds nothing about any one user."""
+
+    choice: str = MIX
+    trees: str = ""
+    features: tuple[str, ...] = ()
+    with_factors: bool | None = None  # None leaves it to the size of the network
+
+    def __post_init__(self) -> None:
+        if self.choice not in (MIX, RANKER, *PARTS) or not set(self.features) <= set(FEATURES):
+            raise InvalidInputError("Another version trained it. Run `simadmin train --model blend` again.")
+
+
+def is_quick_to_factor(graph: Graph) -> bool:
+    return graph.ties.first_entries <= _MOST_TIES_TO_FACTOR
+
+
+def log_mix(shortlist: Shortlist) -> Floats:
+    """Where the trees start from."""
+    return np.log(shortlist.mix + 0.01)
+
+
+class Verdict:
+    """Scores a shortlist by a recipe."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        columns = [FEATURES.index(feature) for feature in recipe.features]
+        self._trees = Trees(recipe.trees, columns) if recipe.choice == RANKER else None
+
+    def on(self, shortlist: Shortlist) -> Sparse:
+        if self._trees is None:
+            return Sparse(shortlist.accounts, shortlist.mix)
+        return Sparse(
+            shortlist.accounts, np.exp(log_mix(shortlist) + self._trees.predict(shortlist.features))
+        )
+
+
+class Blend:
+    def __init__(self, graph: Graph, recipe: Recipe) -> None:
+        with_factors = is_quick_to_factor(graph) if recipe.with_factors is None else recipe.with_factors
+        self._part = PARTS[recipe.choice](graph) if recipe.choice in PARTS else None
+        self._signals = Signals(graph, with_factors=with_factors and not self._part)
+        self._verdict = Verdict(recipe)
+
+    def score(self, seeker: Seeker, depth: int) -> Sparse:
+        if self._part:
+            return self._part.score(seeker, depth)
+        return self._verdict.on(self._signals.shortlist(seeker))
+
+
+def parts_of(graph: Graph, signals: Signals) -> dict[str, AccountModel]:
+    """Those that these signals draw on."""
+    return {name: make(graph) for name, make in PARTS.items() if name not in FACTORS} | signals.factors

@@ -1,0 +1,47 @@
+"""Who to follow."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from simgraph.accounts.reasons import Kind
+from simgraph.api.parameters import Limit, UserPath, answer, service_of
+from simgraph.api.problems import documented
+from simgraph.choices import AccountModelName
+
+router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 404, 422))
+
+_EXAMPLE = {"user": "u7", "score": 0.8, "reason": "followed by u2, u9", "kind": "followed_by"}
+
+
+class Suggestion(BaseModel):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{**_EXAMPLE, "because": ["u2", "u9"], "topics": []}]}
+    )  # type: ignore[dict-item]
+
+    user: str
+    score: float = Field(description="Comparable within one list.")
+    reason: str = Field(
+        description="In English, with users' ids. The next three fields let you word your own."
+    )
+    kind: Kind
+    because: list[str] = Field(description="Up to three accounts that the reason names.")
+    topics: list[str] = Field(description="Up to two topics or hashtags that both write about.")
+
+
+class Suggestions(BaseModel):
+    items: list[Suggestion]
+
+
+@router.get("/users/{user:path}/who-to-follow", response_model=Suggestions)
+async def who_to_follow(
+    request: Request,
+    user: UserPath,
+    limit: Limit = 30,
+    model: Annotated[
+        AccountModelName, Query(description="A model's first request waits for its fit.")
+    ] = "blend",
+) -> Response:
+    """Accounts that a user may want to follow. Send a `dismiss` event for one that they turn down."""
+    return answer({"items": await service_of(request).suggester.suggest(user, model, limit)})

@@ -1,0 +1,77 @@
+"""Suggests accounts to follow, in the ids that users know."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from simgraph.accounts.blend import Blend
+from simgraph.accounts.graph import Graph
+from simgraph.accounts.model import AccountModel, Seeker
+from simgraph.accounts.popular import Popular
+from simgraph.accounts.reasons import Kind, Reasons
+from simgraph.accounts.sparse import Sparse
+from simgraph.engine.filter import Filter
+from simgraph.errors import NotFoundError
+
+
+class Suggestion(TypedDict):
+    user: str
+    score: float
+    reason: str
+    kind: Kind
+    because: list[str]
+    topics: list[str]
+
+
+def seeker_of(graph: Graph, user: int) -> Seeker:
+    return Seeker(user, graph.ties_of(user), Filter(graph.network, graph.window, user).may_follow)
+
+
+def ranked(graph: Graph, seeker: Seeker, scored: Sparse, depth: int) -> Sparse:
+    """The best `depth` accounts that pass the filter, best first and equals by id."""
+    # A few more than are needed, so that which of some equals make the cut does not depend on `depth`.
+    best = seeker.best(scored, max(2 * depth, 200))
+    ids = np.array(graph.network.users.named(best.keys), object)
+    by_id = best.where(np.argsort(ids))
+    return by_id.where(np.argsort(-by_id.values.astype(np.float32), kind="stable")[:depth])
+
+
+def best_for(graph: Graph, model: AccountModel, seeker: Seeker, limit: int) -> tuple[Sparse, int]:
+    """The list, and how many at its head are personal.
+
+    Active, popular accounts fill the blend's list, and that of any model for a user without ties.
+    """
+    best = ranked(graph, seeker, model.score(seeker, limit), limit)
+    personal = 0 if isinstance(model, Popular) else len(best.keys)
+    if len(best.keys) < limit and (isinstance(model, Blend) or not len(seeker.ties.keys)):
+        best = _filled(graph, seeker, best, limit)
+    return best, personal
+
+
+def suggest(graph: Graph, name: str, model: AccountModel, user: str, limit: int) -> list[Suggestion]:
+    if (number := graph.network.find_user(user)) is None:
+        raise NotFoundError.of("user", user)
+    best, personal = best_for(graph, model, seeker_of(graph, number), limit)
+    reasons = Reasons(graph, number, Filter(graph.network, graph.window, number).may_hear_of)
+    suggestions: list[Suggestion] = []
+    for place, (account, score) in enumerate(zip(best.keys.tolist(), best.values.tolist(), strict=True)):
+        why = reasons.of(account, by_subject=name.endswith("-topics"), is_popular=place >= personal)
+        suggestions.append(
+            {
+                "user": graph.network.users[account],
+                "score": score,
+                "reason": why.sentence(),
+                "kind": why.kind,
+                "because": list(why.accounts),
+                "topics": list(why.subjects),
+            }
+        )
+    return suggestions
+
+
+def _filled(graph: Graph, seeker: Seeker, best: Sparse, limit: int) -> Sparse:
+    """Scores still fall down the list."""
+    popular = ranked(graph, seeker, Popular(graph).score(seeker, limit), limit)
+    rest = popular.where(np.flatnonzero(~np.isin(popular.keys, best.keys))[: limit - len(best.keys)])
+    rest = rest.times(best.values.min(initial=2) / 2 / rest.values.max(initial=1))
+    return Sparse(np.concatenate([best.keys, rest.keys]), np.concatenate([best.values, rest.values]))

@@ -1,0 +1,1 @@
+"""Tries who-to-follow models on follows that are hidden from them, and trains the blend."""

@@ -1,0 +1,70 @@
+"""Gathers what who-to-follow knows beyond the network, from the database or from files."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simgraph.accounts.facts import Facts, Subjects
+from simgraph.accounts.profiles import Entries
+from simgraph.network.arrays import Numbers
+from simgraph.network.ids import Ids
+from simgraph.network.links import FOLLOWS, SHARES
+from simgraph.network.network import NOBODY, NONE, Network
+from simgraph.service.home import Home
+from simgraph.service.interests import topics_in, topics_of
+from simgraph.store.accounts import stored_facts
+from simgraph.store.loading import loading
+from simgraph.topics.interests import Topics
+
+if TYPE_CHECKING:
+    from simgraph.sources.staging import Staged
+
+
+def facts_in(home: Home, network: Network, *, or_learn: bool = False) -> Facts:
+    topics = _subjects(topics_in(home, network, or_learn=or_learn), network)
+    return replace(stored_facts(home.database, network.users), topics=topics)
+
+
+def facts_about(home: Home, users: Ids) -> Facts:
+    """In the numbers of a running network, of which another thread may read only the ids."""
+    with loading(home.database) as loader:
+        own = loader.network(links=SHARES)
+    topics = _subjects(topics_in(home, own), own)
+    numbers = np.array([NOBODY if (n := users.find(id_)) is None else n for id_ in own.users], np.int32)
+    entries = topics.entries._replace(users=numbers[topics.entries.users])
+    topics = replace(topics, entries=entries.where(entries.users != NOBODY))
+    return replace(stored_facts(home.database, users), topics=topics)
+
+
+def facts_of(staged: "Staged", network: Network) -> Facts:
+    """`network` is `network_of(staged)`."""
+    posts, follows = staged.numbered("posts"), staged.numbered(FOLLOWS.table)
+    authors, parents = network.author[: len(posts)], posts["reply_to"].fill_null(NONE).to_numpy()
+    replies = Entries(authors, np.append(authors, NOBODY).astype(np.int32)[parents], np.ones(len(posts)))
+    weights = Entries(*(follows[column].to_numpy() for column in ("source", "target", "weight")))
+    return Facts(
+        replies.where((replies.users != NOBODY) & (replies.keys != NOBODY)),
+        weights.where(~np.isnan(weights.values)),
+        _hashtags(staged.numbered("users"), posts, network),
+        _subjects(topics_of(staged, network), network),
+    )
+
+
+def _subjects(topics: Topics, network: Network) -> Subjects:
+    return Subjects(Entries(*topics.profiles(network)), topics.names) if topics.names else Subjects()
+
+
+def _hashtags(users: Any, posts: Any, network: Network) -> Subjects:
+    tags, count = Ids(), len(posts)
+
+    def uses(table: Any, owners: Numbers) -> Entries:
+        lists = table["hashtags"].combine_chunks()
+        keys = np.array([tags.add(tag) for tag in lists.flatten().to_pylist()], np.int32)
+        entries = Entries(owners[lists.value_parent_indices().to_numpy()], keys, np.ones(len(keys)))
+        return entries.where(entries.users != NOBODY)
+
+    is_public = (network.group[:count] == NONE) & ~network.hidden[:count]
+    imported = uses(users, np.arange(len(users), dtype=np.int32))
+    written = uses(posts, np.where(is_public, network.author[:count], NOBODY).astype(np.int32))
+    return Subjects(Entries.joined(imported, written), [f"#{tag}" for tag in tags])

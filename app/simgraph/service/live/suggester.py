@@ -1,0 +1,159 @@
+"""Who to follow, in a server. Nothing is built before the first request, and nothing on the event loop."""
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from simgraph.accounts.blend import Recipe
+from simgraph.accounts.facts import Facts
+from simgraph.accounts.graph import Graph
+from simgraph.accounts.model import AccountModel
+from simgraph.accounts.registry import model_for
+from simgraph.accounts.votes import Links
+from simgraph.engine.state import State
+from simgraph.engine.suggesting import Suggestion, suggest
+from simgraph.network.changes import Stale
+from simgraph.network.ids import Ids
+from simgraph.network.links import FOLLOWS
+from simgraph.network.network import Network
+from simgraph.network.window import Window
+from simgraph.service.account_facts import facts_about
+from simgraph.service.home import Home
+from simgraph.service.live.replica import Replica
+from simgraph.service.live.slices import Slice
+from simgraph.service.suggesting import live_recipe
+from simgraph.store.log import Change
+
+# Follows count at once. Retweets, replies, hashtags, topics and fitted factors count from the next build,
+# which comes after so many seconds, or sooner once there have been so many events for each tie.
+_SECONDS, _GROWTH = 600, 0.1
+# After a build, wait this many times its length.
+_REST = 10
+_USERS_A_COPY = 1_000
+
+
+@dataclass
+class _Built:
+    graph: Graph
+    is_whole: bool  # False if Neo4j was down
+    models: dict[str, AccountModel] = field(default_factory=dict)
+    recipe: Recipe | None = None  # that of its blend
+
+
+class Suggester:
+    def __init__(self, home: Home, replica: Replica) -> None:
+        self._home, self._replica = home, replica
+        self._built: _Built | None = None
+        self._recipe, self._recipe_is_due = Recipe(), True
+        self._building, self._fitting = asyncio.Lock(), defaultdict[str, asyncio.Lock](asyncio.Lock)
+        self._events, self._built_at, self._rests_until = 0, 0.0, 0.0
+        replica.watchers.append(self._note)
+
+    async def suggest(self, user: str, model: str, limit: int) -> list[Suggestion]:
+        self._replica.current().user_number(user)  # an unknown user need not wait to hear so
+        turn = Slice()
+        while True:
+            if (built := self._current()) is None:
+                await self._build(self._built)
+            elif self._lacks(built, model):
+                await self._fit(built, model)
+            elif built.graph.catch_up(turn.is_over):
+                return suggest(built.graph, model, built.models[model], user, limit)
+            else:
+                await turn.give_way()
+
+    async def refresh(self) -> None:
+        """Keeps a graph that is in use current, so that requests find little left to do."""
+        if (built := self._built) is None:
+            return
+        turn = Slice()
+        while not built.graph.catch_up(turn.is_over):
+            await turn.give_way()
+        if self._current() is None or self._is_outdated(built):
+            await self._build(built)
+
+    def _current(self) -> _Built | None:
+        """After a reload, the old network no longer hears of blocks or follows, and must not answer."""
+        network = self._replica.current().state.network
+        return self._built if self._built and self._built.graph.network is network else None
+
+    def _lacks(self, built: _Built, model: str) -> bool:
+        is_due = self._recipe_is_due and self._replica.is_connected
+        return model not in built.models or (
+            model == "blend" and (is_due or built.recipe is not self._recipe)
+        )
+
+    def _is_outdated(self, built: _Built) -> bool:
+        now = time.monotonic()
+        if now < self._rests_until or not self._replica.is_connected:
+            return False
+        has_grown = self._events > _GROWTH * built.graph.ties.first_entries
+        return not built.is_whole or has_grown or (self._events > 0 and now > self._built_at + _SECONDS)
+
+    async def _build(self, replaced: _Built | None) -> None:
+        """A graph that is merely old serves meanwhile, and its models are ready again before it goes."""
+        async with self._building:
+            if self._built is not replaced:
+                return
+            began, state, is_whole = time.monotonic(), self._replica.engine.state, self._replica.is_connected
+            events, stale = self._events, state.network.follow_changes.watch()
+            links = await _copied_links(state.network)
+            built = _Built(await asyncio.to_thread(self._graph_of, state, links, stale, is_whole), is_whole)
+            for model in list(replaced.models) if replaced and self._current() else ():
+                await self._fit(built, model)
+            self._built, self._events, self._built_at = built, self._events - events, time.monotonic()
+            self._rests_until = self._built_at + _REST * (self._built_at - began)
+
+    def _graph_of(self, state: State, links: list[Links], stale: Stale, is_whole: bool) -> Graph:
+        network, bot_follows = state.network, self._home.settings.bot_follows
+        facts = facts_about(self._home, network.users) if is_whole else Facts()
+        graph = Graph(network, state.window, facts, bot_follows, Links.joined(*links), stale)
+        graph.ties.make_room()
+        return graph
+
+    async def _fit(self, built: _Built, model: str) -> None:
+        async with self._fitting[model]:
+            if model == "blend" and self._recipe_is_due and self._replica.is_connected:
+                await self._load_recipe()
+            if self._lacks(built, model):
+                recipe = self._recipe
+                built.models[model] = await asyncio.to_thread(_ready, model, built.graph, recipe)
+                built.recipe = recipe if model == "blend" else built.recipe
+
+    async def _load_recipe(self) -> None:
+        self._recipe_is_due = False
+        try:
+            self._recipe = await asyncio.to_thread(live_recipe, self._home.database) or Recipe()
+        except BaseException:
+            self._recipe_is_due = True
+            raise
+
+    def _note(self, change: Change) -> None:
+        self._recipe_is_due |= change.kind in ("ranker", "reload")
+        self._events += len(change.body) if change.kind == "events" else 0
+
+
+async def _copied_links(network: Network) -> list[Links]:
+    turn, links = Slice(), []
+    for start in range(0, len(network.users) + 1, _USERS_A_COPY):
+        users = np.arange(start, min(start + _USERS_A_COPY, len(network.users)), dtype=np.int32)
+        links.append(Links.read(network, users))
+        if turn.is_over():
+            await turn.give_way()
+    return links
+
+
+def _ready(name: str, graph: Graph, recipe: Recipe) -> AccountModel:
+    """The model, with the kernels loaded on a toy network, so that no request compiles one on the loop."""
+    toy = Network(Ids("abcd"))
+    toy.set_links(FOLLOWS, np.arange(3, dtype=np.int32), np.arange(1, 4, dtype=np.int32), np.zeros(3))
+    small = Graph.of(toy, Window(toy, 1, 0), Facts())
+    toy.link(FOLLOWS, 3, 1, 0)
+    toy.unlink(FOLLOWS, 2, 3)
+    small.catch_up()
+    for other in ("blend", "jaccard"):
+        suggest(small, other, model_for(other, small, replace(recipe, with_factors=False)), "a", 3)
+    return model_for(name, graph, recipe)
