@@ -22,6 +22,8 @@ class LocalOptions:
     bolt_port: int = 7687
     http_port: int = 7474
     """Both are preferences: a free port stands in for one that is taken."""
+    is_temporary: bool = False
+    """Whether the command that starts the server also stops it."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,10 @@ def scratch_home(settings: Settings, **changes: object) -> Iterator[Home]:
     """A home that is stopped and deleted on leaving."""
     with tempfile.TemporaryDirectory(prefix="simgraph-") as folder:
         inherited = {name: getattr(settings, name) for name in _INHERITED}
-        with Home(Settings.model_validate({"home": Path(folder).resolve(), **inherited, **changes})) as home:
+        with Home(
+            Settings.model_validate({"home": Path(folder).resolve(), **inherited, **changes}),
+            is_temporary=True,
+        ) as home:
             try:
                 yield home
             finally:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 class Home:
     """Every use case takes one. Nothing is started or connected to before it is needed."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, *, is_temporary: bool = False) -> None:
+        self.settings, self._is_temporary = settings, is_temporary
         self.migrated: list[str] = []
 
     def __enter__(self) -> Self:
@@ -47,6 +47,7 @@ class Home:
             page_cache_mb=settings.page_cache_mb,
             bolt_port=settings.bolt_port,
             http_port=settings.http_port,
+            is_temporary=self._is_temporary,
         )
         return LocalServer(settings.home, options, _answers)
 

@@ -28,7 +28,7 @@ class StoredState(BaseModel):
     bluesky_feeds: list[str] = []  # the URIs that `bluesky publish` has made
 
     def now(self, wall_clock: float) -> float:
-        return self.newest if self.clock == "archive" and self.newest is not None else wall_clock
+        return (self.newest or 0) if self.clock == "archive" else wall_clock
 
 
 def read_state(database: Database) -> StoredState:

@@ -95,7 +95,7 @@ def command_in(home: Home, *arguments: object) -> tuple[list[str], dict[str, str
 
 def simadmin(home: Home, *arguments: object) -> Ran:
     """Time a whole command, as a user would meet it."""
-    command, environment = command_in(home, *arguments, "--json")
+    command, environment = command_in(home, *arguments, *([] if "--help" in arguments else ["--json"]))
     with progress.task(f"simadmin {arguments[0]}"):
         began = time.perf_counter()
         with subprocess.Popen(

@@ -43,5 +43,5 @@ def run(load: Load) -> Iterator[Figure]:
     work = f"durable events in batches of {_BATCH:,}"
     yield at_least(work, len(events) / seconds, "events/s", 12_000)
     yield faster(work, len(events) / seconds, "events/s", "bare MERGE", theirs, 0.6)
-    for part, megabytes in enumerate(memory, start=1):
-        yield at_most(f"the server's memory after {part}/{_PARTS} of the replay", megabytes, "MB", 1500)
+    for place, megabytes in enumerate(memory, start=1):
+        yield at_most(f"the server's memory after {place}/{_PARTS} of the replay", megabytes, "MB", 1500)

@@ -33,7 +33,8 @@ class Target:
 
     def request(self, path: str, body: Any = None) -> bytes:
         content = b"" if body is None else json.dumps(body).encode()
-        head = f"{'POST' if content else 'GET'} {path} HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer {self._key}\r\n"
+        head = f"{'POST' if content else 'GET'} {path} HTTP/1.1\r\n"
+        head += f"Host: bench\r\nAuthorization: Bearer {self._key}\r\n"
         return (
             f"{head}Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n".encode()
             + content
@@ -62,7 +63,7 @@ class Target:
         return answered / (time.perf_counter() - began)
 
     async def pace(self, requests: Iterable[bytes], rate: float) -> float:
-        """The 99th percentile in ms at a steady rate, from when each request was due, so a stall counts whole."""
+        """The p99 in ms at a steady rate, from when each request was due, so a stall counts whole."""
         idle, latencies = [await self._connect() for _ in range(16)], []
 
         async def send(request: bytes, due: float) -> None:
@@ -90,7 +91,7 @@ class Target:
 
 @contextmanager
 def serving(home: Home) -> Iterator[Target]:
-    """`simadmin serve` on a running database, with default settings except that it starts no job by itself."""
+    """`simadmin serve` on a running database, with default settings but for starting no job itself."""
     home.server.start()
     command, environment = command_in(home, "serve", "--port", 0)
     key, began = secrets.token_hex(), time.perf_counter()

@@ -1,0 +1,142 @@
+"""What a server does over time: by itself, beside others, and through crashes."""
+
+import itertools
+import os
+import re
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import httpx
+import psutil
+import pytest
+
+import slow
+from graphs import frames_of
+from neo4j_fixtures import own_home
+from served import Server, event, eventually, retweet
+from simgraph.service.importing import import_tables
+from simgraph.store import state
+
+
+def is_served(server, user):
+    response = server.http.get(f"/v1/users/{user}/recommendations?model=simgraph")
+    return response.status_code == 200 and response.json()["items"]
+
+
+def test_a_service_that_began_empty_ends_up_with_personal_feeds(start_server):
+    server = start_server(rebuild_hours=1, new_user_seconds=0.1)
+    assert server.page("anyone") == {"items": [], "cursor": None}
+    crowd = [retweet(f"u{n}", f"p{n // 2}") for n in range(20)]
+    server.send(*crowd, retweet("u0", "news"))
+    assert eventually(lambda: is_served(server, "u1"))[0]["because"] == ["u0"]
+
+    server.send(retweet("newcomer", "p0"))
+    assert eventually(lambda: is_served(server, "newcomer"))[0]["post"] == "news"
+    assert server.get("/v1/jobs")["items"][-1]["result"]["edges"] == 20
+
+
+def test_servers_follow_the_cli_and_each_other(start_server, home, simadmin):
+    first = start_server(api_key="", beta=0)
+    admin = re.search(r"sg_\S+", first.said)[0]
+    second = start_server("--workers", "2", api_key="", beta=0)
+    assert "sg_" not in second.said
+    assert admin not in str(home.database.run("MATCH (n) RETURN properties(n)"))
+    reader = simadmin("keys", "create", "site", "--json")["key"]
+    first.http.headers["Authorization"], second.http.headers["Authorization"] = (
+        f"Bearer {admin}",
+        f"Bearer {reader}",
+    )
+
+    import_tables(home, frames_of(*slow.random_network(0), int(time.time())))
+    simadmin("rebuild", "--engine", "native")
+    eventually(lambda: is_served(first, "007") and is_served(second, "007"))
+    listed = simadmin("recommend", "007", "--model", "simgraph", "--beta", 0, "--limit", 100, "--json")[
+        "items"
+    ]
+    expected = pytest.approx({item["post"]: item["score"] for item in listed}, abs=1e-12)
+    eventually(
+        lambda: first.scores("007", limit=100) == expected and second.scores("007", limit=100) == expected
+    )
+
+    cursor = first.page("007", model="simgraph", limit=2)["cursor"]
+    assert second.page("007", cursor=cursor, limit=1)["items"][0]["post"] == listed[2]["post"]
+    first.send(event("hide", post=listed[0]["post"]))
+    eventually(lambda: listed[0]["post"] not in second.scores("007"))
+
+    assert second.http.post("/v1/events", json=[]).status_code == 403
+    simadmin("keys", "revoke", "site")
+    eventually(lambda: second.http.get("/v1/status").status_code == 401)
+    assert [key["name"] for key in simadmin("keys", "list", "--json")["items"]] == ["first"]
+
+
+def test_a_full_queue_says_429_and_an_archive_wants_times(start_server, home, simadmin):
+    simadmin("clock", "archive")
+    server = start_server(write_queue_events=3)
+    assert server.http.post("/v1/events", json=[retweet("a", "p")]).status_code == 409
+    with ThreadPoolExecutor() as pool:
+        with state.locked(home.database):
+            waiting = pool.submit(server.send, *(retweet(user, "p", time=10**9) for user in "abc"))
+            eventually(lambda: "simgraph_queued_events 3" in server.http.get("/metrics").text)
+            refused = server.http.post("/v1/events", json=[retweet("d", "p", time=10**9)])
+        waiting.result()
+    assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
+    assert [server.get("/v1/status")[name] for name in ("retweets", "now", "live_posts")] == [3, 10**9, 1]
+
+
+def write_until(server, crash):
+    """The users whose retweets were acknowledged, of eight writers that meet a crash."""
+    acknowledged, numbers, has_crashed = [], itertools.count(), threading.Event()
+
+    def write():
+        with suppress(httpx.TransportError):
+            while not has_crashed.is_set():
+                user = f"u{next(numbers)}"
+                if server.http.post("/v1/events", json=[retweet(user, "p")]).status_code == 200:
+                    acknowledged.append(user)
+
+    with ThreadPoolExecutor(8) as pool:
+        writers = [pool.submit(write) for _ in range(8)]
+        try:
+            eventually(lambda: len(acknowledged) > 150)
+            crash()
+        finally:
+            has_crashed.set()
+    for writer in writers:
+        writer.result()
+    return set(acknowledged)
+
+
+def stored_sharers(home):
+    return set(
+        home.database.run("MATCH (user)-[:RETWEETED]->(:Post {id: 'p'}) RETURN collect(user.id)")[0][0]
+    )
+
+
+def test_every_acknowledged_event_outlives_the_server(start_server, home):
+    server = start_server()
+    assert write_until(server, server.process.kill) <= stored_sharers(home)
+
+
+def test_every_acknowledged_event_outlives_neo4j_and_the_server_recovers_alone(tmp_path):
+    with own_home() as home:
+        home.server.start()
+        server = Server(
+            os.environ | {"SIMGRAPH_HOME": str(home.settings.home)}, tmp_path / "log", heap_mb=512
+        )
+        try:
+            acknowledged = write_until(server, psutil.Process(home.server.status().pid).kill)
+            eventually(lambda: not server.is_ready())
+            assert server.http.post("/v1/events", json=[retweet("late", "p")]).status_code == 503
+            assert list(server.scores("stranger", "feed")) == ["p"]
+
+            eventually(server.is_ready)
+            server.send(retweet("after", "p"))
+            assert acknowledged | {"after"} <= stored_sharers(home)
+
+            home.server.stop()
+            eventually(lambda: not server.is_ready())
+            assert not home.server.revive(), "a database that was stopped stays stopped"
+        finally:
+            assert server.stop() == 0

@@ -1,0 +1,88 @@
+"""Puts plain sets and dictionaries into the product's arrays and into Neo4j, and gets them back."""
+
+import numpy as np
+import pandas as pd
+
+from simgraph.network.ids import Ids
+from simgraph.network.links import LINKS
+from simgraph.network.network import NOBODY
+from simgraph.network.rows import Rows
+from simgraph.store.events import Submission, commit
+
+
+def rows_of(pairs, row_ids: Ids, key_ids: Ids, count=None):
+    """From a set of pairs of ids, or a dictionary that gives each a value."""
+    values = list(pairs.values()) if isinstance(pairs, dict) else np.ones(len(pairs))
+    rows, keys = [row_ids.add(row) for row, _ in pairs], [key_ids.add(key) for _, key in pairs]
+    return Rows.of(count or len(row_ids), rows, keys, values)
+
+
+def pairs_of(rows, row_ids, key_ids):
+    sources, targets, values = rows.entries()
+    return dict(
+        zip(zip(row_ids.named(sources), key_ids.named(targets), strict=True), values.tolist(), strict=True)
+    )
+
+
+def facts_of(network):
+    """All that a network knows, free of its numbering."""
+    users, posts = network.users, network.posts
+
+    def name(ids, number):
+        return None if number == NOBODY else ids[number]
+
+    return {
+        "users": {id_: bool(network.opted_out[n]) for n, id_ in enumerate(users) if not network.erased[n]},
+        "posts": {
+            id_: (
+                None if np.isnan(network.at[n]) else network.at[n],
+                network.is_published[n],
+                network.hidden[n],
+                name(users, network.author[n]),
+                name(network.languages, network.language[n]),
+                name(network.groups, network.group[n]),
+            )
+            for n, id_ in enumerate(posts)
+            if not network.deleted[n]
+        },
+        **{
+            link.table: {
+                pair: time
+                for pair, time in pairs_of(
+                    network.links[link], users, users if link.to == "user" else posts
+                ).items()
+                if link.to == "user" or network.find_post(pair[1]) is not None
+            }
+            for link in LINKS
+        },
+    }
+
+
+def frames_of(shares, follows, time):
+    """Tables in which a third of the shares are likes, and another third both."""
+    shares = pd.DataFrame(sorted(shares), columns=["user", "post"]).assign(time=time)
+    return {
+        "retweets": shares[shares.index % 3 != 0],
+        "likes": shares[shares.index % 3 != 1],
+        "follows": pd.DataFrame(sorted(follows), columns=["follower", "followee"]),
+    }
+
+
+def send(home, *events):
+    commit(home.database, [Submission(list(events))])
+
+
+def stored_edges(home, relationship):
+    rows = home.database.run(
+        f"MATCH (a)-[edge:{relationship}]->(b) RETURN collect([a.id, b.id, edge.score])"
+    )[0][0]
+    edges = {(a, b): score for a, b, score in rows}
+    assert len(edges) == len(rows), "an edge is there twice"
+    return edges
+
+
+def stored_graph(home):
+    """Every user, post, tombstone and link, with all properties."""
+    nodes = "MATCH (n:User|Post|SimGraphTombstone) RETURN labels(n)[0] AS l, n.id, n {.*} ORDER BY l, n.id"
+    links = "MATCH (a)-[r]->(b) RETURN type(r), a.id, b.id, properties(r) ORDER BY type(r), a.id, b.id"
+    return [tuple(row) for text in (nodes, links) for row in home.database.run(text)]

@@ -1,0 +1,66 @@
+import random
+
+import numpy as np
+import pytest
+
+from simgraph.network.ids import Ids
+from simgraph.network.rows import Rows
+from simgraph.network.text import hashtags_in
+from slow import AWKWARD_IDS
+
+
+def as_dict(rows):
+    sources, keys, values = (column.tolist() for column in rows.entries())
+    pairs = list(zip(sources, keys, strict=True))
+    assert pairs == sorted(set(pairs))
+    return dict(zip(pairs, values, strict=True))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_behave_as_a_dictionary_of_pairs(seed):
+    draw, rows, expected = random.Random(seed), Rows(8), {}
+    for _ in range(1500):
+        row, key, value = draw.randrange(8), draw.randrange(60), draw.random()
+        some = np.array(draw.sample(range(8), 3), np.int32)
+        match draw.choices(["put", "add", "remove", "everywhere", "clear"], [60, 20, 15, 2, 1])[0]:
+            case "put":
+                rows.put(row, key, value)
+                expected[row, key] = value
+            case "add":
+                newcomers = rows.add_to_column(some, key, np.full(3, value))
+                assert newcomers.tolist() == [other for other in some if (other, key) not in expected]
+                expected |= {(other, key): expected.get((other, key), 0) + value for other in some.tolist()}
+            case "remove":
+                rows.remove(row, key)
+                expected.pop((row, key), None)
+            case "everywhere":
+                rows.remove_everywhere(key)
+                expected = {pair: kept for pair, kept in expected.items() if pair[1] != key}
+            case "clear":
+                rows.clear(row)
+                expected = {pair: kept for pair, kept in expected.items() if pair[0] != row}
+        assert rows.get(row, key) == expected.get((row, key))
+    assert as_dict(rows) == expected
+    assert as_dict(rows.transposed(60)) == {(key, row): value for (row, key), value in expected.items()}
+
+
+def test_a_repeated_pair_keeps_its_smallest_value():
+    assert as_dict(Rows.of(3, [2, 0, 2, 2], [5, 1, 5, 4], [9, 1, 3, 7])) == {(0, 1): 1, (2, 4): 7, (2, 5): 3}
+
+
+def test_memory_follows_what_is_held_not_what_ever_was():
+    rows = Rows(10)
+    for key in range(20_000):
+        rows.put(key % 10, key, 0.0)
+        if key % 100 == 99:
+            for row in range(10):
+                rows.clear(row)
+    assert len(rows.arrays[1]) < 1_000
+
+
+def test_ids_rank_by_code_point():
+    assert Ids(AWKWARD_IDS).ranks().tolist() == [0, 2, 1, 3, 4, 5, 6, 7, 8]
+
+
+def test_hashtags_are_found_in_any_script():
+    assert hashtags_in("#NLP and #हिन्दी, #nlp; not a&#39;b, x/#y or #1") == ["nlp", "हिन्दी"]
