@@ -68,7 +68,7 @@ class Startup:
         """False when another program took a port between its choice and its use."""
         configure_server(self.layout, self.distribution, run.ports, run.memory)
         run.save(self.layout)
-        until = "" if self._options.is_temporary else " It keeps running until `simadmin db stop`."
+        until = "" if self.options.is_temporary else " It keeps running until `simadmin db stop`."
         progress.note(f"Starting Neo4j at {run.uri}.{until}")
         jvm = java.command(self.distribution, run.memory.heap_mb, "-XX:+UseG1GC")
         server = process.spawn(jvm, self.layout)
