@@ -1,5 +1,7 @@
 """The commands that read and write tables."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,13 +12,17 @@ from simgraph.cli.output import print_json, print_result, print_table, printable
 
 app = typer.Typer()
 
+_PASSWORD = "SOURCE_NEO4J_PASSWORD"
+
 FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that holds no tables yet.")]
 FormatOption = Annotated[Literal["csv", "parquet"], typer.Option(help="The tables' file format.")]
 
 
 @app.command("import")
 def import_(
-    paths: Annotated[list[Path], typer.Argument(help="Tables, or folders of them (not their subfolders).")],
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Tables or platform files, or folders (not their subfolders).")
+    ] = None,
     kind: Annotated[
         str | None,
         typer.Option(help="What the tables hold, where the header does not tell: likes, blocks, ..."),
@@ -25,17 +31,36 @@ def import_(
         str | None,
         typer.Option(help="user=who,post=what names the columns; follower,followee stands in for a header."),
     ] = None,
+    from_neo4j: Annotated[
+        str | None,
+        typer.Option(
+            metavar="bolt://[USER@]HOST:PORT[/DATABASE]",
+            help=f"Read another Neo4j in place of files. Its password is asked for, or is ${_PASSWORD}.",
+        ),
+    ] = None,
+    query: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND=CYPHER", help="With --from-neo4j, once for each table: what returns it."),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how each file reads; write nothing.")
     ] = False,
     home: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Add users, follows, posts and shares from files."""
-    from simgraph.service.importing import import_tables
+    """Add users, follows, posts and shares from files, or from another Neo4j."""
+    if bool(paths) == bool(from_neo4j):
+        raise typer.BadParameter("Name either files or --from-neo4j.")
+    if bool(query) != bool(from_neo4j) or (from_neo4j and (kind or columns)):
+        raise typer.BadParameter("--from-neo4j takes --query, in place of --kind and --columns.")
+    from simgraph.service.importing import import_graph, import_tables
 
     with opened(home) as network:
-        result = import_tables(network, paths, kind=kind, columns=columns, dry_run=dry_run)
+        if from_neo4j:
+            queries = _by_kind(query or [])
+            result = import_graph(network, from_neo4j, _source_password(), queries, dry_run=dry_run)
+        else:
+            result = import_tables(network, paths or [], kind=kind, columns=columns, dry_run=dry_run)
     if json:
         print_json(result)
     else:
@@ -87,6 +112,19 @@ def generate(
 
     with opened(home):
         print_result(generate_tables(**shape), json)
+
+
+def _by_kind(queries: list[str]) -> dict[str, str]:
+    by_kind = {kind.strip(): text for kind, _, text in (query.partition("=") for query in queries)}
+    if len(by_kind) < len(queries) or not all(by_kind.values()):
+        raise typer.BadParameter("Give each kind once, as in --query 'follows=MATCH ... RETURN ...'.")
+    return by_kind
+
+
+def _source_password() -> str:
+    if _PASSWORD in os.environ or not sys.stdin.isatty():
+        return os.environ.get(_PASSWORD, "")
+    return str(typer.prompt("That Neo4j's password", hide_input=True, err=True))
 
 
 def _print_import(result: dict[str, Any], dry_run: bool) -> None:

@@ -81,6 +81,21 @@ AnyEvent = Annotated[
 BATCH: TypeAdapter[list[Any]] = TypeAdapter(
     Annotated[list[AnyEvent], Field(max_length=MAX_BATCH_EVENTS), FailFast()]
 )
+_ONE: TypeAdapter[Any] = TypeAdapter(AnyEvent)
+
+
+def read_event(content: bytes) -> Event:
+    """One event from a file, where no arrival can stand in for its time. A fault is a ValueError."""
+    try:
+        row = _ONE.validate_json(content)
+    except ValidationError as error:
+        fault = error.errors(include_url=False)[0]
+        raise ValueError(f"{(fault['loc'][1:] or ['type'])[0]}: {fault['msg']}") from None
+    time = row.pop("time", None)
+    if time is None and row["type"] in ("post", "retweet", "like"):
+        raise ValueError("time is empty")
+    seconds = time.timestamp() if isinstance(time, datetime) else time or 0
+    return Event(time=int(seconds), dated=time is not None, **row)
 
 
 def read_events(content: bytes, now: int, *, is_archive: bool) -> list[Event]:

@@ -39,6 +39,10 @@ class Hints:
             )
         return cls(KINDS[kind] if kind else None, renamed, ordered)
 
+    @property
+    def any_given(self) -> bool:
+        return bool(self.kind or self.renamed or self.ordered)
+
     def check(self, layout: Layout) -> None:
         """An optional column that was asked for must not go missing in silence."""
         for name, column in self.renamed.items():

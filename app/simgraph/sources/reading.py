@@ -7,11 +7,12 @@ import shutil
 import tempfile
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, TextIO, cast
 from xml.etree.ElementTree import ParseError
 
 import pandas as pd
@@ -22,17 +23,26 @@ from simgraph.errors import InvalidInputError
 from simgraph.network.tables import Batch
 from simgraph.sources import rejects
 from simgraph.sources.files import File, decompressed, list_files, members_of
-from simgraph.sources.formats.chunks import Chunk
+from simgraph.sources.formats.chunks import BadRow, Chunk
 from simgraph.sources.formats.delimited import read_delimited
 from simgraph.sources.formats.json_lines import read_json_lines
-from simgraph.sources.formats.typed import read_frame, read_parquet
+from simgraph.sources.formats.typed import read_frame, read_parquet, read_rows
 from simgraph.sources.headers import NotATableError, Recogniser
 from simgraph.sources.hints import Hints
 from simgraph.sources.kinds import kinds_named_by
+from simgraph.sources.platforms.batching import Batcher, Reasons
+from simgraph.sources.platforms.documents import documents_in
+from simgraph.sources.platforms.recognising import (
+    HEAD_BYTES,
+    X_ARCHIVE_FILES,
+    Platform,
+    platform_of,
+    x_archive,
+)
 from simgraph.sources.rows import RowReader
 from simgraph.sources.summary import Summary, TableSummary
 
-Inputs = Sequence[Path] | Mapping[str, pd.DataFrame]
+Inputs = Sequence[Path] | Mapping[str, pd.DataFrame | Iterator[Sequence[object]]]
 
 _DAMAGE = (
     OSError,
@@ -57,12 +67,14 @@ class Reading:
     scratch: Path
     rejects: rejects.Rejects
     summary: Summary = field(default_factory=Summary)
+    rows_read: int = 0  # kept by whoever takes the batches
+    _opted_out: Reasons = field(default_factory=lambda: defaultdict(set))
 
     def batches(self, inputs: Inputs) -> Iterator[Batch]:
         if isinstance(inputs, Mapping):
-            for name, frame in inputs.items():
+            for name, rows in inputs.items():
                 with self._naming(name):
-                    yield from self._table(name, read_frame(frame, Recogniser(name, self.hints)))
+                    yield from self._table(name, _read_given(rows, Recogniser(name, self.hints)))
         else:
             for file in list_files(inputs):
                 yield from self._from_disk(file)
@@ -87,6 +99,8 @@ class Reading:
                         yield batch
 
     def _skips(self, file: File) -> bool:
+        if file.path.name in X_ARCHIVE_FILES:
+            raise _Refusal(f"{file.name}: {x_archive()}")
         if not file.may_be_table:
             self.summary.skipped[file.name] = "not a table"
         return not file.may_be_table
@@ -99,11 +113,11 @@ class Reading:
                         yield from self._file(stream, inner)
 
     def _file(self, raw: IO[bytes], file: File) -> Iterator[Batch]:
-        """Picks the reader by content. One for a platform's own format would yield its batches here."""
+        """Picks the reader by content."""
         recogniser = Recogniser(file.title, self.hints)
         doubtful = not file.is_table and not kinds_named_by(file.title)
         with self._naming(file.name, doubtful), decompressed(raw, file) as unpacked:
-            stream = io.BufferedReader(cast(Any, unpacked))
+            stream = io.BufferedReader(cast(Any, unpacked), HEAD_BYTES)
             start = stream.peek()
             if start.startswith(rejects.HEADER):
                 self.summary.skipped[file.name] = "the bad rows of an earlier import"
@@ -114,7 +128,29 @@ class Reading:
                 with self._seekable(stream, unpacked is raw) as whole:
                     yield from self._workbook(whole, file)
             else:
-                yield from self._table(file.name, _read_text(stream, file, recogniser))
+                yield from self._text(stream, file, recogniser)
+
+    def _text(self, stream: "io.BufferedReader[Any]", file: File, recogniser: Recogniser) -> Iterator[Batch]:
+        start = stream.peek()
+        encoding = "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+        head, text = start.decode(encoding, errors="ignore"), io.TextIOWrapper(stream, encoding, newline="")
+        platform = platform_of(head)
+        # Our own events are flat, so --kind or --columns can mean them as a table.
+        if platform and (platform.name != "events" or not self.hints.any_given):
+            return self._platform(file.name, platform, documents_in(text, head))
+        return self._table(file.name, _read_table(text, head, file, recogniser))
+
+    def _platform(
+        self, name: str, platform: Platform, documents: Iterable[tuple[int, Any] | BadRow]
+    ) -> Iterator[Batch]:
+        batcher, bad = Batcher(platform.read, self.now, self._opted_out, self.rows_read), 0
+        for batches, bad_rows in batcher.through(documents):
+            self.rejects.add(name, bad_rows)
+            bad += len(bad_rows)
+            yield from batches
+        for kind, rows in batcher.counts.items() or [("posts", 0)]:
+            self.summary.files.append(TableSummary(name, platform.name, kind, {}, {}, [], rows, bad))
+            bad = 0
 
     def _workbook(self, stream: IO[bytes], file: File) -> Iterator[Batch]:
         from simgraph.sources.formats.workbook import read_sheet, sheets_of  # openpyxl is slow to load
@@ -170,14 +206,15 @@ class Reading:
             ) from None
 
 
-def _read_text(stream: "io.BufferedReader[Any]", file: File, recogniser: Recogniser) -> Iterable[Chunk]:
-    start = stream.peek()
-    encoding = "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    opening = "".join(start.decode(encoding, errors="ignore").split())
-    if not opening and len(start) < 100:
+def _read_given(rows: pd.DataFrame | Iterator[Sequence[object]], recogniser: Recogniser) -> Iterator[Chunk]:
+    return read_rows(rows, recogniser) if isinstance(rows, Iterator) else read_frame(rows, recogniser)
+
+
+def _read_table(text: TextIO, head: str, file: File, recogniser: Recogniser) -> Iterable[Chunk]:
+    opening = "".join(head.split(maxsplit=1))
+    if not opening and len(head) < 100:
         return ()
     if opening.startswith("[{"):
         raise NotATableError("it is one JSON list. Save it as JSON Lines, with one object on each line.")
-    text = io.TextIOWrapper(stream, encoding, newline="")
     is_json = opening.startswith("{") or file.suffix in {".jsonl", ".ndjson"}
     return (read_json_lines if is_json else read_delimited)(text, recogniser)

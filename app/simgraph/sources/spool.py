@@ -23,6 +23,13 @@ def _from_each(links: tuple[Link, ...], columns: str) -> str:
     return " UNION ALL ".join(f"SELECT {columns} FROM read_{link.table}" for link in links)
 
 
+# What rows hold only as they are read. `record` is the key by which a later row can undo a link.
+_AUTHOR, _RECORD = pa.field("author", pa.string()), pa.field("record", pa.string())
+_EXTRA: dict[str, pa.Schema] = {
+    **{link.table: pa.schema([_AUTHOR, _RECORD]) for link in LINKS},
+    "undoings": pa.schema(dict.fromkeys(("link", "source", "target", "record"), pa.string())),
+}
+
 _TO_USERS = tuple(link for link in LINKS if link.to == "user")
 _TO_POSTS = tuple(link for link in LINKS if link.to == "post")
 
@@ -76,8 +83,16 @@ def _links(link: Link) -> str:
     return f"""
     SELECT s.n AS source, t.n AS target, {"max" if link is SHOW_LESS else "min"}(time) AS time,
         arg_max(weight, seq) AS weight
-    FROM read_{link.table} JOIN user_ids s ON s.id = source JOIN {link.to}_ids t ON t.id = target
+    FROM read_{link.table} made {_unless_undone(link, "target")} {_unless_undone(link, "record")}
+    JOIN user_ids s ON s.id = made.source JOIN {link.to}_ids t ON t.id = made.target
     GROUP BY ALL"""
+
+
+def _unless_undone(link: Link, by: str) -> str:
+    return f"""
+    ANTI JOIN (
+        SELECT source, {by}, max(seq) AS last FROM read_undoings WHERE link = '{link.table}' GROUP BY ALL
+    ) by_{by} ON by_{by}.source = made.source AND by_{by}.{by} = made.{by} AND by_{by}.last > made.seq"""
 
 
 def open_spool(folder: Path) -> duckdb.DuckDBPyConnection:
@@ -92,17 +107,21 @@ def open_spool(folder: Path) -> duckdb.DuckDBPyConnection:
         }
     )
     db.execute("SET enable_progress_bar = false")
-    for table, schema in SCHEMAS.items():
-        db.from_arrow(schema.append(pa.field("seq", pa.int64())).empty_table()).create(f"read_{table}")
-    for link in SHARES:
-        db.execute(f"ALTER TABLE read_{link.table} ADD author VARCHAR")
+    for table in SCHEMAS | _EXTRA:
+        db.from_arrow(schema_as_read(table).empty_table()).create(f"read_{table}")
     return db
+
+
+def schema_as_read(table: str) -> pa.Schema:
+    return pa.schema([*SCHEMAS.get(table, ()), *_EXTRA.get(table, ()), pa.field("seq", pa.int64())])
 
 
 def add(db: duckdb.DuckDBPyConnection, batch: Batch, rows_before: int) -> None:
     """Columns that the batch lacks are unknown."""
-    order = pa.array(np.arange(rows_before, rows_before + len(batch.rows)))
-    db.register("batch", batch.rows.append_column("seq", order))
+    rows = batch.rows
+    if "seq" not in rows.column_names:
+        rows = rows.append_column("seq", pa.array(np.arange(rows_before, rows_before + len(rows))))
+    db.register("batch", rows)
     db.execute(f"INSERT INTO read_{batch.table} BY NAME FROM batch")
     db.unregister("batch")
 

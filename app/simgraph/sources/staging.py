@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from simgraph import progress
 from simgraph.errors import SimGraphError
+from simgraph.network.events import Event
 from simgraph.network.links import LINKS, SHARES
 from simgraph.network.tables import SCHEMAS
 from simgraph.network.text import tombstone_of
@@ -70,6 +71,17 @@ class Staged:
         query = f"SELECT {columns} FROM {table} t ORDER BY {_order(table)}"
         return self._db.execute(query).to_arrow_table().cast(schema)
 
+    def undoings(self, size: int) -> Iterator[list[Event]]:
+        """Those that name their link, which may be one from before this import."""
+        undo = {
+            link.table: (link.undo_event or "", "target" if link.to == "user" else "post") for link in LINKS
+        }
+        query = "SELECT DISTINCT link, source, target FROM read_undoings WHERE target NOTNULL"
+        with self._db.cursor() as cursor:
+            cursor.execute(query)
+            while rows := cursor.fetchmany(size):
+                yield [Event(undo[link][0], 0, user, **{undo[link][1]: to}) for link, user, to in rows]
+
     def write_neo4j_csv(self, folder: Path) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
         """Files for `neo4j-admin database import`: the nodes by label, the relationships by type."""
         return neo4j_csv.write(self._db, folder)
@@ -127,10 +139,9 @@ def stage(
 
 
 def _load(db: duckdb.DuckDBPyConnection, reading: Reading, inputs: Inputs) -> Staged:
-    rows = 0
     for batch in reading.batches(inputs):
-        spool.add(db, batch, rows)
-        rows += len(batch.rows)
+        spool.add(db, batch, reading.rows_read)
+        reading.rows_read += len(batch.rows)
     staged = Staged(db, reading.summary)
     with progress.task("Merging repeated rows"):
         spool.consolidate(db)

@@ -1,6 +1,7 @@
-"""Parquet files and pandas frames, whose columns have types. A row's number stands in for its line."""
+"""Parquet files, frames and query results, whose columns have types. A row's number stands for its line."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, islice
 from typing import IO
 
 import numpy as np
@@ -33,6 +34,16 @@ def read_frame(frame: pd.DataFrame, recogniser: Recogniser) -> Iterator[Chunk]:
     for start in range(0, max(len(frame), 1), CHUNK_ROWS):
         rows = frame.iloc[start : start + CHUNK_ROWS]
         yield _chunk("frame", layout, {i: _from_pandas(rows.iloc[:, i]) for i in layout.used}, start)
+
+
+def read_rows(rows: Iterator[Sequence[object]], recogniser: Recogniser) -> Iterator[Chunk]:
+    """The result of a query: the names of its columns, then its rows."""
+    layout = recogniser.layout([str(name) for name in next(rows)])
+    for start in count(0, CHUNK_ROWS):
+        some = list(islice(rows, CHUNK_ROWS))
+        yield _chunk("query", layout, {i: texts_of(row[i] for row in some) for i in layout.used}, start)
+        if len(some) < CHUNK_ROWS:
+            return
 
 
 def _from_pandas(column: pd.Series) -> pa.Array:

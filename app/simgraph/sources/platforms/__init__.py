@@ -1,0 +1,1 @@
+"""What platforms and their collectors write. Each reader turns one JSON object into entries."""

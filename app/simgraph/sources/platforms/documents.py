@@ -1,0 +1,71 @@
+"""The objects in a JSON file: one a line, in a list, or spread over many lines."""
+
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any, TextIO
+
+import ijson
+import orjson
+
+from simgraph.errors import InvalidInputError
+from simgraph.sources.formats.chunks import BadRow
+
+# A page of 500 tweets with all its expansions is one line of several million characters.
+MAX_DOCUMENT_LENGTH = 32_000_000
+
+
+def documents_in(text: TextIO, head: str) -> Iterator[tuple[int, Any] | BadRow]:
+    """Each with its line, or its place in the list. `head` is how the text begins."""
+    first = head.lstrip().partition("\n")[0].strip()
+    is_list = first.startswith("[")
+    if first == "{" or (is_list and not _is_json(first)):
+        return _in_stream(text, "item" if is_list else "")
+    return _in_lines(text)
+
+
+def _in_lines(text: TextIO) -> Iterator[tuple[int, Any] | BadRow]:
+    for number, line in enumerate(iter(lambda: text.readline(MAX_DOCUMENT_LENGTH), ""), start=1):
+        if len(line) == MAX_DOCUMENT_LENGTH:
+            raise _too_long()
+        try:
+            value = orjson.loads(line)
+        except orjson.JSONDecodeError as error:
+            if not line.isspace():
+                yield BadRow(number, f"not JSON: {error.msg}", line.strip())
+            continue
+        for document in value if isinstance(value, list) else (value,):
+            yield number, document
+
+
+def _in_stream(text: TextIO, path: str) -> Iterator[tuple[int, Any]]:
+    place = unfinished = 0
+
+    def read(size: int) -> bytes:
+        nonlocal unfinished
+        if (unfinished := unfinished + size) > MAX_DOCUMENT_LENGTH:
+            raise _too_long()
+        return text.read(size).encode()
+
+    try:
+        for document in ijson.items(SimpleNamespace(read=read), path, multiple_values=True):
+            place, unfinished = place + 1, 0
+            yield place, document
+    except ijson.JSONError as error:
+        cause = str(error).splitlines()[0][:100]
+        raise InvalidInputError(
+            f"its JSON breaks after {place:,} objects ({cause}). Check that it is whole."
+        ) from None
+
+
+def _is_json(line: str) -> bool:
+    try:
+        orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return False
+    return True
+
+
+def _too_long() -> InvalidInputError:
+    return InvalidInputError(
+        f"one JSON value is over {MAX_DOCUMENT_LENGTH:,} characters long. Save one object on each line."
+    )

@@ -1,0 +1,82 @@
+"""What a platform's reader yields: events, and the few things that need a memory to become events."""
+
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
+
+from simgraph.network.events import Event
+from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
+
+Document = dict[str, Any]
+
+
+class Keyed(NamedTuple):
+    """A link that is made or undone through a record. An undoing names only the record's key."""
+
+    event: Event
+    key: str
+
+
+class Standing(NamedTuple):
+    """A reason not to recommend an account begins or ends. It is opted out while any holds."""
+
+    user: str
+    time: int
+    reason: Literal["declared", "inactive"]
+    holds: bool
+
+    def applied_to(self, reasons: set[str]) -> list[Event]:
+        was_out = bool(reasons)
+        (reasons.add if self.holds else reasons.discard)(self.reason)
+        kind = "opt_out" if reasons else "opt_in"
+        return [] if was_out == bool(reasons) else [Event(kind, self.time, self.user)]
+
+
+Entry = Event | Keyed | Standing
+Reader = Callable[[Document], Iterable[Entry]]
+
+NOT_PUBLIC = Event("not_public", 0)  # stands for a post that was left out, so that it can be counted
+
+# What reading an object of the wrong shape raises.
+MALFORMED = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+
+
+def why_malformed(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"it has no {error.args[0]!r:.60}"
+    if isinstance(error, ValueError):
+        return str(error)[:200]
+    return f"a field has the wrong type ({error})"
+
+
+def id_of(value: object) -> str:
+    if type(value) is str and 0 < len(value) <= MAX_ID_LENGTH:
+        return value
+    if type(value) is int:
+        return str(value)
+    raise ValueError(f"{value!r:.60} is not an id or name of 1 to {MAX_ID_LENGTH} characters")
+
+
+def optional_id(value: object) -> str | None:
+    return id_of(value) if value else None
+
+
+def seconds_of(iso: str) -> int:
+    moment = datetime.fromisoformat(iso)
+    return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+
+
+def text_with(text: str, links: Iterable[str] = (), tags: Iterable[str] = ()) -> str | None:
+    """Links and hashtags travel in the text, so those that a platform keeps beside it are appended."""
+    for link in links:
+        if link not in text and len(text) < MAX_TEXT_LENGTH:
+            text += " " + link
+    for tag in tags:
+        if len(text) < MAX_TEXT_LENGTH and f"#{tag.lower()}" not in text.lower():
+            text += " #" + tag
+    return text.strip()[:MAX_TEXT_LENGTH] or None
+
+
+def mention(post: str, author: str | None, time: int) -> Event:
+    """A post that is known only by its id, which tells its age. The post itself overrules this."""
+    return Event("post", time, author, post, dated=False)
