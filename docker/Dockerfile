@@ -6,6 +6,8 @@ RUN pip wheel --no-deps --wheel-dir /wheel /source \
     && /opt/simgraph/bin/pip install --no-cache-dir /wheel/*.whl
 
 FROM python:3.12-slim
+# LightGBM needs OpenMP.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home simgraph && install -d -o simgraph -g simgraph /data
 COPY --from=build /opt/simgraph /opt/simgraph
 # numba would keep its compiled kernels beside the code, which this user cannot write.
