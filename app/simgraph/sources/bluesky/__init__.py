@@ -1,0 +1,1 @@
+"""Talks to Bluesky's servers. Needs the extra `bluesky`."""

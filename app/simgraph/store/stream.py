@@ -1,0 +1,105 @@
+"""What a stream keeps beside its events: its cursor, and what it takes to undo them."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from pydantic import BaseModel
+
+from simgraph.errors import ConflictError
+from simgraph.network.events import Event
+from simgraph.network.links import Link
+from simgraph.network.text import tombstone_of
+from simgraph.store import erasure, log
+from simgraph.store.database import Database, Run
+from simgraph.store.events import Submission, commit
+from simgraph.store.queries import query
+from simgraph.store.state import locked
+
+_IDS_A_BATCH = 1_000
+
+
+class StoredStream(BaseModel):
+    url: str | None = None
+    seq: int | None = None  # of the last message stored; it means something only at that `url`
+    micros: int | None = None  # that message's time
+    floor: int | None = None  # the start of the earliest retention period; older posts were imported
+    pruned_at: int | None = None  # by the stream's time
+    gaps: int = 0
+    last_gap: list[int] | None = None  # from and to, in seconds
+
+
+@dataclass
+class Changes:
+    """All that some messages amount to."""
+
+    events: list[Event] = field(default_factory=list)
+    records: dict[Link, list[Any]] = field(default_factory=dict)  # as stream/record takes them
+    reasons: dict[str, set[str]] = field(default_factory=dict)  # why each account is now opted out
+    passing: list[str] = field(default_factory=list)  # deleted posts that were never held
+
+
+def read_stream(database: Database) -> StoredStream:
+    return StoredStream(**database.one("stream/read")["stream"])
+
+
+def claim(database: Database, owner: str) -> None:
+    """Not `running_alone`: its open transaction would keep Neo4j from reusing the space of pruned posts."""
+    database.run(query("stream/claim"), owner=owner)
+
+
+def known(
+    database: Database, posts: Collection[str], users: Collection[str]
+) -> tuple[set[str], dict[str, set[str]]]:
+    """The posts that are held, and the users that are, each with the reasons to be opted out."""
+    found = database.one("stream/known", posts=list(posts), users=list(users))
+    return set(found["posts"]), {user: set(reasons.split()) for user, reasons in found["users"]}
+
+
+def recorded(database: Database, link: Link, rows: Sequence[Any]) -> list[tuple[str, str, list[int]]]:
+    links: list[tuple[str, str, list[int]]] = database.run(query("stream/recorded", link), rows=rows)[0][0]
+    return links
+
+
+def store(database: Database, owner: str, changes: Changes, values: Mapping[str, Any]) -> None:
+    """In one transaction with new `values` of StoredStream."""
+    if passing := {tombstone_of("post", post) for post in changes.passing}:
+        passing -= erasure.erased_among(database, list(passing))  # an earlier erasure's stays for good
+
+    def write(run: Run) -> None:
+        if not run(query("stream/advance"), owner=owner, values=dict(values)):
+            raise ConflictError("Another `simadmin stream` has taken over this database, so this one ends.")
+        for link, rows in changes.records.items():
+            run(query("stream/record", link), rows=rows)
+        if reasons := [(user, " ".join(sorted(own)) or None) for user, own in changes.reasons.items()]:
+            run(query("stream/withhold"), rows=reasons)
+        if passing:
+            run(query("stream/date_tombstones"), rows=list(passing), at=values["micros"] // 1_000_000)
+
+    commit(database, [Submission(changes.events)], write)
+
+
+def prune(database: Database, floor: int, before: int, *, follows_too: bool) -> None:
+    """Remove what the stream brought before a time."""
+    with log.bulk_work(database, "reload"):
+        for posts in _batches(database, "stream/old_posts", floor=floor, before=before):
+            _write(database, query("write/condemn", target="post"), rows=posts)
+        erasure.purge(database)
+        for users in _batches(database, "stream/idle_users"):
+            if follows_too:
+                _write(database, query("stream/drop_follows"), rows=users, before=before)
+            _write(database, query("stream/drop_users"), rows=users)
+    log.delete_in_batches(database, query("stream/trim_tombstones"), before=before)
+
+
+def _batches(database: Database, name: str, **parameters: Any) -> Iterator[list[str]]:
+    """The search takes no lock, so events flow meanwhile."""
+    ids = (record["id"] for record in database.stream(query(name), **parameters))
+    while batch := list(islice(ids, _IDS_A_BATCH)):
+        yield batch
+
+
+def _write(database: Database, text: str, **parameters: Any) -> None:
+    with locked(database, bulk=True, unsettles=True) as (run, _):
+        run(text, **parameters)
