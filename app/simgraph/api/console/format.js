@@ -1,0 +1,26 @@
+// Numbers and times as people read them.
+
+const formatter = (options) => new Intl.NumberFormat("en", options).format;
+
+export const count = formatter({ maximumFractionDigits: 0 });
+export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
+export const percent = formatter({ style: "percent" });
+
+const precise = formatter({ maximumSignificantDigits: 3 });
+export const score = (value) => (value && Math.abs(value) < 1e-4 ? value.toExponential(1) : precise(value));
+
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+export function duration(seconds) {
+  if (seconds < 90) return `${seconds < 10 ? Math.max(0, +seconds.toFixed(1)) : count(seconds)} s`;
+  if (seconds < 90 * 60) return `${count(seconds / 60)} min`;
+  return seconds < 48 * 3600 ? `${count(seconds / 3600)} h` : `${count(seconds / 86400)} days`;
+}
+
+export const moment = (seconds) =>
+  new Date(seconds * 1000).toLocaleString("en", { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
+
+export function shortened(text, length) {
+  const letters = [...text];
+  return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;
+}

@@ -1,0 +1,81 @@
+// Starts long work, and follows it.
+
+import { choices, get, post } from "../api.js";
+import { fill, h } from "../dom.js";
+import { count, duration, moment, score } from "../format.js";
+import { card, field, heading, select } from "../parts/blocks.js";
+import { empty, polled, prose, region } from "../parts/states.js";
+import { addressOf } from "../routes.js";
+
+const STRATEGIES = ["scratch", "crossfold", "update", "keep"];
+const TITLES = { rebuild: "Rebuild", train: "Training", evaluate: "Evaluation", topics: "Topics", bubbles: "Communities" };
+
+export function jobsPage() {
+  const load = () => Promise.all([choices("/v1/users/{user}/recommendations", "model"), get("v1/jobs", { limit: 1 })]);
+  return [heading("Jobs", "One runs at a time, beside the server, which goes on answering."), region(load, draw)];
+}
+
+function draw([models]) {
+  const latest = polled(region(() => get("v1/jobs"), jobList()), 1);
+  const starter = (...parts) => startForm(() => latest.reload({ quietly: true }), ...parts);
+  const strategy = field("Strategy", select(STRATEGIES, "scratch", { name: "strategy" }));
+  const box = (value) =>
+    h("label", h("input", { type: "checkbox", name: "models", value, checked: true }), value);
+  const forms = [
+    starter("rebuild", "Rebuild the graph", "Computes the SIMILAR edges again.", strategy),
+    starter("train", "Train the feed", "Fits a ranker, which goes live only if it does better."),
+    starter("evaluate", "Evaluate", "Replays the latest shares to compare models.", h(".boxes", models.map(box))),
+    starter("topics", "Learn topics", "Reads the posts' texts."),
+    starter("bubbles", "Find communities", "Uses ties, and topics if there are any."),
+  ];
+  return h(".with-side.first", card("Start", forms), card("Latest", latest));
+}
+
+function startForm(onStart, kind, title, text, controls) {
+  const message = h("p.problem", { role: "alert" });
+  async function submit(event) {
+    event.preventDefault();
+    const values = new FormData(event.target);
+    const job = { kind, ...Object.fromEntries(values), ...(kind === "evaluate" && { models: values.getAll("models") }) };
+    if (job.models?.length === 0) return fill(message, "Choose at least one model.");
+    fill(message);
+    await post("v1/jobs", job).then(onStart, (problem) => fill(message, prose(problem.message)));
+  }
+  const button = h("button", { "aria-label": title }, "Start");
+  const words = h("div", h("strong", title), h("p.muted", text));
+  return h("form.starter", { onsubmit: submit }, h(".titled", words, button), controls, message);
+}
+
+/** Only a row whose job has changed is drawn again, so that focus and selection outlast the polling. */
+function jobList() {
+  const list = h("ul.jobs");
+  let rows = new Map();
+  return ({ items }) => {
+    if (!items.length) return empty("No jobs yet", "Those that the server starts by itself appear here too.");
+    rows = new Map(items.map((job) => [JSON.stringify(job), rows.get(JSON.stringify(job)) ?? jobRow(job)]));
+    const wanted = [...rows.values()];
+    for (const row of [...list.children]) if (!wanted.includes(row)) row.remove();
+    wanted.forEach((row, place) => list.children[place] === row || list.insertBefore(row, list.children[place] ?? null));
+    return list;
+  };
+}
+
+function jobRow({ id, kind, state, step, progress, result, error, created, ended }) {
+  const when = h("span.muted", moment(created), ended && ` · took ${duration(ended - created)}`);
+  const hasReport = kind === "evaluate" && state === "done";
+  return h(
+    "li",
+    h("header", h("strong", TITLES[kind] ?? kind), h("span.tag", { "data-state": state }, state), when),
+    state === "running" && [h("progress", { value: progress || null, "aria-label": "Progress" }), h("p.muted", step)],
+    error && h("p.problem", prose(error)),
+    result && summary(result),
+    hasReport && h("a.button.small", { href: addressOf("jobs", id) }, "Open the report"),
+  );
+}
+
+function summary({ message, hint, ...rest }) {
+  const readable = (value) => (typeof value !== "number" ? String(value) : value >= 100 ? count(value) : score(value));
+  const facts = Object.entries(rest).filter(([, value]) => typeof value !== "object");
+  const fact = ([name, value]) => h("div", h("dt", name.replaceAll("_", " ")), h("dd", readable(value)));
+  return [(message ?? hint) && h("p", prose(message ?? hint)), h("dl.facts", facts.map(fact))];
+}

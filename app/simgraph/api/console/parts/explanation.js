@@ -1,0 +1,35 @@
+// Why a post is where it is in a user's feed. It is asked for only when opened.
+
+import { get, ofUser } from "../api.js";
+import { h } from "../dom.js";
+import { score } from "../format.js";
+import { lookUp } from "../names.js";
+import { joined, userLink } from "./people.js";
+import { region } from "./states.js";
+
+const MOST_LINES = 4;
+
+export function why(user, parameters) {
+  const details = h("details.why", h("summary", "Why?"));
+  details.addEventListener("toggle", () => details.append(explanation(user, parameters)), { once: true });
+  return details;
+}
+
+export function explanation(user, parameters) {
+  return region(async () => {
+    const found = await get(ofUser(user, "explanation"), parameters);
+    return [found, await lookUp({ users: found.paths.flatMap((path) => path.users) })];
+  }, draw);
+}
+
+function draw([{ shown, rank, detail, signals, paths, simgraph_score }, names]) {
+  const line = (words, number) => h("li", h("span", words), h("span.number", number));
+  const signal = ({ meaning, factor }) => line(meaning, `× ${score(factor)}`);
+  const path = (way) => line(joined(way.users.map((user) => userLink(names.user(user))), " ← "), score(way.score));
+  const part = (title, lines) => lines.length > 0 && [h("h3", title), h("ul.lines", lines.slice(0, MOST_LINES))];
+  return [
+    h("p", shown ? `The model ranks it number ${rank}.` : `Not shown. ${detail}`),
+    part("Signals, as told to the reader", signals.map(signal)),
+    part(`Paths from sharers, of a SimGraph score of ${score(simgraph_score)}`, paths.map(path)),
+  ];
+}

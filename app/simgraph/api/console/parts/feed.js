@@ -1,0 +1,50 @@
+// Posts as a person reads them, with the reasons that they were chosen.
+
+import { get } from "../api.js";
+import { h } from "../dom.js";
+import { duration, moment, plural, score } from "../format.js";
+import { lookUp } from "../names.js";
+import { addressOf } from "../routes.js";
+import { avatar, joined, userLink } from "./people.js";
+
+// By source: the words before the accounts behind an item, and those for an item that names none.
+const REASONS = {
+  simgraph: ["Through similar users", "Reaches this user through similar ones"],
+  following: ["From followed", "From a followed account"],
+  followees: ["Through followed", "Comes through followed accounts"],
+  author: ["Has shared posts by", "Has shared this author before"],
+  trending: ["Trending, shared by", "Widely shared right now"],
+  fresh: ["New, from", "Just published"],
+  cf: ["Shares the same posts as", "Shared by users with the same taste"],
+};
+
+/** A ranking with its texts and handles. Ages go by the network's clock, which in an archive is not today's. */
+export async function loadFeed(path, parameters) {
+  const [{ items }, { now }] = await Promise.all([get(path, parameters), get("v1/status")]);
+  const [posts, users] = [items.map((item) => item.post), items.flatMap((item) => item.because)];
+  return { items, now, names: await lookUp({ posts, users, groups: parameters.groups }) };
+}
+
+export function feedList({ items, now, names }, more = () => null) {
+  const entry = (item) =>
+    h("li", { "data-post": item.post }, postBody(names.post(item.post), now), reason(item, names), more(item));
+  return h("ol.feed", items.map(entry));
+}
+
+export function postBody({ post, text, author, handle, time, shares }, now) {
+  const writer = author && { user: author, handle: handle ?? author };
+  const age = time && h("time", { title: moment(time) }, `${duration(now - time)} ago`);
+  const facts = [age, shares > 0 && plural(shares, "share")].filter(Boolean);
+  return h(
+    "article.post",
+    h("header", writer ? [avatar(writer), userLink(writer)] : null, h("span.muted", joined(facts, " · "))),
+    h(text ? "a.text" : "a.text.muted", { href: addressOf("posts", post), dir: "auto" }, text || `Post ${post}`),
+  );
+}
+
+function reason({ source, because, score: value }, names) {
+  const [before, alone] = REASONS[source] ?? ["Through", ""];
+  const words = because.length ? [`${before} `, joined(because.map((user) => userLink(names.user(user))))] : alone;
+  const number = h("span.number", { title: "Score" }, score(value));
+  return h("p.reason", h("span.tag", { "data-source": source }, source), h("span.words", words), number);
+}
