@@ -14,7 +14,6 @@ from simgraph.network.arrays import Floats, Numbers
 Features = NDArray[np.float32]  # a row for each candidate
 
 _ALWAYS = {
-    "objective": "lambdarank",
     "use_missing": False,  # `Trees` knows no missing values
     "deterministic": True,
     "force_col_wise": True,
@@ -23,13 +22,14 @@ _ALWAYS = {
 }
 
 
-def fit_lambdamart(
+def fit_trees(
     features: Features,
     labels: Sequence[NDArray[Any]],
     start: NDArray[np.floating],
     names: Sequence[str],
     trees: int,
     settings: Mapping[str, Any],
+    weights: Floats | None = None,
 ) -> str:
     """The text of trees that learn what to add to `start`. `labels` has an array for each query."""
     try:
@@ -39,7 +39,12 @@ def fit_lambdamart(
 
     sizes = [len(query) for query in labels]
     dataset = lightgbm.Dataset(
-        features, np.concatenate(labels), group=sizes, init_score=start, feature_name=list(names)
+        features,
+        np.concatenate(labels),
+        weight=weights,
+        group=sizes,
+        init_score=start,
+        feature_name=list(names),
     )
     with progress.task("Fitting the ranker", trees) as advance:
         booster = lightgbm.train({**settings, **_ALWAYS}, dataset, trees, callbacks=[lambda _: advance(1)])

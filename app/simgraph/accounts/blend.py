@@ -51,9 +51,9 @@ def is_quick_to_factor(graph: Graph) -> bool:
     return graph.ties.first_entries <= _MOST_TIES_TO_FACTOR
 
 
-def log_mix(shortlist: Shortlist) -> Floats:
-    """Where the trees start from."""
-    return np.log(shortlist.mix + 0.01)
+def prior(shortlist: Shortlist) -> Floats:
+    """The log-odds of a follow that the trees start from."""
+    return np.log(shortlist.mix + 0.01) - 3
 
 
 class Verdict:
@@ -66,9 +66,8 @@ class Verdict:
     def on(self, shortlist: Shortlist) -> Sparse:
         if self._trees is None:
             return Sparse(shortlist.accounts, shortlist.mix)
-        return Sparse(
-            shortlist.accounts, np.exp(log_mix(shortlist) + self._trees.predict(shortlist.features))
-        )
+        log_odds = prior(shortlist) + self._trees.predict(shortlist.features)
+        return Sparse(shortlist.accounts, 1 / (1 + np.exp(-log_odds)))
 
 
 class Blend:
@@ -86,4 +85,4 @@ class Blend:
 
 def parts_of(graph: Graph, signals: Signals) -> dict[str, AccountModel]:
     """Those that these signals draw on."""
-    return {name: make(graph) for name, make in PARTS.items() if name not in FACTORS} | signals.factors
+    return {name: make(graph) for name, make in PARTS.items() if signals.factors or name not in FACTORS}

@@ -28,4 +28,4 @@ class AccountModel(Protocol):
     """Made from a Graph, which then changes under it. Making one reads only the graph's snapshots."""
 
     def score(self, seeker: Seeker, depth: int) -> Sparse:
-        """Score the accounts that it has an opinion on; only the best `depth` that pass the filter are used."""
+        """Score the accounts that it has an opinion on. The best `depth` that pass the filter are used."""

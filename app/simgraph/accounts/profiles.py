@@ -43,7 +43,7 @@ class Profiles:
         self.norms: Floats = np.sqrt(np.bincount(entries.users, entries.values**2, users))
 
     def snapshot(self) -> Any:
-        """The matrix as it was made, in SciPy's form. Models are fitted to this, which any thread may read."""
+        """The matrix as it was made, in SciPy's form. Any thread may fit a model to this."""
         from scipy.sparse import csr_matrix
 
         users, keys, values = self._first

@@ -1,10 +1,11 @@
 """The blend's candidates, and all that is known about each."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from simgraph.accounts.als import Als
+from simgraph.accounts.als import Als, ContactsAls
 from simgraph.accounts.graph import Graph
 from simgraph.accounts.knn import NEIGHBORS, Knn, degrees, followers_of
 from simgraph.accounts.model import AccountModel, Seeker
@@ -24,12 +25,12 @@ _SPREADS = (
     *(f"rare_{path}" for path in _PATHS),
     *("friends_out", "similar", "knn", "knn_near", "knn_in", "knn_follows", "knn_items"),
 )
-FACTORS = ("als", "svd")
+FACTORS: dict[str, Callable[[Graph], AccountModel]] = {"als": Als, "als_contacts": ContactsAls, "svd": Svd}
 _SHARES = (*_SPREADS, *FACTORS, "subjects")  # each is divided by its largest value among the candidates
 FEATURES = (
     *_SHARES,
     *(f"{path}_count" for path in _PATHS),
-    *("als_score", "cosine", "jaccard", "followers_cosine", "subjects_cosine"),
+    *("als_score", "als_contacts_score", "cosine", "jaccard", "followers_cosine", "subjects_cosine"),
     *("out_out_lift", "in_out_lift", "knn_lift", "knn_follows_lift", "followed_share"),
     *("own_tie", "tied_to_user", "followers", "ties", "balance", "returns", "by_follows", "is_active"),
     *("user_ties", "user_followers", "user_returns", "user_returned"),
@@ -37,7 +38,16 @@ FEATURES = (
 )
 
 # The fixed blend, which also picks the candidates.
-MIX = {"knn": 1.0, "knn_items": 1.0, "rare_out_out": 0.6, "similar": 0.4, "als": 1.0, "subjects": 0.05}
+MIX = {
+    "knn": 0.6,
+    "knn_near": 0.4,
+    "knn_items": 0.6,
+    "rare_out_out": 0.7,
+    "similar": 0.3,
+    "als": 2.5,
+    "als_contacts": 1.0,
+    "subjects": 0.05,
+}
 _OWN_TIE, _TIED_TO_USER = 1.0, 0.5
 CANDIDATES = 200
 
@@ -57,9 +67,7 @@ class Shortlist(NamedTuple):
 class Signals:
     def __init__(self, graph: Graph, *, with_factors: bool) -> None:
         self._graph, self._knn = graph, Knn(graph)
-        self.factors: dict[str, AccountModel] = {}
-        if with_factors:
-            self.factors = {"als": graph.fitted(Als), "svd": graph.fitted(Svd)}
+        self.factors = {name: graph.fitted(make) for name, make in FACTORS.items() if with_factors}
 
     def shortlist(self, seeker: Seeker, count: int = CANDIDATES) -> Shortlist:
         followers = followers_of(self._graph.ties, seeker.user)
@@ -116,7 +124,7 @@ class Signals:
                 f"{n}_lift": found[n] / theirs / max(found[n].max(initial=0), 1e-12)
                 for n in ("knn", "knn_follows")
             },
-            "als_score": found["als"],
+            **{f"{name}_score": found[name] for name in ("als", "als_contacts")},
             "cosine": common / (np.linalg.norm(own.values) * ties.norms[accounts] + 1),
             "jaccard": common / np.maximum(own.values.sum() + ties.sums[accounts] - common, 1),
             "followers_cosine": found["in_in"] / np.sqrt(theirs * (len(followers.keys) + 1)),

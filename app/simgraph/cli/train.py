@@ -49,7 +49,9 @@ def _print_blend(result: dict[str, Any]) -> None:
         print_table(
             ("who to follow", *models["mix"]),
             [(name, *figures.values()) for name, figures in models.items()],
-            title=f"\nLearned from {result['examples']:,} sets of hidden follows, tried on {result['queries']:,} of other users:",
+            title="\nLearned from {examples:,} examples, tried on {queries:,} of other users:".format(
+                **result
+            ),
         )
     print(result["message"])
 

@@ -16,7 +16,7 @@ from simgraph.feed.default.model import Feed
 from simgraph.feed.default.ranker import Ranker
 from simgraph.feed.default.signals import BLEND, FEATURES, Family, column_of
 from simgraph.feed.model import Context
-from simgraph.trees import fit_lambdamart
+from simgraph.trees import fit_trees
 
 LEAST_TO_LEARN, LEAST_TO_JUDGE = 300, 100
 _MOST_TO_JUDGE = 3_000
@@ -24,6 +24,7 @@ _MOST_TO_JUDGE = 3_000
 # One tree for this many examples: a small network gets a small correction to the blend.
 _EXAMPLES_A_TREE, _FEWEST_TREES, _MOST_TREES = 40, 60, 200
 _LAMBDAMART = {
+    "objective": "lambdarank",
     "lambdarank_truncation_level": 12,
     "num_leaves": 15,
     "learning_rate": 0.08,
@@ -78,7 +79,7 @@ def fit(examples: TrainingSet, seed: int) -> Ranker:
     features = np.concatenate(examples.features)
     trees = int(np.clip(len(examples.labels) // _EXAMPLES_A_TREE, _FEWEST_TREES, _MOST_TREES))
     blend, settings = np.log(features[:, column_of(BLEND)]), _LAMBDAMART | {"seed": seed}
-    return Ranker(fit_lambdamart(features, examples.labels, blend, FEATURES, trees, settings), FEATURES)
+    return Ranker(fit_trees(features, examples.labels, blend, FEATURES, trees, settings), FEATURES)
 
 
 def trained_feed(replay: Replay, seed: int, without: Collection[Family] = ()) -> Feed:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from simgraph import progress
-from simgraph.accounts.blend import MIX, RANKER, Recipe, Verdict, is_quick_to_factor, log_mix, parts_of
+from simgraph.accounts.blend import MIX, RANKER, Recipe, Verdict, is_quick_to_factor, parts_of, prior
 from simgraph.accounts.graph import Graph
 from simgraph.accounts.signals import FEATURES, Shortlist, Signals
 from simgraph.engine.suggesting import ranked
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.follows.splits import DEPTH, METRICS, Split, hide, marks_of, users_following
 from simgraph.network.arrays import Flags, Floats, Numbers
-from simgraph.trees import fit_lambdamart
+from simgraph.trees import fit_trees
 
 LEAST_FOLLOWS, LEAST_USERS = 5, 50
 
@@ -22,19 +22,22 @@ _HIDDEN = 0.25
 # A round hides follows of only this part of the users. With more, the trees would learn a thinner
 # graph than the one that they will see.
 _USERS_A_ROUND = 0.2
-_MOST_QUESTIONS, _MOST_ROUNDS = 10_000, 20
-_JUDGES = 0.2
+_MOST_QUESTIONS, _MOST_ROUNDS = 10_000, 35
+_JUDGES = 0.25
 
-_QUESTIONS_A_TREE, _FEWEST_TREES, _MOST_TREES = 20, 30, 250
-_LAMBDAMART = {
-    "lambdarank_truncation_level": 12,
-    "num_leaves": 24,
-    "learning_rate": 0.08,
+# Of the accounts that were not followed, the trees see the mix's first few and a weighted sample of the rest.
+_HEAD, _SAMPLED = 20, 0.15
+# Here a logistic loss ranks as well as LambdaMART, in a tenth of the time.
+_BOOSTING = {
+    "objective": "binary",
+    "learning_rate": 0.07,
     "min_data_in_leaf": 100,
     "lambda_l2": 10,
     "feature_fraction": 0.4,
     "max_bin": 63,
 }
+_EXAMPLES_A_TREE, _FEWEST_TREES, _MOST_TREES = 15, 30, 300
+_EXAMPLES_A_LEAF, _FEWEST_LEAVES, _MOST_LEAVES = 300, 4, 24
 
 
 class TooFewFollowsError(InvalidInputError):
@@ -52,11 +55,21 @@ class Outcome:
 
 @dataclass
 class Lessons:
-    shortlists: list[Shortlist] = field(default_factory=list)
+    rng: np.random.Generator
+    examples: list[Shortlist] = field(default_factory=list)
     labels: list[Flags] = field(default_factory=list)
-    # From the judges, who are never learned from: shortlists with the follows that were hidden.
+    weights: list[Floats] = field(default_factory=list)
+    # From the judges, who are never learned from: a shortlist, which of it was hidden, and how much was.
     trials: list[tuple[Shortlist, Flags, int]] = field(default_factory=list)
-    marks: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))
+    marks: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))  # of the parts
+
+    def add_example(self, shortlist: Shortlist, labels: Flags) -> None:
+        is_sure = labels | (np.argsort(np.argsort(-shortlist.mix)) < _HEAD)
+        is_kept = is_sure | (self.rng.random(len(labels)) < _SAMPLED)
+        self.examples.append(Shortlist(shortlist.accounts[is_kept], shortlist.features[is_kept]))
+        self.labels.append(labels[is_kept])
+        # Those who follow many have many hidden, and must not drown out the others.
+        self.weights.append(np.where(is_sure[is_kept], 1, 1 / _SAMPLED) / np.sqrt(labels.sum() + 3))
 
 
 def train(
@@ -79,7 +92,8 @@ def train(
 
 
 def collect(graph: Graph, seed: int, with_factors: bool, without_followers: bool) -> Lessons:
-    rng, lessons = np.random.default_rng(seed), Lessons()
+    rng = np.random.default_rng(seed)
+    lessons = Lessons(rng)
     users = rng.permutation(users_following(graph, LEAST_FOLLOWS))
     _require(len(users), graph)
     judges = set(users[:: round(1 / _JUDGES)].tolist())
@@ -94,17 +108,20 @@ def collect(graph: Graph, seed: int, with_factors: bool, without_followers: bool
 
 
 def fit(lessons: Lessons, seed: int) -> str:
-    features = np.concatenate([shortlist.features for shortlist in lessons.shortlists])
-    start = np.concatenate([log_mix(shortlist) for shortlist in lessons.shortlists])
-    trees = int(np.clip(len(lessons.labels) // _QUESTIONS_A_TREE, _FEWEST_TREES, _MOST_TREES))
-    return fit_lambdamart(features, lessons.labels, start, FEATURES, trees, _LAMBDAMART | {"seed": seed})
+    examples, labels, weights = lessons.examples, lessons.labels, np.concatenate(lessons.weights)
+    features = np.concatenate([shortlist.features for shortlist in examples])
+    start = np.concatenate([prior(shortlist) for shortlist in examples])
+    trees = int(np.clip(len(examples) // _EXAMPLES_A_TREE, _FEWEST_TREES, _MOST_TREES))
+    leaves = int(np.clip(len(examples) // _EXAMPLES_A_LEAF, _FEWEST_LEAVES, _MOST_LEAVES))
+    settings = _BOOSTING | {"num_leaves": leaves, "seed": seed}
+    return fit_trees(features, labels, start, FEATURES, trees, settings, weights)
 
 
 def _require(users: int, graph: Graph) -> None:
     if users < LEAST_USERS:
         raise TooFewFollowsError(
-            f"Too little data to train who-to-follow: {users:,} usable users follow {LEAST_FOLLOWS} to {graph.bot_follows:,} "
-            f"accounts, and it takes {LEAST_USERS}. It stays as it is; train again when there are more."
+            f"Too little data to train who-to-follow: {users:,} usable users follow {LEAST_FOLLOWS} to "
+            f"{graph.bot_follows:,} accounts, and it takes {LEAST_USERS}. Train again when there are more."
         )
 
 
@@ -130,8 +147,7 @@ def _study(
                 best = ranked(split.graph, seeker, part.score(seeker, DEPTH), DEPTH)
                 lessons.marks[name].append(marks_of(np.isin(best.keys, wanted), len(wanted)))
         elif labels.any():
-            lessons.shortlists.append(shortlist)
-            lessons.labels.append(labels)
+            lessons.add_example(shortlist, labels)
         advance(1)
 
 
