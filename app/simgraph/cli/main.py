@@ -18,6 +18,7 @@ from simgraph.cli import (
     db,
     demo,
     evaluate,
+    evaluate_topics,
     graph,
     keys,
     serve,
@@ -49,6 +50,7 @@ for commands in (
     bench,
 ):
     app.add_typer(commands.app)
+evaluate.app.add_typer(evaluate_topics.app)
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(bluesky.stream, name="stream")
 app.add_typer(bluesky.app, name="bluesky")

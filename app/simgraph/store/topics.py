@@ -9,7 +9,7 @@ from simgraph import progress
 from simgraph.network.events import Event
 from simgraph.network.network import NONE, Network
 from simgraph.store import log
-from simgraph.store.database import Database
+from simgraph.store.database import Database, Run
 from simgraph.store.loading import in_chunks
 from simgraph.store.queries import query
 from simgraph.store.state import locked
@@ -64,7 +64,7 @@ def replace(database: Database, learned: Learned, labels: list[Label]) -> None:
     with progress.task("Writing topics and stories", len(labels)) as advance:
         for start in range(0, len(labels), _LABELS_A_BATCH):
             with pace.batch(bulk=True) as run:
-                run(query("topics/label"), rows=labels[start : start + _LABELS_A_BATCH], anew=True)
+                _label(run, labels[start : start + _LABELS_A_BATCH], anew=True)
             advance(_LABELS_A_BATCH)
     with pace.batch(bulk=True) as run:
         run(query("topics/save_model"), text=learned.model.to_text())
@@ -75,10 +75,14 @@ def write_labels(database: Database, version: str, labels: list[Label], *, bulk:
     with locked(database, bulk=bulk) as (run, _):
         if [version] != [row["version"] for row in run(query("topics/version"))]:
             return
-        labelled = run(query("topics/label"), rows=labels, anew=False)[0]["labelled"]
+        labelled = _label(run, labels, anew=False)
         if labelled and not bulk:
             events = [Event("story", 0, post=post, target=str(story)) for post, story in labelled]
             log.append(run, "events", list(map(tuple, events)))
+
+
+def _label(run: Run, labels: list[Label], *, anew: bool) -> list[tuple[str, int]]:
+    return list(run(query("topics/label"), rows=list(map(tuple, labels)), anew=anew)[0]["labelled"])
 
 
 def unlabelled(database: Database) -> list[str]:

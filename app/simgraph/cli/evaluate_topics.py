@@ -1,0 +1,57 @@
+"""The commands that try stories and exploring on a network's own history."""
+
+from typing import Annotated
+
+import typer
+
+from simgraph.cli.evaluate import QueriesOption
+from simgraph.cli.options import HomeOption, JsonOption, opened
+from simgraph.cli.reports import CandidatesOption, DataOption, ReportOption, SeedOption, show
+
+app = typer.Typer()
+
+SplitOption = Annotated[float, typer.Option(help="The part of the shares to build on; the rest is the test.")]
+
+
+@app.command()
+def stories(
+    data: DataOption = None,
+    split: SplitOption = 0.9,
+    queries: QueriesOption = 2000,
+    candidates: CandidatesOption = None,
+    seed: SeedOption = 0,
+    report: ReportOption = None,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Compare `rebuild --stories` with the plain graph, for users of each level of activity."""
+    from simgraph.evaluation.stories import SplitSettings
+    from simgraph.service.experiments import settings_in
+    from simgraph.service.topics_evaluation import corpus_from, evaluate_stories
+
+    values = {"split": split, "queries": queries, "candidates": candidates, "seed": seed}
+    with opened(home) as network:
+        settings = settings_in(network, SplitSettings, values, stored=not data)
+        show(evaluate_stories(corpus_from(network, data), settings), report, json)
+
+
+@app.command()
+def explore(
+    data: DataOption = None,
+    split: SplitOption = 0.9,
+    queries: QueriesOption = 2000,
+    train: Annotated[bool, typer.Option(help="Train the feed first, on the part that is built on.")] = False,
+    seed: SeedOption = 0,
+    report: ReportOption = None,
+    home: HomeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Trace the feed's hits against its diversity as `explore` rises from 0 to 1."""
+    from simgraph.evaluation.exploring import ExploreSettings
+    from simgraph.service.experiments import settings_in
+    from simgraph.service.topics_evaluation import corpus_from, evaluate_exploring
+
+    values = {"split": split, "queries": queries, "train": train, "seed": seed}
+    with opened(home) as network:
+        settings = settings_in(network, ExploreSettings, values, stored=not data)
+        show(evaluate_exploring(corpus_from(network, data), settings), report, json)

@@ -1,0 +1,75 @@
+"""What leaving a bubble costs: hits against diversity, as `explore` rises."""
+
+import numpy as np
+
+from simgraph.engine.engine import FEED_DEPTH
+from simgraph.engine.ranking import rank
+from simgraph.engine.variety import bubbles_of, exploring
+from simgraph.errors import InvalidInputError
+from simgraph.evaluation.conditions import conditions, require_cases
+from simgraph.evaluation.fitting import fitted
+from simgraph.evaluation.history import History
+from simgraph.evaluation.next_share import DEPTH, PAGE, NextShare, Ranks
+from simgraph.evaluation.replay import Replay
+from simgraph.evaluation.stories import SplitSettings
+from simgraph.evaluation.trial import Json, ratio
+from simgraph.feed.model import PostModel
+from simgraph.network.arrays import Numbers
+from simgraph.network.network import NONE
+from simgraph.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings
+from simgraph.topics.corpus import Corpus
+
+LEVELS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0)
+
+
+class ExploreSettings(SplitSettings):
+    train: bool = False
+
+
+def trace_exploring(corpus: Corpus, settings: ExploreSettings) -> Json:
+    """Topics and bubbles, like the graph, know only what came before the split."""
+    history = History(corpus.network)
+    protocol = NextShare(history, settings, history.moment_at(settings.split))
+    require_cases(protocol.cases, history, settings)
+    replay = Replay(history, protocol.start, settings)
+    past = replay.state.network
+    profiles = corpus.topics(corpus.learn(seed=settings.seed, before=protocol.start)).profiles(past)
+    bubbles = Bubbles(past, replay.similar, profiles, BubbleSettings(seed=settings.seed % 2**32), IN_MEMORY)
+    if len(bubbles.sizes) < 2:
+        raise InvalidInputError("This network has fewer than two bubbles to explore. Import more of it.")
+    past.bubble = bubbles.of_user
+    model = fitted("feed" if settings.train else "feed-blend", replay, settings.seed)
+    ranks, homes = _run(replay, model, protocol)
+    summary, own = protocol.summary(ranks), bubbles.of_user[protocol.shares.users]
+    levels = [
+        {"explore": level, **figures, **_diversity(pages, own)}
+        for level, figures, pages in zip(LEVELS, summary["models"].values(), homes, strict=True)
+    ]
+    about = {"queries": protocol.cases, "bubbles": bubbles.sizes.tolist(), "trained": settings.train}
+    return {"levels": levels, **about, **conditions(history, settings, protocol.start)}
+
+
+def _run(replay: Replay, model: PostModel, protocol: NextShare) -> tuple[Ranks, Numbers]:
+    """Also the bubble of each post, as (levels, queries, PAGE)."""
+    context, shape = replay.state.context, (len(LEVELS), protocol.cases, PAGE)
+    ranks, pages, homes = np.full(shape[:2], np.inf), np.full(shape, -1), np.full(shape, NONE, np.int32)
+    for number, (reader, shared, _) in enumerate(replay.queries(protocol.shares)):
+        pool = rank(context, reader, model.score(reader, FEED_DEPTH), FEED_DEPTH)
+        for row, level in enumerate(LEVELS):
+            posts = exploring(context, reader.user, pool, level).posts[:DEPTH]
+            page = posts[:PAGE]
+            pages[row, number, : len(page)], homes[row, number, : len(page)] = page, bubbles_of(context, page)
+            if len(place := np.flatnonzero(posts == shared)):
+                ranks[row, number] = place[0] + 1
+    names = list(map(str, LEVELS))
+    return Ranks(dict(zip(names, ranks, strict=True)), dict(zip(names, pages, strict=True))), homes
+
+
+def _diversity(homes: Numbers, own: Numbers) -> Json:
+    """Over the pages of the readers who have a bubble."""
+    homes, own = homes[own != NONE], own[own != NONE]
+    known = homes != NONE
+    return {
+        "outside": ratio(np.count_nonzero(known & (homes != own[:, None])), np.count_nonzero(known)),
+        "bubbles_a_page": ratio(sum(len(set(page) - {NONE}) for page in homes.tolist()), len(homes)),
+    }

@@ -1,0 +1,96 @@
+"""Does counting a story as one item help, and whom?"""
+
+import numpy as np
+from pydantic import Field
+
+from simgraph.engine.engine import Engine
+from simgraph.engine.filter import Filter
+from simgraph.evaluation.bands import BANDS, activity_before
+from simgraph.evaluation.conditions import conditions, require_cases
+from simgraph.evaluation.history import History
+from simgraph.evaluation.next_share import NextShare, Ranks
+from simgraph.evaluation.posts import SPLIT
+from simgraph.evaluation.replay import Replay
+from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio
+from simgraph.feed.model import Reader, Scored
+from simgraph.network.arrays import Longs, Numbers
+from simgraph.network.network import NO_STORY
+
+MODELS = ("simgraph", "feed")
+
+
+class SplitSettings(ExperimentSettings):
+    split: float = Field(SPLIT, ge=0.1, le=0.99, description="The part of the shares that is built on.")
+
+
+class _AsServed:
+    """The feed with one post of each story."""
+
+    serves_strangers = True
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def score(self, reader: Reader, depth: int) -> Scored:
+        assert isinstance(reader, Filter)
+        return Scored(*self._engine.rank(reader, "feed", depth))
+
+    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
+        return self._engine.model("feed").because(reader, posts)
+
+
+def compare_stories(history: History, settings: SplitSettings) -> Json:
+    """The network's posts have their stories. `feed` is untrained here."""
+    protocol = NextShare(history, settings, history.moment_at(settings.split))
+    require_cases(protocol.cases, history, settings)
+    activity = activity_before(history, protocol.start)
+    runs, graphs = {}, {}
+    for item in ("posts", "stories"):
+        similarity = settings.similarity.model_copy(update={"stories": item == "stories"})
+        replay = Replay(history, protocol.start, settings.model_copy(update={"similarity": similarity}))
+        replay.state.network.story = history.network.story  # each follows from earlier posts alone
+        models = {name: replay.engine.model(name) for name in MODELS}
+        models |= {"page": _AsServed(replay.engine)} if item == "posts" else {}
+        runs[item] = protocol.run(Trial(replay, models, settings.seed), f"Replaying with {item}")
+        graphs[item] = _neighbors(replay.similar.sizes(), activity, protocol)
+    pairs = {name: {item: (run, name) for item, run in runs.items()} for name in MODELS}
+    pairs["page"] = {"posts": (runs["posts"], "feed"), "stories": (runs["posts"], "page")}
+    summaries = {name: protocol.summary(_side_by_side(pair)) for name, pair in pairs.items()}
+    return {
+        **summaries["page"],
+        "models": {name: summary["models"] for name, summary in summaries.items()},
+        "graphs": graphs,
+        **_counts(history.network.story),
+        **conditions(history, settings, protocol.start),
+    }
+
+
+def _side_by_side(runs: dict[str, tuple[Ranks, str]]) -> Ranks:
+    return Ranks(
+        {item: run.ranks[name] for item, (run, name) in runs.items()},
+        {item: run.pages[name] for item, (run, name) in runs.items()},
+    )
+
+
+def _neighbors(edges: Longs, activity: Longs, protocol: NextShare) -> Json:
+    """For each band of those who had shared."""
+    sharers = np.flatnonzero(activity)
+    bands = protocol.bands.of(activity[sharers])
+    sizes = {band: edges[sharers[bands == number]] for number, band in enumerate(BANDS)}
+    return {
+        band: {
+            "users": len(own),
+            "with_neighbors": int(np.count_nonzero(own)),
+            "mean_neighbors": ratio(own.sum(), len(own)),
+        }
+        for band, own in sizes.items()
+    }
+
+
+def _counts(stories: Longs) -> Json:
+    sizes = np.unique(stories[stories != NO_STORY], return_counts=True)[1]
+    return {
+        "texts": int(sizes.sum()),
+        "stories": int(np.count_nonzero(sizes > 1)),
+        "in_stories": int(sizes[sizes > 1].sum()),
+    }

@@ -1,0 +1,120 @@
+"""Each test follows one network through several steps, since the steps are slow to repeat."""
+
+import time
+
+import pandas as pd
+
+from served import Server, event, eventually
+from simgraph.network.events import Event
+from simgraph.service.bubbles import find_bubbles
+from simgraph.service.importing import export_tables, import_tables
+from simgraph.service.rebuilding import rebuild
+from simgraph.service.topics import learn
+from simgraph.store import erasure
+from simgraph.store.events import Submission, commit
+from two_camps import MEMBERS, STORY, frames
+
+
+def labels(home):
+    rows = home.database.run("MATCH (p:Post) RETURN p.id, p.story, [(p)-[:ABOUT]->(t) | t.id]")
+    return {post: (story, topics) for post, story, topics in rows}
+
+
+def edges(home):
+    return set(map(tuple, home.database.run("MATCH (a)-[s:SIMILAR]->(b) RETURN a.id, b.id, s.score")))
+
+
+def everything(home):
+    return str(home.database.run("MATCH (n) WHERE NOT n:SimGraphChange RETURN collect(properties(n))")[0][0])
+
+
+def test_topics_through_imports_rebuilds_and_erasure(home, simadmin):
+    import_tables(home, frames())
+    found = simadmin("topics", "--count", 3, "--json")
+    assert sorted(topic["posts"] for topic in found["items"]) == [5, 40, 40]
+    assert (found["stories"], found["in_stories"]) == (1, 5)
+
+    now = int(time.time())
+    more = [("copy", "a2", now, STORY), ("gp0", "g0", now, "a comet in my telescope")]
+    likes = pd.DataFrame([("a1", "s0", now), ("a3", "copy", now)], columns=["user", "post", "time"])
+    import_tables(home, {"posts": pd.DataFrame(more, columns=frames()["posts"].columns), "likes": likes})
+    known = labels(home)
+    assert known["copy"] == known["s0"]
+    assert known["gp0"][1] == known["ap0"][1] != known["gp1"][1]
+
+    simadmin("rebuild", "--engine", "native", "--candidates", "cosharers")
+    plain = edges(home)
+    simadmin("rebuild", "--engine", "cypher", "--stories")
+    assert {("a1", "g7"), ("a3", "g7")} <= {edge[:2] for edge in edges(home)} - {edge[:2] for edge in plain}
+    again = rebuild(home, engine="native")
+    assert (again["stories"], again["added"], again["changed"], again["removed"]) == (True, 0, 0, 0)
+    simadmin("rebuild", "--engine", "cypher", "--no-stories")
+    assert edges(home) == plain
+
+    words = found["items"][-1]["terms"]
+    assert all(word in STORY.lower() for word in words)
+    doomed = [Event("delete_post", now, post=post) for post in ("copy", "s0", "s1", "s2", "s3", "s4")]
+    commit(home.database, [Submission(doomed)])
+    erasure.purge(home.database)
+    assert not [word for word in words if f"'{word}" in everything(home)]
+    assert "'compost'" in everything(home)
+
+
+def test_bubbles_without_texts_and_beside_a_column_of_that_name(home, simadmin, tmp_path):
+    assert "No three users" in find_bubbles(home)["hint"]
+    users = pd.DataFrame({"user": ["g1"], "handle": ["Gail"], "bubble": ["tea"]})
+    import_tables(home, {"follows": frames()["follows"], "users": users})
+    assert "No post has a text" in learn(home)["hint"]
+    found = simadmin("bubbles", "--json")
+    assert found["method"] == "gds-leiden"
+    assert [bubble["size"] for bubble in found["items"]] == [MEMBERS, MEMBERS]
+    assert found["links"] == [{"source": 0, "target": 1, "weight": 1 / 113}]
+    assert any("Gail" in bubble["name"] for bubble in found["items"])
+    export_tables(home, tmp_path / "out")
+    (exported,) = (tmp_path / "out").glob("users*")
+    assert pd.read_csv(exported).set_index("user").loc["g1", "profile_bubble"] == "tea"
+
+    commit(home.database, [Submission([Event("delete_user", 0, "g1")])])
+    erasure.purge(home.database)
+    assert "Gail" not in everything(home)
+
+
+def test_a_server_labels_new_posts_and_tells_of_bubbles(home, environment, tmp_path):
+    import_tables(home, frames())
+    learn(home, 3)
+    commit(home.database, [Submission([Event("post", int(time.time()), "g2", "missed", text=STORY)])])
+    server = Server(environment, tmp_path / "server.log")
+    try:
+        check_labelling(server, home)
+        check_bubbles(server)
+    finally:
+        server.stop()
+    assert "background work failed" not in server.log.read_text()
+
+
+def check_labelling(server, home):
+    def told():
+        return {"s0", "s1", "s2", "s3", "s4", "missed", "new"} & server.scores("g0", "feed", limit=100).keys()
+
+    assert [topic["posts"] for topic in server.get("/v1/topics")["items"]][:2] == [40, 40]
+    server.send(event("post", "g3", post="new", text=STORY))
+    eventually(lambda: labels(home)["new"] == labels(home)["missed"] == labels(home)["s0"])
+    eventually(lambda: len(told()) == 1)
+    server.send(event("post", "g3", post="new", text="mulch for the orchard"))
+    eventually(lambda: len(told()) == 2)
+    assert labels(home)["new"][1] == labels(home)["gp1"][1]
+
+
+def check_bubbles(server):
+    assert server.get("/v1/users/g1/bubble")["bubble"] is None
+    job = server.run_job(kind="bubbles")
+    bubbles = server.get("/v1/bubbles")["items"]
+    assert bubbles == job["result"]["items"]
+    assert all(bubble["inside"] > 0.5 for bubble in bubbles)
+    view, exploring = (server.get("/v1/users/g1/bubble", explore=explore) for explore in (0, 1))
+    assert {member["user"][0] for member in view["bubble"]["members"]} == {"g"}
+    assert view["topics"][0]["id"] == view["bubble"]["topics"][0]["id"]
+    assert view["inside"] == view["feed"][0]["share"] > exploring["inside"]
+    assert server.page("g1", explore=1)["items"] != server.page("g1")["items"]
+    assert server.http.get("/v1/users/g1/recommendations?explore=nan").status_code == 422
+    assert server.http.get("/v1/users/nobody/bubble").status_code == 404
