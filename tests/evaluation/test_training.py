@@ -2,9 +2,9 @@
 
 import lightgbm
 import numpy as np
-import pandas as pd
 import pytest
 
+from evaluation.patient import patient_network
 from simgraph.engine.explanation import explain
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation import training_set
@@ -20,20 +20,6 @@ from simgraph.service.rankers import live_ranker, use_ranker
 from simgraph.store import log, rankers
 
 SETTINGS = ReplaySettings()
-
-
-def patient_network(posts=1500):
-    """Posts are shared an hour after they appear: the blend, which likes the new, is wrong here."""
-    rng = np.random.default_rng(0)
-    times = 1_600_000_000 + 300 * np.arange(posts)
-    ids = [f"p{n}" for n in range(posts)]
-    users = [f"u{n}" for n in rng.integers(3000, size=posts)]
-    return {
-        "posts": pd.DataFrame({"post": ids, "author": [f"w{n}" for n in range(posts)], "time": times}),
-        "retweets": pd.DataFrame(
-            {"user": users, "post": ids, "time": times + rng.integers(3500, 3700, posts)}
-        ),
-    }
 
 
 @pytest.fixture(scope="module")

@@ -19,7 +19,9 @@ _READERS, _PAGE = 3_000, 30
 
 def run(load: Load) -> Iterator[Figure]:
     with load.home("propagated") as home:
-        yield at_most("train on the load", simadmin(home, "train").seconds, "s", 120)
+        yield at_most(
+            "train the feed on the load", simadmin(home, "train", "--model", "feed").seconds, "s", 120
+        )
         with serving(home) as server:
             asyncio.run(server.until_prob_is_written())
             rate, p99 = read_speed(server, active_users(home), "feed")
