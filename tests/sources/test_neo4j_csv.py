@@ -59,12 +59,13 @@ def server(tmp_path):
 
 def test_the_offline_importer_builds_the_graph(staging, server, tmp_path):
     with (
-        staging(FRAMES) as staged,
+        staging(FRAMES | {"tombstones": pd.DataFrame({"tombstone": ["a" * 32]})}) as staged,
         server.prepare_import(*staged.write_neo4j_csv(tmp_path / "it's")) as built,
     ):
         server.adopt(built)
     credentials = server.start()
 
+    assert query(credentials, "MATCH (t:SimGraphTombstone) RETURN properties(t)") == [[{"id": "a" * 32}]]
     users = dict(query(credentials, "MATCH (u:User) RETURN u.id, properties(u)"))
     properties = {name: name for name in COLUMNS} | {name: column for column, name in RENAMED.items()}
     assert users == {

@@ -42,7 +42,7 @@ def write(db: duckdb.DuckDBPyConnection, folder: Path) -> tuple[Files, Files]:
             "Post": _copy(db, folder / "Post", _POST_COLUMNS, "posts ORDER BY n"),
         }
         if len(db.table("tombstones")):
-            columns = {":ID(Tombstone)": "tombstone", "id": "tombstone"}
+            columns = {":ID(Tombstone)": "rowid", "id": "tombstone"}
             nodes["SimGraphTombstone"] = _copy(db, folder / "Tombstone", columns, "tombstones")
         return nodes, {name: _copy(db, folder / name, *query) for name, query in _relationships().items()}
 
