@@ -57,7 +57,7 @@ class Spread(BaseModel):
     detail: str | None
     sharers: int = Field(description="With the supposed ones.")
     reached: int = Field(description="Other users with a score above 0, before each one's own filter.")
-    reached_before: int
+    raised: int = Field(description="How many of them the supposed shares raise.")
     nodes: list[Node] = Field(
         description="The earliest sharers, and the highest scores and rises around them."
     )

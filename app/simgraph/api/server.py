@@ -5,6 +5,7 @@ import logging
 import os
 import socket
 import sys
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,7 @@ from simgraph.api import logs
 from simgraph.api.app import create_app
 from simgraph.errors import InvalidInputError
 from simgraph.service.home import Home
+from simgraph.service.live.job_requests import JobRequest
 from simgraph.service.live.service import LiveService
 from simgraph.service.settings import Settings
 
@@ -56,11 +58,16 @@ def url_to_visit(listener: socket.socket) -> str:
     return url_of(listener).replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
 
 
-def serve(home: Home, listener: socket.socket, workers: int = 1) -> None:
-    """Returns after SIGTERM or Ctrl-C, once the requests under way are answered."""
+def serve(
+    home: Home, listener: socket.socket, workers: int = 1, first_jobs: Collection[JobRequest] = ()
+) -> None:
+    """Returns after SIGTERM or Ctrl-C, once the requests under way are answered.
+
+    `first_jobs` are for a server with one worker.
+    """
     with listener, suppress(KeyboardInterrupt):
         if workers == 1:
-            config = uvicorn.Config(lambda: _app_for(home), factory=True, **_OPTIONS)
+            config = uvicorn.Config(lambda: _app_for(home, first_jobs), factory=True, **_OPTIONS)
             uvicorn.Server(config).run([listener])
         else:
             _supervise(home, listener, workers)
@@ -81,8 +88,8 @@ def worker_app() -> FastAPI:
     return _app_for(home)
 
 
-def _app_for(home: Home) -> FastAPI:
-    service = LiveService(home)
+def _app_for(home: Home, first_jobs: Collection[JobRequest] = ()) -> FastAPI:
+    service = LiveService(home, first_jobs)
     app = create_app(service)
     # A thread that talks to Neo4j needs the GIL back after each reply, and by default would wait 5 ms for it.
     sys.setswitchinterval(0.0005)

@@ -46,6 +46,7 @@ def demo(
 def _serve(network: "Home", user: str) -> None:
     from simgraph.api import server
     from simgraph.service.keys import create_first_key
+    from simgraph.service.live.job_requests import FindBubbles, LearnTopics
     from simgraph.service.logins import login_link
 
     try:
@@ -58,5 +59,6 @@ def _serve(network: "Home", user: str) -> None:
     print(f'  curl -H "Authorization: Bearer {key}" "{url}/v1/users/{user}/recommendations?limit=3"')
     print(f"Console: {login_link(network, url)}")
     print("  This logs in once. After that, log in with the key above.")
+    print("Topics and communities follow in some seconds.")
     print("Ctrl-C stops the demo and deletes its data.")
-    server.serve(network, listener)
+    server.serve(network, listener, first_jobs=[LearnTopics(kind="topics"), FindBubbles(kind="bubbles")])

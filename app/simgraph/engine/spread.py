@@ -7,7 +7,7 @@ import numpy as np
 
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import REASONS
-from simgraph.network.arrays import Flags, Numbers, grown
+from simgraph.network.arrays import Flags, Numbers
 from simgraph.network.network import NOBODY
 from simgraph.propagation.trial import Trial
 
@@ -29,7 +29,7 @@ class Spread(TypedDict):
     detail: str | None
     sharers: int
     reached: int
-    reached_before: int
+    raised: int
     nodes: list[Node]
 
 
@@ -40,15 +40,14 @@ def spread(
     number = engine.post_number(post)
     newcomers = np.array([engine.user_number(user) for user in supposed], np.int32)
     if reason := engine.reader(NOBODY, groups=groups).why_not(number):
-        return Spread(reason=reason, detail=REASONS[reason], sharers=0, reached=0, reached_before=0, nodes=[])
+        return Spread(reason=reason, detail=REASONS[reason], sharers=0, reached=0, raised=0, nodes=[])
     picture = _Picture(engine, number, groups)
     yield from picture.propagate(newcomers)
     nodes = yield from picture.nodes(limit)
-    reached, before = (int(((side > 0) & (side < 1)).sum()) for side in (picture.scores, picture.before))
+    others = picture.scores < 1
+    reached, raised = (int((others & (picture.scores > floor)).sum()) for floor in (0, picture.before))
     sharers = len(picture.sharers)
-    return Spread(
-        reason=None, detail=None, sharers=sharers, reached=reached, reached_before=before, nodes=nodes
-    )
+    return Spread(reason=None, detail=None, sharers=sharers, reached=reached, raised=raised, nodes=nodes)
 
 
 class _Picture:
@@ -68,7 +67,10 @@ class _Picture:
         if len(newcomers := np.setdiff1d(newcomers, self.sharers).astype(np.int32)):
             yield from self._trial.share(newcomers)
         self.sharers = np.append(newcomers, self.sharers)
-        self.scores, self.before = self._trial.scores, grown(before, len(self._trial.scores))
+        self.scores, self.before = (
+            self._trial.scores,
+            np.pad(before, (0, len(self._trial.scores) - len(before))),
+        )
 
     def nodes(self, limit: int) -> Generator[None, None, list[Node]]:
         """A quarter of the places go to the supposed and the earliest sharers; the rings divide the rest."""

@@ -1,9 +1,11 @@
 """Gives the home's Neo4j Browser a guide and a style sheet, made from `cypher/explore/`.
 
-They go into an unpacked copy of Browser, so Neo4j serves them itself. From a jar it would serve nothing
+The guide goes into an unpacked copy of Browser, so Neo4j serves it itself. From a jar it would serve nothing
 under a path that is not ASCII.
 """
 
+import json
+import re
 import shutil
 import zipfile
 from html import escape
@@ -41,8 +43,7 @@ def guide_url(origin: str) -> str:
 
 def greeting(origin: str) -> str:
     """What Browser runs on connecting. Left to itself, it would add every other edge between the nodes."""
-    style_sheet = f"{origin}/browser/simgraph/{STYLE_SHEET.name}"
-    return f"config autoComplete: false; style {style_sheet}; play {guide_url(origin)}"
+    return f"config autoComplete: false; style {_style_as_json()}; play {guide_url(origin)}"
 
 
 def install_browser(layout: Layout, distribution: Distribution) -> None:
@@ -58,7 +59,12 @@ def install_browser(layout: Layout, distribution: Distribution) -> None:
     ours = folder / "browser" / "simgraph"
     ours.mkdir(exist_ok=True)
     (ours / "guide.html").write_text(_guide(), encoding="utf-8")
-    shutil.copyfile(STYLE_SHEET, ours / STYLE_SHEET.name)
+
+
+def _style_as_json() -> str:
+    """A style that is fetched would arrive after the guide, and cover it. One in a command has no `;`."""
+    rules = re.findall(r"(\S+) \{\n(.*?)\n\}", STYLE_SHEET.read_text(encoding="utf-8"), re.DOTALL)
+    return json.dumps({selector: dict(re.findall(r"(\S+): '?(.*?)'?;", body)) for selector, body in rules})
 
 
 def _exploration(file: Path) -> Exploration:

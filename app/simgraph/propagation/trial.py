@@ -37,7 +37,8 @@ class Trial:
                 passed_on = grown(passed_on, self._graph.influenced.count)
                 np.add.at(passed_on, listeners, weights * scores[sources])
                 yield
-            scores = grown(passed_on, self._graph.influenced.count)
+            count = self._graph.influenced.count
+            scores = grown(passed_on, count)[:count]
             scores[self.sharers] = 1
         self.scores = scores
 

@@ -37,7 +37,7 @@ async function show(notice) {
   bar.hidden = !storedKey();
   fill(main, storedKey() ? page() : loginPage(notice, () => show()));
   scrollTo(0, 0);
-  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  (main.querySelector(".login input") ?? main).focus({ preventScroll: true });
 }
 
 function page() {

@@ -19,6 +19,7 @@ from simgraph.service.live.committer import Committer
 from simgraph.service.live.cursors import from_cursor, to_cursor
 from simgraph.service.live.history import STEP_SECONDS, History
 from simgraph.service.live.inspection import Inspection
+from simgraph.service.live.job_requests import JobRequest
 from simgraph.service.live.jobs import Jobs
 from simgraph.service.live.labelling import Labelling
 from simgraph.service.live.prob_writer import ProbWriter
@@ -43,8 +44,8 @@ def events_schema(references: str) -> dict[str, Any]:
 class LiveService:
     """Making one loads the network. It follows the database while `running`."""
 
-    def __init__(self, home: Home) -> None:
-        self._home, self.settings = home, home.settings
+    def __init__(self, home: Home, first_jobs: Collection[JobRequest] = ()) -> None:
+        self._home, self.settings, self._first_jobs = home, home.settings, first_jobs
         self._replica = Replica(home)
         self._committer = Committer(home, self._replica)
         self.jobs = Jobs(home, self._replica)
@@ -62,9 +63,11 @@ class LiveService:
     async def running(self) -> AsyncIterator[None]:
         replica, upkeep = self._replica, self._upkeep
         await upkeep.renew_lease()
+        for request in self._first_jobs:
+            await self.jobs.start(request)
         routines = [
             (self._committer.run, 0),
-            (replica.follow, 0.1),
+            (self._follow, 0.1),
             (replica.refresh, 0.05),
             (self._settle, 0.05),
             (self._prob.step, 0.2),
@@ -199,6 +202,9 @@ class LiveService:
             "next_step": next_step(self._totals, stored, self._home.settings.lifetime),
         }
         return self._totals | clock | health | self.vitals()
+
+    async def _follow(self) -> None:
+        await self._replica.follow(patient=True)
 
     async def _settle(self) -> None:
         await self._replica.settle(everything=True)

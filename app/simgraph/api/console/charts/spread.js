@@ -5,10 +5,10 @@ import { count, plural, score, shortened } from "../format.js";
 import { canvas, d3, legend } from "./canvas.js";
 
 const RINGS = [0, 0.3, 0.66, 1];
-const LARGEST = 680;
+const LARGEST = 640;
 const NARROWEST_WITH_LABELS = 520;
 const MOVE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 600;
-const KINDS = [["shared", "shared it"], ["supposed", "supposed to"], ["reached", "score, by area"], ["risen", "rose"]];
+const KINDS = [["shared", "sharer"], ["supposed", "supposed sharer"], ["reached", "score, by area"], ["risen", "up by over 5%"]];
 
 export function spreadChart(onPick) {
   const chart = canvas("The post's sharers, and the users one and two SIMILAR edges away", "img", draw);
@@ -19,7 +19,7 @@ export function spreadChart(onPick) {
   element.show = (spread, names) => {
     nodes = spread.nodes.map((node) => ({ ...node, ...names.user(node.user) }));
     const totals = `${plural(spread.sharers, "sharer")} and ${plural(spread.reached, "user")} with a score`;
-    fill(caption, `${totals}. Here are ${count(nodes.length)}, each joined to whoever passes on the most.`);
+    fill(caption, `${totals}. ${count(nodes.length)} are drawn, each joined to whoever passes on the most.`);
     chart.redraw();
   };
 

@@ -4,7 +4,7 @@ import { field, heading } from "../parts/blocks.js";
 import { prose } from "../parts/states.js";
 
 export function loginPage(notice, onSuccess) {
-  const input = h("input", { type: "password", required: true, autofocus: true, autocomplete: "off" });
+  const input = h("input", { type: "password", required: true, autocomplete: "off" });
   const message = h("p.problem", { role: "alert" }, notice && prose(notice));
 
   function submit(event) {

@@ -3,7 +3,7 @@
 import { get, ofPost } from "../api.js";
 import { spreadChart } from "../charts/spread.js";
 import { fill, h } from "../dom.js";
-import { count, plural, score } from "../format.js";
+import { plural, score } from "../format.js";
 import { lookUp } from "../names.js";
 import { card, heading } from "../parts/blocks.js";
 import { postBody } from "../parts/feed.js";
@@ -73,7 +73,7 @@ function whatIf(post, groups) {
   return { picture, suppose, panel: [advice, search, chips, outcome] };
 }
 
-function movement({ nodes, reached, reached_before }, names) {
+function movement({ nodes, raised }, names) {
   const rise = (node) => node.score - node.before;
   const risen = nodes.filter((node) => node.hops && rise(node) > 0).sort((a, b) => rise(b) - rise(a));
   if (!risen.length) return h("p", "No score in the picture moves: they have shared it already, or influence no one.");
@@ -84,7 +84,7 @@ function movement({ nodes, reached, reached_before }, names) {
       h("span.number.rise", `+${score(rise(node))}`),
     );
   return [
-    h("p", `It would reach ${plural(reached, "user")}; now it reaches ${count(reached_before)}.`),
+    h("p", `It would raise the scores of ${plural(raised, "user")}.`),
     h("h3", "Rising most"),
     people(risen.slice(0, 5).map(row)),
   ];

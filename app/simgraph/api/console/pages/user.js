@@ -38,7 +38,7 @@ function draw(profile, models, similar, query) {
   const groups = h("input", { value: setting("groups"), placeholder: "none", onchange: change("groups", ...feeds) });
   const column = (side, place) => {
     const attributes = { "aria-label": `Model on the ${side}`, onchange: change(side, feeds[place]) };
-    return card(null, h(".titled", h("h2", "Feed by"), select(models, setting(side), attributes)), feeds[place]);
+    return card(null, h(".titled", h("h2", "Model"), select(models, setting(side), attributes)), feeds[place]);
   };
   return [
     heading(

@@ -2,7 +2,7 @@
 
 import { get, ofUser } from "../api.js";
 import { h } from "../dom.js";
-import { score } from "../format.js";
+import { percent, score } from "../format.js";
 import { lookUp } from "../names.js";
 import { joined, userLink } from "./people.js";
 import { region } from "./states.js";
@@ -24,12 +24,13 @@ export function explanation(user, parameters) {
 
 function draw([{ shown, rank, detail, signals, paths, simgraph_score }, names]) {
   const line = (words, number) => h("li", h("span", words), h("span.number", number));
-  const signal = ({ meaning, factor }) => line(meaning, `× ${score(factor)}`);
+  const signal = ({ meaning, share, factor }) =>
+    line(meaning, [share > 0 && percent(share), factor !== 1 && ` × ${score(factor)}`]);
   const path = (way) => line(joined(way.users.map((user) => userLink(names.user(user))), " ← "), score(way.score));
   const part = (title, lines) => lines.length > 0 && [h("h3", title), h("ul.lines", lines.slice(0, MOST_LINES))];
   return [
-    h("p", shown ? `The model ranks it number ${rank}.` : `Not shown. ${detail}`),
-    part("Signals, as told to the reader", signals.map(signal)),
+    h("p", shown ? `Before any exploring, the model ranks it number ${rank}.` : `Not shown. ${detail}`),
+    part("Signals, and their part of the blend", signals.map(signal)),
     part(`Paths from sharers, of a SimGraph score of ${score(simgraph_score)}`, paths.map(path)),
   ];
 }

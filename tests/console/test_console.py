@@ -1,0 +1,254 @@
+"""The console in Chromium, and the routes made for it, on one server."""
+
+import re
+import uuid
+from urllib.parse import quote
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from neo4j_fixtures import emptied
+from served import KEY, Server, event, eventually, retweet
+from simgraph.service import logins
+from simgraph.service.home import Home
+from simgraph.service.keys import create_key, list_keys, revoke_key
+from simgraph.service.settings import load_settings
+
+MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
+
+
+@pytest.fixture(scope="module")
+def variables(neo4j_address, tmp_path_factory):
+    return emptied(neo4j_address, tmp_path_factory.mktemp("console"))
+
+
+@pytest.fixture(scope="module")
+def home(variables, invent):
+    address = {name.lower(): value for name, value in variables.items() if name.startswith("NEO4J_")}
+    with Home(load_settings(variables["SIMGRAPH_HOME"], **address)) as home:
+        invent(home)
+        yield home
+
+
+@pytest.fixture(scope="module")
+def server(variables, home, tmp_path_factory):
+    server = Server(variables, tmp_path_factory.mktemp("served") / "log")
+    yield server
+    server.stop()
+    assert re.findall(r'sg_|login=|"level": "error"', server.log.read_text()) == []
+
+
+@pytest.fixture(scope="module")
+def reader(server):
+    return server.get("/v1/users")["items"][0]
+
+
+@pytest.fixture
+def page(chromium, server):
+    """Fails the test on a script's error, a breach of the policy, or a request to another host."""
+    page, faults = chromium.new_page(base_url=server.url), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: "Policy" in message.text and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
+
+
+def log_in(page, address="", key=KEY):
+    page.goto(f"/#/{address}")
+    page.get_by_label("API key").fill(key)
+    page.keyboard.press("Enter")
+    drawn(page)
+
+
+def drawn(page):
+    expect(page.locator("main .region").first).to_be_attached()
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+
+
+def redeem(server, link):
+    return httpx.post(f"{server.url}/v1/login", json={"code": link.partition("=")[2]})
+
+
+def status_with(server, key):
+    return server.http.get("/v1/status", headers={"Authorization": f"Bearer {key}"}).status_code
+
+
+def test_a_code_works_once_and_its_session_can_be_revoked(server, home):
+    session = redeem(server, link := logins.login_link(home, server.url)).json()
+    assert (status_with(server, session["key"]), redeem(server, link).status_code) == (200, 401)
+    assert status_with(server, link.partition("=")[2]) == 401
+    revoke_key(home, session["name"])
+    eventually(lambda: status_with(server, session["key"]) == 401)
+
+
+def test_codes_and_sessions_end_and_other_keys_do_not(server, home, monkeypatch):
+    lasting = create_key(home, "lasting", "admin")["key"]
+    monkeypatch.setattr(logins, "SESSION_HOURS", 0)
+    session = logins.start_session(home, logins.login_link(home, "").partition("=")[2])
+    logins.end_sessions(home, lasting.encode())
+    assert {session["name"], "lasting"} & {key["name"] for key in list_keys(home)} == {"lasting"}
+    monkeypatch.setattr(logins, "LINK_MINUTES", 0)
+    assert redeem(server, logins.login_link(home, server.url)).status_code == 401
+
+
+def test_users_are_found_by_id_or_any_part_of_a_handle(server):
+    handles = {"f1": "xQuokka", "f2": "Quokkas", "f3": "QUOKKA", "f4": "quokka_shy", "f5": "quokka_gone"}
+    server.send(*(event("user", user, handle=handle) for user, handle in handles.items()))
+    server.send(event("opt_out", "f4"), event("delete_user", "f5"))
+
+    def found(text):
+        return [item["user"] for item in server.get("/v1/users", q=text)["items"]]
+
+    assert found(" @quokka") == ["f3", "f2", "f1"]
+    assert (found("f2"), found("quokka_shy"), found("f5"), found(".*")) == (["f2"], ["f4"], [], [])
+
+
+def test_a_text_is_given_only_where_a_feed_could_show_it(server):
+    posts = {"open": {}, "club": {"group": "club"}, "hid": {}, "gone": {}, "old": {"time": 1_000_000_000}}
+    server.send(*(event("post", "writer", post=post, text=post, **more) for post, more in posts.items()))
+    server.send(event("hide", post="hid"), event("delete_post", post="gone"))
+
+    def told(**more):
+        found = server.get("/v1/lookup", post=[*posts, "unknown"], **more)["posts"]
+        return {item["post"]: (item.get("text"), item.get("reason")) for item in found}
+
+    barred = {"club": (None, "group"), "hid": (None, "hidden"), "old": (None, "expired")}
+    assert told() == {"open": ("open", None), **barred}
+    assert told(groups="club")["club"] == ("club", None)
+    assert server.http.get("/v1/lookup", params={"user": ["u"] * 101}).status_code == 422
+
+
+def test_history_counts_events_and_feeds(server, reader):
+    server.send(retweet("someone", "something"))
+    server.page(reader["user"])
+    for field in ("events_per_second", "requests_per_second", "p99_ms"):
+        eventually(lambda field=field: any(sample[field] for sample in server.get("/v1/history")["items"]))
+
+
+def test_the_printed_link_logs_in_once_and_leaves_the_address_bar(page, server):
+    link = next(line.split()[1] for line in server.process.stdout if line.startswith("Console:"))
+    page.goto(link)
+    expect(page.locator(".figure", has_text="Users")).to_contain_text(str(server.get("/v1/status")["users"]))
+    expect(page.locator(".notice")).to_contain_text("Training")
+    expect(page.locator("svg .line")).to_have_count(5)
+    assert page.url == f"{server.url}/#/"
+
+    key = page.evaluate("localStorage['simgraph.key']")
+    page.get_by_role("button", name="Log out").click()
+    expect(page.get_by_label("API key")).to_be_focused()
+    assert status_with(server, key) == 401
+    page.goto(link)
+    expect(page.get_by_role("alert")).to_contain_text("works once")
+
+
+def test_a_user_is_found_and_their_feeds_compared_by_keyboard(page, server, reader):
+    log_in(page)
+    page.keyboard.press("/")
+    page.keyboard.type(reader["handle"].upper())
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text(reader["handle"])
+
+    def assert_right_feed(**parameters):
+        drawn(page)
+        posts = [item["post"] for item in server.page(reader["user"], limit=15, **parameters)["items"]]
+        texts = [post["text"] for post in server.get("/v1/lookup", post=posts)["posts"]]
+        expect(page.locator(".feed").last.locator(".text")).to_have_text(texts)
+        return posts
+
+    assert_right_feed(model="simgraph")
+    page.get_by_label("Model on the right").select_option("cf")
+    plain = assert_right_feed(model="cf")
+    page.get_by_role("slider").press("End")
+    assert assert_right_feed(model="cf", explore=1) != plain
+
+    page.get_by_text("Why?").first.press("Enter")
+    expect(page.locator(".why").first).to_contain_text("ranks it number")
+    for title, part in ("Bubble", ".shares li"), ("Similar users", ".handle"), ("Who to follow", ".handle"):
+        expect(page.locator(".card", has_text=title).locator(part).first).to_be_visible()
+
+
+def test_what_if_moves_scores_and_saves_nothing(page, server):
+    post = server.get("/v1/trending")["items"][0]["post"]
+    before = server.get(f"/v1/posts/{post}/audience"), server.get("/v1/status")["retweets"]
+    log_in(page, f"posts/{post}")
+    expect(page.locator(".nodes .shared").first).to_be_visible()
+    page.get_by_role("button", name="What if").first.click()
+    expect(page.locator(".nodes .supposed")).to_have_count(1)
+    expect(page.locator(".rise").first).to_contain_text("+0.")
+    assert (server.get(f"/v1/posts/{post}/audience"), server.get("/v1/status")["retweets"]) == before
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".nodes .supposed, .rise")).to_have_count(0)
+
+
+def test_texts_handles_and_odd_ids_stay_text(page, server, reader):
+    id_ = f"at://a/b?c#d%20 {MARKUP}"
+    server.send(event("user", id_, handle=MARKUP), event("post", id_, post=id_, text=MARKUP))
+    server.send(retweet(id_, id_), retweet(reader["user"], id_))
+    log_in(page, f"posts/{quote(id_, safe='')}")
+    expect(page.locator(".post .text")).to_have_text(MARKUP)
+    expect(page.locator(".nodes title", has_text=MARKUP)).to_have_count(1)
+    page.locator(".post .handle").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+    assert page.locator("main img, main b").count() == 0
+    assert "unsafe" not in httpx.get(server.url).headers["Content-Security-Policy"]
+
+
+def test_the_map_shows_every_community_and_topic(page, server):
+    bubbles, topics = server.get("/v1/bubbles")["items"], server.get("/v1/topics")["items"]
+    log_in(page, "communities")
+    expect(page.locator(".bubble")).to_have_count(len(bubbles))
+    expect(page.locator(".tiles li")).to_have_count(len(topics))
+    page.locator(".bubble").nth(1).press("Enter")
+    expect(page.locator(".people .handle")).to_have_text([member["name"] for member in bubbles[1]["members"]])
+    expect(page.locator(".tiles .lit")).to_have_count(len(bubbles[1]["topics"]))
+
+
+def test_jobs_are_started_and_followed_to_their_report(page):
+    log_in(page, "jobs")
+    page.get_by_label("Strategy").select_option("keep")
+    with page.expect_request(lambda request: request.method == "POST") as sent:
+        page.get_by_role("button", name="Rebuild the graph").click()
+    assert sent.value.post_data_json == {"kind": "rebuild", "strategy": "keep"}
+    for box in page.get_by_role("checkbox").all():
+        box.set_checked(box.get_attribute("value") == "simgraph")
+    page.get_by_role("button", name="Evaluate").click()
+    expect(page.locator(".jobs .tag")).to_have_text(["done", "done"])
+    page.get_by_role("link", name="Open the report").click()
+    expect(page.frame_locator("iframe").locator("table").first).to_contain_text("simgraph")
+
+
+def test_failures_say_what_to_do(page, server, home):
+    key = create_key(home, name := uuid.uuid4().hex, "read")["key"]
+    eventually(lambda: status_with(server, key) == 200)
+    log_in(page, "jobs", key)
+    expect(page.get_by_role("alert")).to_contain_text("scope admin")
+    page.goto("/#/users/nobody")
+    expect(page.get_by_role("alert")).to_contain_text("There is no user 'nobody'")
+
+    page.context.set_offline(True)
+    page.get_by_role("link", name="Users").click()
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    page.context.set_offline(False)
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator(".people li")).to_have_count(30)
+
+    page.get_by_role("link", name="Overview").click()
+    revoke_key(home, name)
+    expect(page.get_by_role("alert")).to_contain_text("revoked")
+
+
+def test_every_page_fits_a_phone_and_the_theme_switches(page, server, reader):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme="dark")
+    log_in(page)
+    post = server.get("/v1/trending")["items"][0]["post"]
+    for address in "users", f"users/{reader['user']}", "posts", f"posts/{post}", "communities", "jobs", "":
+        page.goto(f"/#/{address}")
+        drawn(page)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+    expect(page.locator("body")).to_have_css("background-color", "rgb(14, 17, 23)")
+    page.get_by_role("button", name="Light").click()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 249)")
