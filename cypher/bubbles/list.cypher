@@ -1,6 +1,6 @@
 // Every bubble, largest first, with the topics that set it apart and its best-connected members.
 MATCH (bubble:Bubble)
-RETURN bubble.id AS id, bubble.name AS name, bubble.size AS size, bubble.inside AS inside,
+RETURN bubble.id AS id, bubble.size AS size, bubble.inside AS inside,
   COLLECT {
     MATCH (bubble)-[link:DISCUSSES]->(topic)
     RETURN {id: topic.id, name: topic.name, share: link.share} ORDER BY link.rank

@@ -1,8 +1,7 @@
 // $bubbles: {id, size, inside, topics: [[topic, share, rank]], leaders: [user]}. $ties: [bubble, bubble, weight]
-// No handle or term is copied here: a bubble is named when it is read, from what has not been erased.
 CALL () { MATCH (old:Bubble) DETACH DELETE old }
 UNWIND $bubbles AS row
-CREATE (bubble:Bubble {id: row.id, name: 'Bubble ' + row.id, size: row.size, inside: row.inside})
+CREATE (bubble:Bubble {id: row.id, size: row.size, inside: row.inside})
 WITH bubble, row ORDER BY row.id
 CALL (bubble, row) {
   UNWIND row.topics AS pair

@@ -12,7 +12,7 @@ from simgraph.service.rebuilding import rebuild
 from simgraph.service.topics import learn
 from simgraph.store import erasure
 from simgraph.store.events import Submission, commit
-from two_camps import MEMBERS, STORY, frames
+from two_camps import MEMBERS, STORY, WORDS, frames
 
 
 def labels(home):
@@ -30,8 +30,8 @@ def everything(home):
 
 def test_topics_through_imports_rebuilds_and_erasure(home, simadmin):
     import_tables(home, frames())
-    found = simadmin("topics", "--count", 3, "--json")
-    assert sorted(topic["posts"] for topic in found["items"]) == [5, 40, 40]
+    found = simadmin("topics", "--count", 2, "--json")
+    assert [topic["posts"] for topic in found["items"]] == [40, 40]
     assert (found["stories"], found["in_stories"]) == (1, 5)
 
     now = int(time.time())
@@ -51,12 +51,11 @@ def test_topics_through_imports_rebuilds_and_erasure(home, simadmin):
     simadmin("rebuild", "--engine", "cypher", "--no-stories")
     assert edges(home) == plain
 
-    words = found["items"][-1]["terms"]
-    assert all(word in STORY.lower() for word in words)
-    doomed = [Event("delete_post", now, post=post) for post in ("copy", "s0", "s1", "s2", "s3", "s4")]
+    assert "'nebula'" in everything(home)
+    doomed = [Event("delete_post", now, post=post) for post in known if post[0] != "g" or post == "gp0"]
     commit(home.database, [Submission(doomed)])
     erasure.purge(home.database)
-    assert not [word for word in words if f"'{word}" in everything(home)]
+    assert not [word for word in [*WORDS["a"], "harbour"] if word in everything(home)]
     assert "'compost'" in everything(home)
 
 
@@ -70,6 +69,7 @@ def test_bubbles_without_texts_and_beside_a_column_of_that_name(home, simadmin, 
     assert [bubble["size"] for bubble in found["items"]] == [MEMBERS, MEMBERS]
     assert found["links"] == [{"source": 0, "target": 1, "weight": 1 / 113}]
     assert any("Gail" in bubble["name"] for bubble in found["items"])
+    assert everything(home).count("Gail") == 2  # the account, and its bubble's name
     export_tables(home, tmp_path / "out")
     (exported,) = (tmp_path / "out").glob("users*")
     assert pd.read_csv(exported).set_index("user").loc["g1", "profile_bubble"] == "tea"
@@ -81,7 +81,7 @@ def test_bubbles_without_texts_and_beside_a_column_of_that_name(home, simadmin, 
 
 def test_a_server_labels_new_posts_and_tells_of_bubbles(home, environment, tmp_path):
     import_tables(home, frames())
-    learn(home, 3)
+    learn(home, 2)
     commit(home.database, [Submission([Event("post", int(time.time()), "g2", "missed", text=STORY)])])
     server = Server(environment, tmp_path / "server.log")
     try:
@@ -96,7 +96,7 @@ def check_labelling(server, home):
     def told():
         return {"s0", "s1", "s2", "s3", "s4", "missed", "new"} & server.scores("g0", "feed", limit=100).keys()
 
-    assert [topic["posts"] for topic in server.get("/v1/topics")["items"]][:2] == [40, 40]
+    assert [topic["posts"] for topic in server.get("/v1/topics")["items"]] == [40, 40]
     server.send(event("post", "g3", post="new", text=STORY))
     eventually(lambda: labels(home)["new"] == labels(home)["missed"] == labels(home)["s0"])
     eventually(lambda: len(told()) == 1)

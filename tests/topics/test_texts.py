@@ -89,7 +89,7 @@ BUNDLE = " #AI #Python #Data #Robots #Cloud #Code #Tech #IoT #Linux #Science #St
         ("Read https://www.news.example/a/?utm_source=x", "Awful (http://news.example/a#top).", True),
         (
             "Fire at #NotreDame tonight, says mayor Anne Hidalgo, spire lost",
-            "The spire of Notre Dame is lost in the fire, Anne Hidalgo tells reporters",
+            "The spire of Notre Dame is lost in the fire, says Anne Hidalgo",
             True,
         ),
         ("Watch https://video.example/w?v=1", "Watch https://video.example/w?v=2", False),

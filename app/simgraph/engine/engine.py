@@ -8,7 +8,7 @@ import numpy as np
 from simgraph.engine.filter import Filter
 from simgraph.engine.ranking import Ranking, rank
 from simgraph.engine.state import State
-from simgraph.engine.variety import exploring, one_of_each_story
+from simgraph.engine.variety import EXPLORED, exploring, one_of_each_story
 from simgraph.errors import InvalidInputError, NotFoundError
 from simgraph.feed.model import SOURCES, PostModel
 from simgraph.feed.registry import MODELS
@@ -69,7 +69,7 @@ class Engine:
         self, reader: Filter, model: str, depth: int, explore: float = 0, *, enough: int | None = None
     ) -> Ranking:
         """`feed` keeps one post of each story, and looks deeper if that leaves fewer than `enough`."""
-        context, pool = self.state.context, max(depth, FEED_DEPTH) if explore else depth
+        context, pool = self.state.context, max(depth, EXPLORED) if explore else depth
         while True:
             ranked = rank(context, reader, self.model(model).score(reader, pool), pool)
             varied = exploring(context, reader.user, ranked, explore)

@@ -9,8 +9,13 @@ from simgraph.network.arrays import Longs, Numbers
 from simgraph.network.network import NO_STORY, NOBODY, NONE
 from simgraph.network.rows import END, START
 
-# With `explore` at 1, a post from another bubble overtakes one that suits the reader this many times better.
-_MOST_LIFT = 100.0
+# How deep exploring looks: in a closed bubble, the first posts from outside come late.
+EXPLORED = 1_000
+
+# With `explore` at 1, the best post from outside leads the best from inside by this factor...
+_LEAD = 20.0
+# ...unless it suits the reader less by more than this one.
+_WIDEST_GAP = 1_000.0
 
 
 def one_of_each_story(context: Context, ranking: Ranking) -> Ranking:
@@ -28,7 +33,12 @@ def exploring(context: Context, user: int, ranking: Ranking, explore: float) -> 
     if not explore or own == NONE:
         return ranking
     homes = bubbles_of(context, ranking.posts)
-    scores = ranking.scores * np.where((homes != own) & (homes != NONE), _MOST_LIFT**explore, 1)
+    is_outside = (homes != own) & (homes != NONE) & (ranking.scores > 0)
+    if not is_outside.any():
+        return ranking
+    # Measured against this reader's own gap, one value of `explore` does much the same for everyone.
+    gap = min(ranking.scores[0] / ranking.scores[is_outside][0], _WIDEST_GAP)
+    scores = ranking.scores * np.where(is_outside, (_LEAD * gap) ** explore, 1)
     order = np.argsort(-scores.astype(np.float32), kind="stable")
     return Ranking(ranking.posts[order], scores[order], ranking.sources[order])
 

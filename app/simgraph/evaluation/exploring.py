@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from simgraph.engine.engine import FEED_DEPTH
 from simgraph.engine.ranking import rank
-from simgraph.engine.variety import bubbles_of, exploring
+from simgraph.engine.variety import EXPLORED, bubbles_of, exploring
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.conditions import conditions, require_cases
 from simgraph.evaluation.fitting import fitted
@@ -54,7 +53,7 @@ def _run(replay: Replay, model: PostModel, protocol: NextShare) -> tuple[Ranks, 
     context, shape = replay.state.context, (len(LEVELS), protocol.cases, PAGE)
     ranks, pages, homes = np.full(shape[:2], np.inf), np.full(shape, -1), np.full(shape, NONE, np.int32)
     for number, (reader, shared, _) in enumerate(replay.queries(protocol.shares)):
-        pool = rank(context, reader, model.score(reader, FEED_DEPTH), FEED_DEPTH)
+        pool = rank(context, reader, model.score(reader, EXPLORED), EXPLORED)
         for row, level in enumerate(LEVELS):
             posts = exploring(context, reader.user, pool, level).posts[:DEPTH]
             page = posts[:PAGE]

@@ -26,7 +26,6 @@ PAGE = 30
 _READERS_A_BUBBLE = 100
 # What a heap of 1 GB takes as one query's parameters.
 _MOST_TIES_FOR_GDS = 1_000_000
-_PARTS_A_NAME = 3
 
 
 def find_bubbles(
@@ -56,17 +55,7 @@ def find_bubbles(
 
 
 def all_bubbles(database: Database) -> dict[str, Any]:
-    return {"items": named_bubbles(database), "links": stored.ties_between(database)}
-
-
-def named_bubbles(database: Database) -> list[dict[str, Any]]:
-    """A name is the first key term of a bubble's first topics or, without topics, its first members."""
-    bubbles = stored.listed(database)
-    for bubble in bubbles:
-        terms = dict.fromkeys(topic["name"].partition(",")[0] for topic in bubble["topics"])
-        parts = list(terms) or [member["name"] for member in bubble["members"]]
-        bubble["name"] = ", ".join(parts[:_PARTS_A_NAME]) or bubble["name"]
-    return bubbles
+    return {"items": stored.listed(database), "links": stored.ties_between(database)}
 
 
 def page_homes(engine: Engine, user: int, explore: float = 0) -> Numbers:
@@ -76,7 +65,7 @@ def page_homes(engine: Engine, user: int, explore: float = 0) -> Numbers:
 
 def view_of(database: Database, user: str, own: int, homes: Numbers) -> dict[str, Any]:
     """One user's view, from what the engine said: it may be put together off the event loop."""
-    bubbles = {bubble["id"]: bubble for bubble in named_bubbles(database)}
+    bubbles = {bubble["id"]: bubble for bubble in stored.listed(database)}
     counts = np.bincount(homes[homes != NONE]).tolist()
     feed = [
         {"id": id_, "name": bubbles[id_]["name"], "posts": posts, "share": posts / sum(counts)}

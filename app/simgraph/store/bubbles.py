@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from neo4j import Record
 
 from simgraph.network.arrays import Longs
 from simgraph.store import log
 from simgraph.store.database import Database
 from simgraph.store.queries import query
 from simgraph.store.state import locked
+from simgraph.topics.model import name_from
 from simgraph.topics.ties import Ties
 
 _PROJECTION = "simgraph-ties"
@@ -42,10 +44,26 @@ def replace(
                 run(query("bubbles/assign"), rows=some)
         with locked(database) as (run, _):
             run(query("bubbles/replace"), bubbles=bubbles, ties=ties)
+    refresh_names(database)
 
 
 def listed(database: Database) -> list[dict[str, Any]]:
-    return [row.data() for row in database.run(query("bubbles/list"))]
+    return [row.data() | {"name": _name_of(row)} for row in database.run(query("bubbles/list"))]
+
+
+def refresh_names(database: Database) -> None:
+    """The stored names are for Browser. They hold terms and handles, so they follow each erasure."""
+    if rows := [(bubble["id"], bubble["name"]) for bubble in listed(database)]:
+        with locked(database) as (run, _):
+            run(query("bubbles/rename"), rows=rows)
+
+
+def _name_of(bubble: Record) -> str:
+    """The first key term of its first topics or, without topics, its first members."""
+    terms = dict.fromkeys(topic["name"].partition(",")[0] for topic in bubble["topics"])
+    return (
+        name_from(list(terms) or [member["name"] for member in bubble["members"]]) or f"Bubble {bubble['id']}"
+    )
 
 
 def ties_between(database: Database) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from simgraph.store import bubbles
 from simgraph.store.database import Database
 from simgraph.store.queries import query
 from simgraph.store.state import locked
@@ -13,8 +14,9 @@ def properties_of(topic: int, terms: list[str]) -> dict[str, Any]:
 
 
 def forget_unused_terms(database: Database) -> None:
-    """A word goes with the last of the topic's posts that used it."""
+    """A word goes with the last of the topic's posts that used it, from the bubbles' names too."""
     if found := database.run(query("topics/unused_terms")):
         topics = [properties_of(id_, [t for t in terms if t not in unused]) for id_, terms, unused in found]
         with locked(database) as (run, _):
             run(query("topics/rename"), topics=topics, old=[row["terms"] for row in found])
+    bubbles.refresh_names(database)

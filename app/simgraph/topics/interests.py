@@ -36,4 +36,6 @@ class Topics(NamedTuple):
         width = max(len(self.names), 1)
         cells = users[counted].astype(np.int64) * width + self.of_post[posts[counted]]
         cells, counts = np.unique(cells, return_counts=True)
-        return Profiles((cells // width).astype(np.int32), (cells % width).astype(np.int32), counts * 1.0)
+        return Profiles(
+            (cells // width).astype(np.int32), (cells % width).astype(np.int32), counts.astype(np.float64)
+        )

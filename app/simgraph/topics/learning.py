@@ -18,6 +18,8 @@ _MOST_TERMS = 8_000
 _LEAST_AUTHORS = 3
 # A term in more than this part of all texts tells them apart no better than a stop word.
 _COMMON = 0.6
+# The least weight that a term needs to count for a topic at all, and to be one of its key terms.
+_NOISE, _KEY = 1e-3, 0.02
 _MARKUP = {"rt", "qt", "via", "amp"}
 
 
@@ -42,7 +44,7 @@ def learn_topics(
     rarity = np.log((1 + len(distinct)) / (1 + used.sum(axis=0))) + 1
     topics = _factorised(used * rarity, count or _usual_count(len(distinct)), seed)
     key_terms = [
-        [vocabulary[term] for term in np.argsort(-topic, kind="stable")[:KEY_TERMS] if topic[term] > 0.02]
+        [vocabulary[term] for term in np.argsort(-topic, kind="stable")[:KEY_TERMS] if topic[term] > _KEY]
         for topic in topics
     ]
     checksums, first = np.unique(checksums_of(vocabulary), return_index=True)
@@ -105,4 +107,5 @@ def _factorised(weighted: Any, count: int, seed: int) -> Any:
     with warnings.catch_warnings(action="ignore"):  # the key terms settle long before it converges
         nmf = NMF(min(count, *weighted.shape), init="nndsvd", max_iter=40, random_state=seed % 2**32)
         topics = nmf.fit(normalize(weighted.tocsr())).components_
-    return normalize(topics[topics.any(axis=1)])
+    topics = normalize(topics[topics.any(axis=1)])
+    return np.where(topics > _NOISE, topics, 0)
