@@ -77,7 +77,10 @@ class Graph:
     def _renew(self, user: int) -> None:
         if self.network.erased[user]:
             self.subjects.replace(user, NOTHING)
-            self._stale.users.update(self.ties.holders(user).keys.tolist())
+            self.ties.drop_key(user)
+            # With one follow fewer, an account may have ceased to be a bot.
+            at_the_cap = np.flatnonzero(self.network.follows.sizes() == self.bot_follows)
+            self._stale.users.update(at_the_cap.tolist())
         is_evidence = not self.network.erased[user] and self.network.follows.size(user) <= self.bot_follows
         self.ties.replace(user, self._current_ties(user) if is_evidence else NOTHING)
 

@@ -52,9 +52,6 @@ class Profiles:
     def of(self, user: int) -> Sparse:
         return row_of(self.rows, user)
 
-    def holders(self, key: int) -> Sparse:
-        return row_of(self.columns, key)
-
     def forward(self, users: Sparse, budget: int = BUDGET) -> Sparse:
         """The weighted sum of these users' profiles."""
         return hop(users, self.rows, self.columns.count, budget=budget)
@@ -82,3 +79,10 @@ class Profiles:
             self.rows.put(user, key, value)
             self.columns.put(key, user, value)
         self.sums[user], self.norms[user] = profile.values.sum(), np.linalg.norm(profile.values)
+
+    def drop_key(self, key: int) -> None:
+        users, values = row_of(self.columns, key)
+        self.rows.remove_column(users, key)
+        self.columns.clear(key)
+        self.sums[users] -= values
+        self.norms[users] = np.sqrt((self.norms[users] ** 2 - values**2).clip(0))

@@ -63,7 +63,9 @@ def _surroundings(ties: Profiles, user: int, own: Sparse) -> _Surroundings:
     )
     sources, targets, strengths = Entries.joined(forward, backward)
     accounts, places = np.unique(np.concatenate([sources, targets]), return_inverse=True)
-    _, pairs, counts = np.unique(sources.astype(np.int64) << 32 | targets, False, True, True)
+    _, pairs, counts = np.unique(
+        sources.astype(np.int64) << 32 | targets, return_inverse=True, return_counts=True
+    )
     features = [
         np.log(strengths),
         np.arange(len(sources)) >= len(forward.users),
@@ -71,7 +73,8 @@ def _surroundings(ties: Profiles, user: int, own: Sparse) -> _Surroundings:
         np.log1p(ties.columns.sizes(targets)) / 3,
         np.log1p(ties.rows.sizes(targets)) / 3,
     ]
-    return _Surroundings(accounts, accounts == user, *np.split(places, 2), np.array(features))  # type: ignore[call-arg]
+    starts, ends = np.split(places, 2)
+    return _Surroundings(accounts, accounts == user, starts, ends, np.array(features))
 
 
 def _edges(ties: Profiles, accounts: Numbers, *, back: bool = False) -> Entries:

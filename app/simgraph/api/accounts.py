@@ -1,6 +1,6 @@
 """Who to follow."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,13 +12,18 @@ from simgraph.choices import AccountModelName
 
 router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 404, 422))
 
-_EXAMPLE = {"user": "u7", "score": 0.8, "reason": "followed by u2, u9", "kind": "followed_by"}
+_EXAMPLE: dict[str, Any] = {
+    "user": "u7",
+    "score": 0.4,
+    "reason": "followed by u2, u9",
+    "kind": "followed_by",
+    "because": ["u2", "u9"],
+    "topics": ["#rust"],
+}
 
 
 class Suggestion(BaseModel):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{**_EXAMPLE, "because": ["u2", "u9"], "topics": []}]}
-    )  # type: ignore[dict-item]
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 
     user: str
     score: float = Field(description="Comparable within one list.")

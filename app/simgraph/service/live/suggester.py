@@ -126,7 +126,8 @@ class Suggester:
     async def _load_recipe(self) -> None:
         self._recipe_is_due = False
         try:
-            self._recipe = await asyncio.to_thread(live_recipe, self._home.database) or Recipe()
+            stored = await asyncio.to_thread(live_recipe, self._home.database)
+            self._recipe = stored or Recipe()
         except BaseException:
             self._recipe_is_due = True
             raise

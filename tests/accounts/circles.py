@@ -1,0 +1,72 @@
+"""Small networks with a planted answer, for the tests of who to follow."""
+
+import numpy as np
+import pandas as pd
+
+from simgraph.accounts.blend import Recipe
+from simgraph.accounts.facts import Facts, Subjects
+from simgraph.accounts.graph import Graph
+from simgraph.accounts.profiles import Entries
+from simgraph.accounts.registry import model_for
+from simgraph.engine.state import State
+from simgraph.engine.suggesting import suggest
+from simgraph.network.events import Event
+from simgraph.network.network import Network
+from simgraph.network.rows import Rows
+from simgraph.propagation.settings import PropagationSettings
+
+NOW = 1_700_000_000
+
+
+def circles(names="ab", size=20, chance=0.5, seed=0):
+    """Follows inside circles a0, a1, ... and b0, b1, ..., with none between them."""
+    rng = np.random.default_rng(seed)
+    pairs = [(f"{c}{i}", f"{c}{j}") for c in names for i in range(size) for j in range(size) if i != j]
+    return [pair for pair in pairs if rng.random() < chance]
+
+
+def frame(follows):
+    return pd.DataFrame(follows, columns=["follower", "followee"])
+
+
+class World:
+    """A live state, and the graph over it."""
+
+    def __init__(self, follows=(), events=(), hashtags=(), replies=(), weights=(), bot_follows=300):
+        self.state = State(Network(), Rows(), NOW, 72 * 3600, PropagationSettings())
+        self.network = self.state.network
+        for event in [*(Event("follow", NOW, a, target=b) for a, b in follows), *events]:
+            self.state.apply(event)
+        number, tags = self.network.users.find, sorted({tag for _, tag in hashtags})
+        facts = Facts(
+            _entries((number(a), number(b), 1) for a, b in replies),
+            _entries((number(a), number(b), weight) for a, b, weight in weights),
+            Subjects(_entries((number(user), tags.index(tag), 1) for user, tag in hashtags), tags),
+        )
+        self.graph = Graph.of(self.network, self.state.window, facts, bot_follows)
+        self._models = {}
+
+    def send(self, kind, user, target=None, **more):
+        self.state.apply(Event(kind, NOW, user, target=target, **more))
+
+    def items(self, user, model="blend", limit=100):
+        if model not in self._models:
+            self._models[model] = model_for(model, self.graph, Recipe())
+        self.graph.catch_up()
+        return suggest(self.graph, model, self._models[model], user, limit)
+
+    def scores(self, user, model="blend", limit=100):
+        return {item["user"]: item["score"] for item in self.items(user, model, limit)}
+
+    def ties(self):
+        self.graph.catch_up()
+        name = self.network.users.__getitem__
+        forward = {(name(a), name(b)): s for a, b, s in zip(*self.graph.ties.rows.entries(), strict=True)}
+        back = {(name(a), name(b)): s for b, a, s in zip(*self.graph.ties.columns.entries(), strict=True)}
+        assert forward == back
+        return forward
+
+
+def _entries(rows):
+    users, keys, values = np.array(list(rows), float).reshape(-1, 3).T
+    return Entries(users.astype(np.int32), keys.astype(np.int32), values.copy())

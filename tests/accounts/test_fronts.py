@@ -1,0 +1,81 @@
+"""The command, the route and training, on a real Neo4j."""
+
+import time
+
+import pandas as pd
+import pytest
+
+from accounts.circles import circles, frame
+from served import Server, event, eventually
+from simgraph.errors import NotFoundError
+from simgraph.service.account_facts import facts_about, facts_of
+from simgraph.service.importing import import_tables
+from simgraph.service.offline import network_of, staged_offline
+from simgraph.store import log
+
+
+def test_files_and_the_database_give_the_same_facts(home):
+    now = int(time.time())
+    posts = [("1", "a", now, "#Open", None, None), ("2", "b", now, "#secret", "1", "club")]
+    frames = {
+        "follows": pd.DataFrame({"follower": ["a", "b"], "followee": ["b", "c"], "weight": [2.5, None]}),
+        "posts": pd.DataFrame(posts, columns=["post", "author", "time", "text", "reply_to", "group"]),
+        "hashtags": pd.DataFrame({"user": ["c", "a"], "hashtag": ["tea", "open"]}),
+    }
+    import_tables(home, frames)
+    with staged_offline(frames) as staged:
+        network = network_of(staged)
+        from_files = facts_of(staged, network)
+
+    def named(entries, keys):
+        return {
+            (network.users[user], keys[key]): value
+            for user, key, value in zip(*entries.summed(), strict=True)
+        }
+
+    for facts in from_files, facts_about(home, network.users):
+        assert named(facts.replies, network.users) == {("b", "a"): 1}
+        assert named(facts.weights, network.users) == {("a", "b"): 2.5}
+        assert named(facts.hashtags.entries, facts.hashtags.names) == {("a", "#open"): 2, ("c", "#tea"): 1}
+
+
+def test_the_command_and_a_server_agree_through_training_events_and_a_reload(
+    home, simadmin, environment, tmp_path
+):
+    follows = [(a, b) for a, b in circles("abc", 25, 0.7) if a < b or a[-1] == "0"]
+    import_tables(
+        home, {"follows": frame(follows), "users": pd.DataFrame({"user": ["a0"], "handle": ["Ada"]})}
+    )
+
+    def command(user="a5"):
+        return {item["user"]: item["score"] for item in simadmin("who-to-follow", user, "--json")["items"]}
+
+    def served(user="a5", limit=10):
+        items = server.get(f"/v1/users/{user}/who-to-follow", limit=limit)["items"]
+        return {item["user"]: item["score"] for item in items}
+
+    server = Server(environment, tmp_path / "server.log")
+    try:
+        assert served() == pytest.approx(untrained := command(), rel=1e-3)
+        assert server.run_job(kind="train", model="blend")["result"]["blend"]["promoted"]
+        assert served() == pytest.approx(command(), rel=1e-3) != untrained
+        assert simadmin("train", "--model", "blend", "--rollback", "--json")["withdrawn"] == 1
+        eventually(lambda: served() == pytest.approx(untrained, rel=1e-3))
+
+        first, second, *_ = served()
+        server.send(event("follow", "a5", target=first), event("dismiss", "a5", target=second))
+        assert not {first, second} & served(limit=100).keys()
+        server.send(event("follow", "x/y", target="z"), event("follow", "z", target="a0"))
+        assert next(iter(served("x%2Fy"))) == "a0"
+
+        log.announce(home.database, "reload")
+        eventually(lambda: "reloaded" in server.log.read_text())
+        server.send(event("block", "a0", target="x/y"))
+        assert "a0" not in served("x%2Fy", 100)
+        assert server.http.get("/v1/users/stranger/who-to-follow").status_code == 404
+        assert server.http.get("/v1/users/a5/who-to-follow?model=feed").status_code == 422
+    finally:
+        server.stop()
+    assert "followed by Ada" in simadmin("who-to-follow", "z")
+    with pytest.raises(NotFoundError):
+        command("stranger")
