@@ -1,11 +1,18 @@
-// Takes the write lock and the next sequence number, and records a change for the servers that follow.
-// Also returns which of $tombstones and $receipts exist, read under that lock.
+// Takes the write lock and, under it, looks for any of $tombstones and $receipts. Unless it finds one, it
+// takes the next sequence number and records a change for the servers that follow.
 // $newest: the latest post or share in the change, or null. $unsettles: see state/lock.
 MATCH (state:SimGraphState {id: 0})
-SET state.seq = state.seq + 1
-SET state.basis = state.basis + toInteger($unsettles),
-    state.newest = CASE WHEN state.newest IS NULL OR $newest > state.newest THEN $newest ELSE state.newest END
-CREATE (:SimGraphChange {seq: state.seq, at: timestamp(), kind: $kind, body: $body})
-RETURN state.epoch AS epoch, state.seq AS seq,
+SET state.locked = true
+WITH state,
   COLLECT { UNWIND $tombstones AS id MATCH (:SimGraphTombstone {id: id}) RETURN id } AS erased,
   COLLECT { UNWIND $receipts AS id MATCH (r:SimGraphReceipt {id: id}) RETURN [id, r.digest] } AS repeated
+CALL (state, erased, repeated) {
+  WITH state WHERE erased = [] AND repeated = []
+  SET state.seq = state.seq + 1,
+      state.basis = state.basis + toInteger($unsettles),
+      state.newest = CASE WHEN state.newest IS NULL OR $newest > state.newest THEN $newest ELSE state.newest END
+  CREATE (:SimGraphChange {seq: state.seq, at: timestamp(), kind: $kind, body: $body})
+  // The store may put the usual statements of write/ here, as subqueries, to save their round trips.
+  FINISH
+}
+RETURN state.epoch AS epoch, state.seq AS seq, erased, repeated

@@ -1,5 +1,5 @@
-// An import's short cut, at twice the speed of MERGE: creates the links that do not exist yet, and
-// returns the rest for link.cypher. $groups: [user, that user's rows as link.cypher takes them]
+// An import's short cut, at twice the speed of MERGE: creates the links that do not exist yet, and returns
+// the rest as link.cypher takes them. $groups: [user, [[user, target, time, weight], ...]] by internal ids
 UNWIND $groups AS group
 MATCH (user) WHERE id(user) = group[0]
 WITH user, group, COLLECT { MATCH (user)-[:LINK]->(target) RETURN id(target) } AS had
@@ -10,5 +10,6 @@ CALL (user, group, had) {
   CREATE (user)-[:LINK {at: row[2], weight: row[3]}]->(target)
 }
 UNWIND CASE WHEN had <> [] THEN group[1] END AS row
-WITH row WHERE row[1] IN had AND coalesce(row[2], row[3]) IS NOT NULL
-RETURN collect(row) AS existing
+WITH user, row WHERE row[1] IN had AND coalesce(row[2], row[3]) IS NOT NULL
+MATCH (target) WHERE id(target) = row[1]
+RETURN collect([user.id, target.id, row[2], row[3]]) AS existing

@@ -1,4 +1,4 @@
-// $rows: [user, target]. The store puts a kind of link in the place of LINK, and User or Post in that of Target.
+// $rows: [user, target]. LINK and Target are as in link.cypher.
 UNWIND $rows AS row
 MATCH (user:User {id: row[0]})
 MATCH (target:Target {id: row[1]})

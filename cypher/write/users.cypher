@@ -2,4 +2,3 @@
 UNWIND $rows AS id
 MERGE (user:User {id: id})
 ON CREATE SET user.name = id
-RETURN collect(id) AS ids, collect(id(user)) AS nodes

@@ -48,4 +48,4 @@ def has_tombstones(database: Database) -> bool:
 def _erase_posts(database: Database, posts: list[str]) -> None:
     commit(database, [Submission([Event("delete_post", int(time.time()), post=post) for post in posts])])
     # An imported tombstone may have preceded the event, which is then dropped: mark the posts regardless.
-    database.run(query("write/condemn", target="post"), rows=posts)
+    database.run(query("write/condemn"), rows=[("post", post) for post in posts])

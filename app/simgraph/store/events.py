@@ -1,14 +1,17 @@
 """Commits events: many callers' batches in one transaction, each applied once."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from neo4j import Record
 
 from simgraph.network.events import Event
 from simgraph.network.text import tombstone_of
 from simgraph.store import log
+from simgraph.store.bundle import bundled
 from simgraph.store.database import Database, Run
 from simgraph.store.queries import query
-from simgraph.store.writes import Writes
+from simgraph.store.writes import Statement, Writes, write
 
 _Mention = tuple[Literal["user", "post"], str]
 _Also = Callable[[Run], None] | None
@@ -28,10 +31,6 @@ class Commit(NamedTuple):
     digests: dict[str, str]  # for each receipt, the digest of the batch that first came with it
 
 
-class _StaleError(Exception):
-    """The transaction found a tombstone or a receipt that it had not reckoned with."""
-
-
 def commit(database: Database, submissions: Sequence[Submission], also: _Also = None) -> Commit:
     """Tombstones and receipts are seldom met, so write as if there were none, and start over if there are.
 
@@ -40,10 +39,8 @@ def commit(database: Database, submissions: Sequence[Submission], also: _Also = 
     erased: set[_Mention] = set()
     known: dict[str, str] = {}
     while True:
-        try:
-            return _attempt(database, submissions, erased, known, also)
-        except _StaleError:
-            continue
+        if done := _attempt(database, submissions, erased, known, also):
+            return done
 
 
 def logged_events(change: log.Change) -> list[Event]:
@@ -56,7 +53,8 @@ def _attempt(
     erased: set[_Mention],
     known: dict[str, str],
     also: _Also,
-) -> Commit:
+) -> Commit | None:
+    """Writes nothing if it meets a tombstone or a receipt that is not yet in `erased` or `known`."""
     digests, offered = dict(known), []
     for events, receipt, digest in submissions:
         if receipt not in digests:
@@ -71,26 +69,35 @@ def _attempt(
     mentions = {
         tombstone_of(*mention): mention for mention in {m for event in events for m in _mentions(event)}
     }
-    with database.transaction() as run:
-        found = log.append(
-            run,
-            "events",
-            [event[:-2] for event in events],  # no engine needs a text or a handle
-            newest=writes.newest,
-            unsettles=writes.unsettles,
-            tombstones=list(mentions),
-            receipts=list(receipts),
-        )
-        if found["erased"] or found["repeated"]:
-            erased.update(mentions[tombstone] for tombstone in found["erased"])
-            known.update(found["repeated"])
-            raise _StaleError
-        writes.run(run)
-        if receipts:
-            run(query("write/receipts"), rows=list(receipts.items()))
-        if also:
-            also(run)
+    writes.receipts = receipts
+    entry = log.entry(
+        "events",
+        [event[:-2] for event in events],  # no engine needs a text or a handle
+        newest=writes.newest,
+        unsettles=writes.unsettles,
+        tombstones=list(mentions),
+        receipts=list(receipts),
+    )
+    found = _write(database, entry, writes.statements(), also)
+    if found["erased"] or found["repeated"]:
+        erased.update(mentions[tombstone] for tombstone in found["erased"])
+        known.update(found["repeated"])
+        return None
     return Commit(found["epoch"], log.Change(found["seq"], "events", events), digests)
+
+
+def _write(
+    database: Database, entry: dict[str, Any], statements: dict[Statement, list[Any]], also: _Also
+) -> Record:
+    if also is None and (bundle := bundled(statements)):
+        return database.run(bundle[0], **entry, **bundle[1])[0]
+    with database.transaction() as run:
+        found = run(query("log/append"), **entry)[0]
+        if not (found["erased"] or found["repeated"]):
+            write(run, statements)
+            if also:
+                also(run)
+        return found
 
 
 def _sparing(events: list[Event], erased: set[_Mention]) -> Iterator[Event]:

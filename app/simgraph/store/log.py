@@ -1,12 +1,11 @@
 """The short-lived log through which servers see what anyone wrote."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 import orjson
-from neo4j import Record
 
 from simgraph.errors import UnavailableError
 from simgraph.store.database import Database, Run
@@ -31,25 +30,15 @@ class Change(NamedTuple):
     body: Any
 
 
-def append(
-    run: Run,
-    kind: Kind,
-    body: Any = None,
-    *,
-    newest: int | None = None,
-    unsettles: bool = False,
-    tombstones: Sequence[str] = (),
-    receipts: Sequence[str] = (),
-) -> Record:
-    return run(
-        query("log/append"),
-        kind=kind,
-        body=orjson.dumps(body).decode(),
-        newest=newest,
-        unsettles=unsettles,
-        tombstones=tombstones,
-        receipts=receipts,
-    )[0]
+def entry(kind: Kind, body: Any = None, **given: Any) -> dict[str, Any]:
+    """The parameters of log/append."""
+    defaults = {"newest": None, "unsettles": False, "tombstones": (), "receipts": ()}
+    return {"kind": kind, "body": orjson.dumps(body).decode(), **defaults, **given}
+
+
+def append(run: Run, kind: Kind, body: Any = None, *, unsettles: bool = False) -> None:
+    """Takes the write lock, so it comes first in its transaction."""
+    run(query("log/append"), **entry(kind, body, unsettles=unsettles))
 
 
 def announce(database: Database, kind: Kind, body: Any = None, **state: Any) -> None:
@@ -61,6 +50,10 @@ def announce(database: Database, kind: Kind, body: Any = None, **state: Any) -> 
 
 def changes_since(database: Database, seq: int, limit: int = 200) -> tuple[StoredState, list[Change]]:
     found = database.run(query("log/since"), seq=seq, limit=limit)
+    if found and limit and found[0]["state"]["seq"] > seq and not found[0]["changes"]:
+        # A commit's number shows a moment before its change does. Under the lock, none is under way.
+        with locked(database) as (run, _):
+            found = run(query("log/since"), seq=seq, limit=limit)
     if not found:
         raise UnavailableError(f"The database at {database.address.uri} has been emptied.")
     state, rows = found[0]

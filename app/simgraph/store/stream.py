@@ -84,8 +84,8 @@ def prune(database: Database, floor: int, before: int, *, follows_too: bool) -> 
     """Remove what the stream brought before a time."""
     with log.bulk_work(database, "reload"):
         for posts in _batches(database, "stream/old_posts", floor=floor, before=before):
-            _write(database, query("write/condemn", target="post"), rows=posts)
-        erasure.purge(database)
+            _write(database, query("write/condemn"), rows=[("post", post) for post in posts])
+            erasure.purge(database)  # batch by batch: each of its steps passes over all that is marked
         for users in _batches(database, "stream/idle_users"):
             if follows_too:
                 _write(database, query("stream/drop_follows"), rows=users, before=before)

@@ -17,10 +17,9 @@ from simgraph.store.database import Database, Run
 from simgraph.store.loading import ids_held, in_chunks
 from simgraph.store.log import Pace
 from simgraph.store.queries import query
-from simgraph.store.writes import SETTLED_BY_POST, Writes, merge_links
+from simgraph.store.writes import SETTLED_BY_POST, Writes, write
 
 _LINK_OF = {link.table: link for link in LINKS}
-_NO_NODE = -1
 _TOMBSTONES_A_BATCH = 50_000
 # The columns that would create a node. A link only matches its ends, and the purge takes it with them.
 _NODE_COLUMNS: dict[str, dict[str, Literal["user", "post"]]] = {
@@ -55,9 +54,10 @@ class TableWriter:
         kind, writes = table.removesuffix("s"), Writes()
         with self._pace.batch(bulk=True) as run:
             writes.add_rows(table, _not_erased(run, table, rows).to_pylist())
-            nodes = writes.run(run)[kind]
+            write(run, writes.statements())
+            nodes = run(query("load/internal_ids", target=kind), ids=rows[kind].to_pylist())[0]["nodes"]
             run(query("state/note"), newest=writes.newest, unsettles=writes.unsettles)
-        self._nodes[kind].extend(nodes.get(id_, _NO_NODE) for id_ in rows[kind].to_pylist())
+        self._nodes[kind].extend(nodes)
 
     def _write_links(self, link: Link, rows: pa.Table) -> None:
         sources = np.array(self._nodes["user"], copy=False)[rows["source"]].tolist()
@@ -66,7 +66,8 @@ class TableWriter:
         groups = [(source, list(own)) for source, own in groupby(links, itemgetter(0))]
         newest = pc.max(rows["time"]).as_py() if link in SHARES else None
         with self._pace.batch(bulk=True) as run:
-            merge_links(run, link, run(query("write/new_links", link), groups=groups)[0]["existing"])
+            if existing := run(query("write/new_links", link), groups=groups)[0]["existing"]:
+                write(run, {("write/link", link): existing})
             run(query("state/note"), newest=newest, unsettles=link.event not in SETTLED_BY_POST)
 
 

@@ -1,10 +1,8 @@
 """The rows of one write transaction. Events and imported tables both become these."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
-
-from neo4j import Record
 
 from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event
 from simgraph.network.links import FOLLOWS, SHARES, SHOW_LESS, Link
@@ -12,6 +10,8 @@ from simgraph.network.text import hashtags_in, tombstone_of
 from simgraph.store.database import Run
 from simgraph.store.queries import query
 
+# A file in `cypher/`, and the kind of link that it is for.
+Statement = tuple[str, Link | None]
 _Pair = tuple[str, str]
 
 
@@ -21,7 +21,8 @@ class Writes:
     def __init__(self) -> None:
         self.newest: int | None = None
         self.unsettles = False  # whether PROB can change other than through a post's own shares
-        self.tombstones: list[str] = []
+        self.receipts: dict[str, str] = {}  # idempotency keys, and the digests of their batches
+        self._tombstones: list[str] = []
         self._users: dict[str, None] = {}
         self._profiles: dict[str, tuple[dict[str, Any], list[str]]] = defaultdict(lambda: ({}, []))
         self._posts: dict[str, tuple[int | None, int | None]] = {}
@@ -30,7 +31,7 @@ class Writes:
         self._replies: dict[str, str] = {}
         self._links: dict[Link, dict[_Pair, int]] = defaultdict(dict)
         self._unlinks: dict[Link, set[_Pair]] = defaultdict(set)
-        self._condemned: dict[str, list[str]] = defaultdict(list)
+        self._condemned: list[tuple[str, str]] = []
 
     def add_event(self, event: Event) -> None:
         kind, user, post = event.type, event.user or "", event.post or ""
@@ -38,7 +39,8 @@ class Writes:
             self._add_linking(link, event)
         elif link := LINK_UNDONE_BY.get(kind):
             pair = user, event.target or post
-            self._links[link].pop(pair, None)
+            if self._links[link].pop(pair, None) is not None:
+                self._users[user] = None  # whom that link would have made
             self._unlinks[link].add(pair)
         elif kind == "post":
             self._users[user] = None
@@ -67,32 +69,29 @@ class Writes:
             (self._add_user if table == "users" else self._add_post)(row)
             self.unsettles |= bool(row.get("opted_out"))
 
-    def run(self, run: Run) -> dict[str, dict[str, int]]:
-        """Return the internal id of each user and post that was mentioned."""
-
-        def write(text: str, rows: Iterable[Any], **options: Any) -> list[Record]:
-            return run(text, rows=listed, **options) if (listed := list(rows)) else []
-
-        users = _by_id(write(query("write/users"), self._users))
-        posts = _by_id(write(query("write/posts"), _flat(self._posts)))
-        write(query("write/profiles"), _flat(self._profiles))
-        write(query("write/contents"), self._contents.items())
-        write(query("write/authors"), _flat(self._authors))
-        write(query("write/replies"), self._replies.items())
-        # Undoings go first: a link that is still listed was made after the last of them.
-        for link, pairs in self._unlinks.items():
-            write(query("write/unlink", link), pairs)
-        for link, times in self._links.items():
-            targets = users if link.to == "user" else posts
-            merge_links(run, link, [(users[a], targets[b], time, None) for (a, b), time in times.items()])
-        write(query("write/tombstones"), self.tombstones)
-        for kind, ids in self._condemned.items():
-            write(query("write/condemn", target=kind), ids)
-        return {"user": users, "post": posts}
+    def statements(self) -> dict[Statement, list[Any]]:
+        """Those that have rows, in the order in which they must run."""
+        rows: dict[Statement, Iterable[Any]] = {
+            ("write/users", None): self._users,
+            ("write/posts", None): _flat(self._posts),
+            ("write/profiles", None): _flat(self._profiles),
+            ("write/contents", None): self._contents.items(),
+            ("write/authors", None): _flat(self._authors),
+            ("write/replies", None): self._replies.items(),
+            # Undoings go first: a link that is still listed was made after the last of them.
+            **{("write/unlink", link): pairs for link, pairs in self._unlinks.items()},
+            **{
+                ("write/link", link): [(*pair, time, None) for pair, time in times.items()]
+                for link, times in self._links.items()
+            },
+            ("write/receipts", None): self.receipts.items(),
+            ("write/tombstones", None): self._tombstones,
+            ("write/condemn", None): self._condemned,
+        }
+        return {statement: listed for statement, some in rows.items() if (listed := list(some))}
 
     def _add_linking(self, link: Link, event: Event) -> None:
         user, target = event.user or "", event.target or event.post or ""
-        self._users[user] = None
         if link.to == "user":
             self._users[target] = None
         else:
@@ -140,8 +139,8 @@ class Writes:
         self._posts[post] = published, first_seen
 
     def _condemn(self, kind: Literal["user", "post"], id_: str) -> None:
-        self.tombstones.append(tombstone_of(kind, id_))
-        self._condemned[kind].append(id_)
+        self._tombstones.append(tombstone_of(kind, id_))
+        self._condemned.append((kind, id_))
 
 
 # These leave PROB alone, or `propagate` notices them by comparing each post with what it last solved.
@@ -150,13 +149,9 @@ SETTLED_BY_POST = {"post", "user", "hide", "unhide", "dismiss"} | {
 }
 
 
-def merge_links(run: Run, link: Link, rows: Sequence[Sequence[Any]]) -> None:
-    if rows:
-        run(query("write/link", link), rows=rows, renews=link is SHOW_LESS)
-
-
-def _by_id(records: list[Record]) -> dict[str, int]:
-    return dict(zip(*records[0], strict=True)) if records else {}
+def write(run: Run, statements: Mapping[Statement, list[Any]]) -> None:
+    for (name, link), rows in statements.items():
+        run(query(name, link), rows=rows, renews=link is SHOW_LESS)
 
 
 def _earlier(first: int | None, second: int | None) -> int | None:

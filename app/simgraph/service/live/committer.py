@@ -16,8 +16,9 @@ _EVENTS_A_COMMIT = 5_000
 _OVERLOAD_EVENTS = 5_000
 _OVERLOAD_DELTA_SECONDS = 10
 
-# A lull is a moment in which few events come or wait.
-_LULL_SECONDS, _LULL_EVENTS, _LONGEST_WAIT_SECONDS = 0.02, 30, 1
+# A lull is a few looks at the queue that find, on average, so few events waiting.
+_LULL_LOOKS, _LOOK_SECONDS, _LULL_EVENTS = 5, 0.003, 6
+_LONGEST_WAIT_SECONDS = 2
 
 
 class _Waiting(NamedTuple):
@@ -32,7 +33,6 @@ class Committer:
         self._has_work = asyncio.Event()
         self._publishing: asyncio.Task[None] | None = None
         self.waiting = 0  # events that are not yet acknowledged
-        self.submitted = 0
         self.accepted = 0
 
     async def submit(self, submission: Submission) -> None:
@@ -44,7 +44,7 @@ class Committer:
             raise BusyError(f"{self.waiting:,} events are waiting to be written. Send these again shortly.")
         answer = asyncio.get_running_loop().create_future()
         self._queue.append(_Waiting(submission, answer))
-        self.waiting, self.submitted = self.waiting + count, self.submitted + count
+        self.waiting += count
         self._has_work.set()
         await answer
 
@@ -52,9 +52,11 @@ class Committer:
         """Other writers wait here, because events go first."""
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
         while time.monotonic() < deadline:
-            before = self.submitted
-            await asyncio.sleep(_LULL_SECONDS)
-            if self.submitted - before <= _LULL_EVENTS and self.waiting <= _LULL_EVENTS:
+            waiting = 0
+            for _ in range(_LULL_LOOKS):
+                await asyncio.sleep(_LOOK_SECONDS)
+                waiting += self.waiting
+            if waiting <= _LULL_EVENTS * _LULL_LOOKS:
                 return
 
     async def run(self) -> None:
@@ -62,9 +64,11 @@ class Committer:
             await self._has_work.wait()
             group = self._next_group()
             submissions = [waiting.submission for waiting in group]
+            self._replica.commits_under_way += 1
             try:
                 done = await asyncio.to_thread(commit, self._home.database, submissions)
             except Exception as error:
+                self._replica.commits_under_way -= 1
                 self._answer(group, error)
                 continue
             # The engine takes this commit while Neo4j works on the next.
@@ -91,6 +95,8 @@ class Committer:
         except Exception as error:
             self._answer(group, error)
             return
+        finally:
+            self._replica.commits_under_way -= 1
         for waiting in group:
             _, receipt, digest = waiting.submission
             is_misused = receipt is not None and done.digests[receipt] != digest

@@ -16,8 +16,8 @@ from simgraph.store import prob, state
 from simgraph.store.log import Change
 
 _EDGES_A_BATCH = 4_000
-# A sweep rests for this part of its own time, within these seconds.
-_REST, _SHORTEST_REST, _LONGEST_REST = 1.0, 0.2, 10.0
+# A sweep rests for as long as it took, within these seconds.
+_SHORTEST_REST, _LONGEST_REST = 0.2, 10.0
 # Sweeps that follow each other start at most this far apart, unless one takes longer.
 _LONGEST_PERIOD = 25.0
 
@@ -25,41 +25,43 @@ _Lists = dict[str, dict[str, float]]
 
 
 class ProbWriter:
-    """Its memory is a flag and a hash for each user, however many events come."""
+    """Its memory is a flag, a hash and a time for each user, however many events come."""
 
     def __init__(self, home: Home, replica: Replica, committer: Committer, leads: Callable[[], bool]) -> None:
         self._home, self._replica, self._committer, self._leads = home, replica, committer, leads
         self._written: dict[int, int] | None = None  # hashes of the lists in Neo4j; None while unknown
         self._filtered: set[str] = set()  # users whose own filter has changed
         self._changed_since: float | None = time.monotonic()
-        self._sweeping_since: float | None = None
+        self._oldest_in_sweep: float | None = None
+        self._read_at: dict[int, float] = {}  # a user's list holds every change before this time
         replica.watchers.append(self._note)
 
     @property
     def lag(self) -> float:
-        """For how many seconds the oldest change has been waiting; 0 on a server that does not lead."""
-        oldest = self._sweeping_since or self._changed_since
-        return time.monotonic() - oldest if oldest and self._leads() else 0.0
+        """For how many seconds at most a change has been waiting; 0 on a server that does not lead."""
+        waits = [time.monotonic() - since for since in (self._oldest_in_sweep, self._changed_since) if since]
+        return max(waits, default=0.0) if self._leads() else 0.0
 
     async def step(self) -> None:
         if not self._leads():
             self._written = None
             self._filtered.clear()
             return
-        scores = self._replica.current().state.scores
-        if self._written is not None and not self._filtered and not scores.touched.any():
-            if not len(self._replica.engine.state.schedule):
+        engine_state = self._replica.current().state
+        if self._written is not None and not self._filtered and not engine_state.scores.touched.any():
+            if not len(engine_state.schedule):
                 self._changed_since = None
             return
         began = time.monotonic()
-        self._sweeping_since, self._changed_since = self._sweeping_since or self._changed_since or began, None
         try:
             await self._sweep()
         except BaseException:
-            self._written = None
+            self._written, self._changed_since = None, self._oldest_in_sweep or self._changed_since
             raise
-        self._sweeping_since, took = None, time.monotonic() - began
-        await asyncio.sleep(max(min(took * _REST, _LONGEST_REST, _LONGEST_PERIOD - took), _SHORTEST_REST))
+        finally:
+            self._oldest_in_sweep = None
+        took = time.monotonic() - began
+        await asyncio.sleep(max(min(took, _LONGEST_REST, _LONGEST_PERIOD - took), _SHORTEST_REST))
 
     def _note(self, change: Change) -> None:
         self._changed_since = self._changed_since or time.monotonic()
@@ -86,13 +88,18 @@ class ProbWriter:
         self._filtered.update(filter(None, (event.user, event.target)))
 
     async def _sweep(self) -> None:
+        """Takes those who have waited longest first."""
+        since = self._oldest_in_sweep = self._changed_since or time.monotonic()
+        self._changed_since = None
         await self._replica.settle(everything=True)
         engine = self._replica.engine
         users, written = await self._due_users(engine)
         batch: _Lists = {}
         turn, edges = Slice(), 0
-        for user in users:
-            best = self._best(engine, user)
+        for user in sorted(users, key=lambda user: self._read_at.get(user, 0)):
+            if not batch:
+                self._oldest_in_sweep = max(since, self._read_at.get(user, 0))
+            best, self._read_at[user] = self._best(engine, user), time.monotonic()
             if written.get(user, _NO_POSTS) != (digest := hash(tuple(best.items()))):
                 written[user], batch[engine.state.network.users[user]] = digest, best
                 edges += max(len(best), 1)
@@ -100,7 +107,7 @@ class ProbWriter:
                 await self._write(batch)
                 batch, edges = {}, 0
                 if not self._leads() or engine is not self._replica.engine:
-                    self._written = None
+                    self._written, self._changed_since = None, self._oldest_in_sweep
                     return
             if turn.is_over():
                 await turn.give_way()
@@ -112,7 +119,8 @@ class ProbWriter:
         if (written := self._written) is None:
             holders = await asyncio.to_thread(prob.holders, self._home.database)
             written = self._written = {user: _UNKNOWN for id_ in holders if (user := find(id_)) is not None}
-            scores.touched[: len(engine.state.network.users)] = True
+            scores.touched[:] = True
+            self._read_at.clear()
         touched = np.flatnonzero(scores.touched[: len(engine.state.network.users)])
         filtered = {user for id_ in self._filtered if (user := find(id_)) is not None}
         scores.touched[:] = False

@@ -32,6 +32,7 @@ class Replica:
         self.scopes: dict[str, Scope] = scopes_by_digest(home)
         self.secret = state.signing_secret(home.database)
         self.is_connected = True
+        self.commits_under_way = 0
         self.watchers: list[Callable[[Change], None]] = []
         self._epoch, self._seq = self.stored.epoch, self.stored.seq
         self._applying, self._refreshing = asyncio.Lock(), asyncio.Lock()
@@ -53,18 +54,19 @@ class Replica:
                 with suppress(SimGraphError):  # it is durable, and following will bring it
                     await self._catch_up()
 
-    async def follow(self) -> None:
+    async def follow(self, *, patient: bool = False) -> None:
         """Apply what others have written, and notice whether Neo4j is there."""
         try:
             if not self.is_connected:
                 await asyncio.to_thread(self._home.reconnect)
             # Read outside the lock, which this server's own commits need.
-            found = await asyncio.to_thread(changes_since, self._home.database, seq := self._seq, 0)
-            if (found[0].epoch, found[0].seq) != (self._epoch, seq):
+            stored, _ = await asyncio.to_thread(changes_since, self._home.database, seq := self._seq, 0)
+            is_replaced = stored.epoch != self._epoch or stored.seq < seq
+            # This server's own commits come through `take`, which is cheaper than reading them back.
+            if is_replaced or stored.seq > self._seq + self.commits_under_way * patient:
                 async with self._applying:
-                    if found[0].epoch != self._epoch or not seq <= found[0].seq <= self._seq:
-                        await self._catch_up()
-            self._note(found[0])
+                    await self._catch_up()
+            self._note(stored)
         except SimGraphError as error:
             if self.is_connected:
                 log.error("Neo4j is down: reads go on, writes are refused", extra={"error": str(error)})
