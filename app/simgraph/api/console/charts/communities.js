@@ -18,7 +18,8 @@ export function communityMap(bubbles, links, onPick) {
     chosen = id;
     const svg = d3.select(chart);
     svg.selectAll(".bubble").attr("aria-pressed", (node) => node.id === id);
-    svg.selectAll(".tie").classed("chosen", ({ source, target }) => source.id === id || target.id === id);
+    const isChosen = ({ source, target }) => source.id === id || target.id === id;
+    svg.selectAll(".tie").classed("chosen", isChosen).sort((a, b) => isChosen(a) - isChosen(b));
   };
 
   function draw(svg, width) {

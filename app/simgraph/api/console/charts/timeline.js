@@ -5,7 +5,7 @@ import { compact } from "../format.js";
 import { canvas, d3, legend } from "./canvas.js";
 
 const HEIGHT = 150;
-const MARGIN = { top: 8, right: 8, bottom: 22, left: 40 };
+const MARGIN = { top: 8, right: 16, bottom: 22, left: 40 };
 const SHORTEST_SECONDS = 300;
 const clock = d3.time.format("%H:%M");
 

@@ -77,5 +77,6 @@ function summary({ message, hint, ...rest }) {
   const readable = (value) => (typeof value !== "number" ? String(value) : value >= 100 ? count(value) : score(value));
   const facts = Object.entries(rest).filter(([, value]) => typeof value !== "object");
   const fact = ([name, value]) => h("div", h("dt", name.replaceAll("_", " ")), h("dd", readable(value)));
-  return [(message ?? hint) && h("p", prose(message ?? hint)), h("dl.facts", facts.map(fact))];
+  const sentences = [message, hint, ...Object.values(rest).map((part) => part?.message)].filter(Boolean);
+  return [sentences.map((sentence) => h("p", prose(sentence))), h("dl.facts", facts.map(fact))];
 }

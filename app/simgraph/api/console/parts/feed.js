@@ -10,11 +10,11 @@ import { avatar, joined, userLink } from "./people.js";
 // By source: the words before the accounts behind an item, and those for an item that names none.
 const REASONS = {
   simgraph: ["Through similar users", "Reaches this user through similar ones"],
-  following: ["From followed", "From a followed account"],
+  following: ["Follows its author,", "From a followed account"],
   followees: ["Through followed", "Comes through followed accounts"],
   author: ["Has shared posts by", "Has shared this author before"],
-  trending: ["Trending, shared by", "Widely shared right now"],
-  fresh: ["New, from", "Just published"],
+  trending: ["Shared by", "Widely shared right now"],
+  fresh: ["From", "Just published"],
   cf: ["Shares the same posts as", "Shared by users with the same taste"],
 };
 
