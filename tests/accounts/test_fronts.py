@@ -10,6 +10,9 @@ from served import Server, event, eventually
 from simgraph.errors import NotFoundError
 from simgraph.service.account_facts import facts_about, facts_of
 from simgraph.service.importing import import_tables
+from simgraph.service.live.job_requests import Train
+from simgraph.service.live.planner import Planner
+from simgraph.service.live.replica import Replica
 from simgraph.service.offline import network_of, staged_offline
 from simgraph.store import log
 
@@ -56,7 +59,8 @@ def test_the_command_and_a_server_agree_through_training_events_and_a_reload(
 
     server = Server(environment, tmp_path / "server.log")
     try:
-        assert served() == pytest.approx(untrained := command(), rel=1e-3)
+        untrained = command()
+        assert served() == pytest.approx(untrained, rel=1e-3)
         assert server.run_job(kind="train", model="blend")["result"]["blend"]["promoted"]
         assert served() == pytest.approx(command(), rel=1e-3) != untrained
         assert simadmin("train", "--model", "blend", "--rollback", "--json")["withdrawn"] == 1
@@ -79,3 +83,11 @@ def test_the_command_and_a_server_agree_through_training_events_and_a_reload(
     assert "followed by Ada" in simadmin("who-to-follow", "z")
     with pytest.raises(NotFoundError):
         command("stranger")
+
+
+def test_the_schedule_trains_a_network_that_has_only_follows(open_home):
+    home = open_home(train_hours=1e-12, new_user_seconds=0)
+    import_tables(home, {"follows": frame([("a", "b")])})
+    planner = Planner(home.settings, Replica(home))
+    assert planner.next_job(None) == Train(kind="train")
+    assert planner.next_job(None) is None  # nothing has changed since
