@@ -47,7 +47,7 @@ def paths_in(rows):
     return [value for row in rows for value in row if isinstance(value, GraphPath)]
 
 
-@pytest.mark.parametrize(("page", "kinds"), zip(explorations(), DRAWN, strict=True), ids=range(1, 7))
+@pytest.mark.parametrize(("page", "kinds"), [*zip(explorations(), DRAWN, strict=True)], ids=range(1, 7))
 def test_a_query_finds_its_own_example_and_is_bounded(home, page, kinds):
     rows = home.database.run(page.query)
     assert {edge.type for path in paths_in(rows) for edge in path} == kinds

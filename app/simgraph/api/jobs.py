@@ -2,17 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Path, Request, Response
+from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
-from simgraph.api.parameters import Limit, service_of
+from simgraph.api.parameters import JobPath, Limit, service_of
 from simgraph.api.problems import documented
 from simgraph.service.live.job_requests import Job, JobRequest
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], responses=documented(401, 403, 422, 503))
 
-JobPath = Annotated[str, Path(max_length=64)]
 _NO_SCRIPTS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
 
 

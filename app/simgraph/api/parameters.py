@@ -30,6 +30,7 @@ UserPath = Annotated[
 PostPath = Annotated[
     str, Path(**_LENGTH, description="A post's id, percent-encoded.", examples=["p1"]), _DECODED
 ]
+JobPath = Annotated[str, Path(max_length=64), _DECODED]
 PostQuery = Annotated[str, Query(**_LENGTH, description="A post's id.", examples=["p1"])]
 Limit = Annotated[int, Query(ge=1, le=100)]
 Model = Annotated[PostModelName, Query(description="Only `feed` has fallbacks and serves unknown users.")]

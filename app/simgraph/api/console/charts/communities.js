@@ -47,7 +47,7 @@ function arrange(bubbles, links, width, height) {
   const shown = links.filter(({ source, target }) => byId.has(source) && byId.has(target));
   const strongest = d3.max(shown, (link) => link.weight);
   const ties = shown
-    .map(({ source, target, weight }) => ({ source: byId.get(source), target: byId.get(target), pull: weight / strongest }))
+    .map((tie) => ({ source: byId.get(tie.source), target: byId.get(tie.target), pull: tie.weight / strongest }))
     .sort((a, b) => b.pull - a.pull)
     .slice(0, MOST_TIES);
   const force = d3.layout.force().nodes(nodes).links(ties).size([width, height]).gravity(0.1);
@@ -107,5 +107,6 @@ function drawBubbles(svg, nodes, onPick) {
 
 function linesInside({ name, r }) {
   const terms = r < 20 ? [] : name.split(/[,;:] /).slice(0, r < 36 ? 1 : 3);
-  return terms.map((term, n) => ({ words: shortened(term, Math.floor(r / 3.7)), y: 15 * (n - (terms.length - 1) / 2) }));
+  const [letters, middle] = [Math.floor(r / 3.7), (terms.length - 1) / 2];
+  return terms.map((term, n) => ({ words: shortened(term, letters), y: 15 * (n - middle) }));
 }

@@ -8,7 +8,12 @@ const RINGS = [0, 0.3, 0.66, 1];
 const LARGEST = 640;
 const NARROWEST_WITH_LABELS = 520;
 const MOVE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 600;
-const KINDS = [["shared", "sharer"], ["supposed", "supposed sharer"], ["reached", "score, by area"], ["risen", "up by over 5%"]];
+const KINDS = [
+  ["shared", "sharer"],
+  ["supposed", "supposed sharer"],
+  ["reached", "score, by area"],
+  ["risen", "up by over 5%"],
+];
 
 export function spreadChart(onPick) {
   const chart = canvas("The post's sharers, and the users one and two SIMILAR edges away", "img", draw);

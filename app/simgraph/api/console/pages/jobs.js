@@ -8,7 +8,13 @@ import { empty, polled, prose, region } from "../parts/states.js";
 import { addressOf } from "../routes.js";
 
 const STRATEGIES = ["scratch", "crossfold", "update", "keep"];
-const TITLES = { rebuild: "Rebuild", train: "Training", evaluate: "Evaluation", topics: "Topics", bubbles: "Communities" };
+const TITLES = {
+  rebuild: "Rebuild",
+  train: "Training",
+  evaluate: "Evaluation",
+  topics: "Topics",
+  bubbles: "Communities",
+};
 
 export function jobsPage() {
   const load = () => Promise.all([choices("/v1/users/{user}/recommendations", "model"), get("v1/jobs", { limit: 1 })]);
@@ -36,7 +42,8 @@ function startForm(onStart, kind, title, text, controls) {
   async function submit(event) {
     event.preventDefault();
     const values = new FormData(event.target);
-    const job = { kind, ...Object.fromEntries(values), ...(kind === "evaluate" && { models: values.getAll("models") }) };
+    const job = { kind, ...Object.fromEntries(values) };
+    if (kind === "evaluate") job.models = values.getAll("models");
     if (job.models?.length === 0) return fill(message, "Choose at least one model.");
     fill(message);
     await post("v1/jobs", job).then(onStart, (problem) => fill(message, prose(problem.message)));
@@ -55,7 +62,9 @@ function jobList() {
     rows = new Map(items.map((job) => [JSON.stringify(job), rows.get(JSON.stringify(job)) ?? jobRow(job)]));
     const wanted = [...rows.values()];
     for (const row of [...list.children]) if (!wanted.includes(row)) row.remove();
-    wanted.forEach((row, place) => list.children[place] === row || list.insertBefore(row, list.children[place] ?? null));
+    for (const [place, row] of wanted.entries()) {
+      if (list.children[place] !== row) list.insertBefore(row, list.children[place] ?? null);
+    }
     return list;
   };
 }

@@ -28,7 +28,8 @@ export function postPage({ id: post, query }) {
     if (content.reason) return [title, card(null, empty("No feed shows this post", content.detail))];
     const { picture, panel, suppose } = whatIf(post, groups);
     const side = h("aside.stack", card("What if", panel), card("Audience", audience(items, suppose)));
-    return [title, h(".with-side", h(".stack", card(null, postBody(content, now)), card("Propagation", picture)), side)];
+    const body = h(".stack", card(null, postBody(content, now)), card("Propagation", picture));
+    return [title, h(".with-side", body, side)];
   });
 }
 

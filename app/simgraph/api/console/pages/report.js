@@ -16,8 +16,9 @@ function draw(report) {
     h("a", { href, download: "simgraph-report.html" }).click();
     URL.revokeObjectURL(href);
   };
+  const back = h("a", { href: "#/jobs" }, "Back to jobs");
   return [
-    heading("Report", h("a", { href: "#/jobs" }, "Back to jobs"), h("button", { type: "button", onclick: save }, "Save")),
+    heading("Report", back, h("button", { type: "button", onclick: save }, "Save")),
     h("iframe.report", { title: "Report", sandbox: "allow-same-origin", src: "static/console/frame.html", onload }),
   ];
 }
