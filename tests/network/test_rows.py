@@ -22,7 +22,7 @@ def test_rows_behave_as_a_dictionary_of_pairs(seed):
     for _ in range(1500):
         row, key, value = draw.randrange(8), draw.randrange(60), draw.random()
         some = np.array(draw.sample(range(8), 3), np.int32)
-        match draw.choices(["put", "add", "remove", "everywhere", "clear"], [60, 20, 15, 2, 1])[0]:
+        match draw.choices(["put", "add", "remove", "everywhere", "clear", "set"], [60, 20, 15, 2, 1, 2])[0]:
             case "put":
                 rows.put(row, key, value)
                 expected[row, key] = value
@@ -36,6 +36,11 @@ def test_rows_behave_as_a_dictionary_of_pairs(seed):
             case "everywhere":
                 rows.remove_everywhere(key)
                 expected = {pair: kept for pair, kept in expected.items() if pair[1] != key}
+            case "set":
+                keys = draw.sample(range(60), draw.randrange(12))
+                rows.set_row(row, np.array(keys, np.int32), np.array(keys, float))
+                expected = {pair: kept for pair, kept in expected.items() if pair[0] != row}
+                expected |= {(row, new): new for new in keys}
             case "clear":
                 rows.clear(row)
                 expected = {pair: kept for pair, kept in expected.items() if pair[0] != row}

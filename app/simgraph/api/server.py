@@ -92,7 +92,7 @@ def _app_for(home: Home, first_jobs: Collection[JobRequest] = ()) -> FastAPI:
     service = LiveService(home, first_jobs)
     app = create_app(service)
     # A thread that talks to Neo4j needs the GIL back after each reply, and by default would wait 5 ms for it.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     # A full collection over the libraries' and the network's objects would stall requests.
     gc.collect()
     gc.freeze()

@@ -177,10 +177,10 @@ class State:
     def _delete_user(self, user: int | None) -> None:
         if user is None:
             return
-        for post in np.flatnonzero(self.network.author == user).tolist():
+        for post in np.flatnonzero(self.network.author == user)[::-1].tolist():
             self._delete_post(post)
         self._solve_around(np.append(self.scores.graph.influenced.keys(user), np.int32(user)))
-        for post in self.window.shared.keys(user).tolist():
+        for post in self.window.shared.keys(user)[::-1].tolist():  # from the end, so that no row shifts
             self.window.set_share(user, post, None)
             self.schedule.solve_anew(post, self.window.now)
         self.scores.graph.isolate(user)

@@ -153,7 +153,7 @@ class Network:
             rows.clear(user)
             if link.to == "user":
                 rows.remove_everywhere(user)
-        for post in self.share_index()[0].keys(user).tolist() if self._share_index else ():
+        for post in self.share_index()[0].keys(user)[::-1].tolist() if self._share_index else ():
             self._index_share(user, post)
 
     def _index_share(self, user: int, post: int) -> None:

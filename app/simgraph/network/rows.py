@@ -123,6 +123,15 @@ class Rows:
     def remove_everywhere(self, key: int) -> None:
         self.remove_column(np.arange(self.count, dtype=np.int32), key)
 
+    def set_row(self, row: int, keys: Numbers, values: Floats) -> None:
+        """Replace a row by distinct keys in any order."""
+        order = np.argsort(keys)
+        self._spans[row, END] = self._spans[row, START] + min(len(keys), self.size(row))
+        kept = self.size(row)
+        self.keys(row)[:], self.values(row)[:] = keys[order[:kept]], values[order[:kept]]
+        for place in order[kept:].tolist():
+            self.put(row, int(keys[place]), values[place])
+
     def clear(self, row: int) -> None:
         self._spans[row] = 0
 

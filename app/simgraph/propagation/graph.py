@@ -26,12 +26,10 @@ class InfluenceGraph:
         return self.influencers.keys(user).copy(), weights * len(weights)
 
     def replace(self, user: int, neighbors: Numbers, similarities: Floats) -> None:
-        for neighbor in self.influencers.keys(user).tolist():
-            self.influenced.remove(neighbor, user)
-        self.influencers.clear(user)
-        for neighbor, similarity in zip(neighbors.tolist(), similarities.tolist(), strict=True):
-            self.influencers.put(user, neighbor, similarity / len(neighbors))
-            self.influenced.put(neighbor, user, similarity / len(neighbors))
+        weights = similarities / max(len(neighbors), 1)
+        self.influenced.remove_column(self.influencers.keys(user), user)
+        self.influenced.add_to_column(neighbors, user, weights)
+        self.influencers.set_row(user, neighbors, weights)
 
     def isolate(self, user: int) -> None:
         """Remove a user's edges in both directions; the neighbours that remain weigh more for it."""

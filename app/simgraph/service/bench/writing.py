@@ -25,9 +25,10 @@ def run(load: Load) -> Iterator[Figure]:
         users = active_users(home)
         asyncio.run(server.until_prob_is_written())
         singles = batches(server, events, 1)
-        asyncio.run(server.flood(singles, 16, 10))  # Neo4j compiles its write path meanwhile
+        cold = asyncio.run(server.flood(singles, 16, 25))  # the JVM compiles Neo4j's write path meanwhile
+        yield Figure("durable single events in Neo4j's first 25 s", cold, "events/s")
         yield at_least(
-            "durable single events, 16 connections",
+            "durable single events after that, 16 connections",
             asyncio.run(server.flood(singles, 16, 15)),
             "events/s",
             2_200,

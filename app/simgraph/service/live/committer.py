@@ -18,7 +18,7 @@ _OVERLOAD_DELTA_SECONDS = 10
 
 # A lull is a few looks at the queue that find, on average, so few events waiting.
 _LULL_LOOKS, _LOOK_SECONDS, _LULL_EVENTS = 5, 0.003, 6
-_LONGEST_WAIT_SECONDS = 2
+_LONGEST_WAIT_SECONDS = 5
 
 
 class _Waiting(NamedTuple):
