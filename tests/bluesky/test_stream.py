@@ -230,6 +230,7 @@ def test_a_real_capture_streams_as_it_imports(simadmin, home, start_jetstream, s
     result = simadmin("stream", "bluesky", "--url", server.url, "--stop-after", 152, "--json")
     assert (result["messages"], result["malformed"]) == (152, 0)
     assert simadmin("stream", "status", "--json")["reached"] == result["reached"]
+    assert simadmin("status", "--json")["candidates"] == "cosharers"
     with staged_offline([capture]) as staged:
         expected = {table: staged.count(table) for table in ("posts", "likes", "retweets", "follows")}
     assert state.totals(home.database).items() >= expected.items()

@@ -52,6 +52,7 @@ TWEETS = [
         "a.jsonl": lines(*TWEETS),
         "a.json": json.dumps(TWEETS),
         "indented.json": json.dumps(TWEETS, indent=2),
+        "old-mac.json": json.dumps(TWEETS, indent=2).replace("\n", "\r"),
         "joined.json": "\n".join(json.dumps(one, indent=1) for one in TWEETS),
         "windows.txt": lines(*TWEETS).replace("\n", "\r\n\r\n").encode("utf-16"),
         "likes.jsonl.gz": gzip.compress(lines(*TWEETS).encode()),

@@ -21,7 +21,7 @@ from simgraph.service.home import Home
 from simgraph.sources.bluesky.subscription import CursorTooOldError, DisconnectedError, subscribe
 from simgraph.sources.platforms.entries import MALFORMED, Entry
 from simgraph.sources.platforms.jetstream import Message, Translator, message_in
-from simgraph.store import stream
+from simgraph.store import state, stream
 
 if TYPE_CHECKING:
     from simgraph.sources.bluesky.directory import Directory
@@ -97,6 +97,7 @@ class _Follower:
         self._refused_seq: int | None = None
         stream.claim(home.database, self._owner)
         self._stored = stream.read_stream(home.database)
+        _prefer_cosharers(home)
 
     def add_fetched(self, messages: list[Message]) -> None:
         # The stream must bring whatever is deleted while the fetching lasts.
@@ -199,6 +200,15 @@ class _Follower:
                 f"{self.counts.events:,} events stored, {self.counts.malformed:,} messages malformed."
             )
             self._reported = now, self.counts.messages
+
+
+def _prefer_cosharers(home: Home) -> None:
+    """The stream holds only new follows: enough for `auto` to trust them, too few to find anyone by."""
+    if (
+        "candidates" not in home.settings.model_fields_set
+        and state.read_state(home.database).similarity == "{}"
+    ):
+        state.set_state(home.database, similarity='{"candidates": "cosharers"}')
 
 
 def _shown(seconds: float) -> str:

@@ -1,5 +1,6 @@
 """The objects in a JSON file: one a line, in a list, or spread over many lines."""
 
+import re
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any, TextIO
@@ -12,14 +13,17 @@ from simgraph.sources.formats.chunks import BadRow
 
 # A page of 500 tweets with all its expansions is one line of several million characters.
 MAX_DOCUMENT_LENGTH = 32_000_000
+_LINES_TRIED = 20
 
 
 def documents_in(text: TextIO, head: str) -> Iterator[tuple[int, Any] | BadRow]:
     """Each with its line, or its place in the list. `head` is how the text begins."""
-    first = head.lstrip().partition("\n")[0].strip()
-    is_list = first.startswith("[")
-    if first == "{" or (is_list and not _is_json(first)):
-        return _in_stream(text, "item" if is_list else "")
+    lines = re.split("[\r\n]+", head.strip(), maxsplit=_LINES_TRIED)[:_LINES_TRIED]
+    if lines[0].startswith("[") and not _is_json(lines[0]):
+        return _in_stream(text, "item")
+    whole_objects = (line for line in lines if line.rstrip().endswith(("}", "}]")) and _is_json(line))
+    if lines[0].strip() == "{" or (len(lines) > 2 and not any(whole_objects)):
+        return _in_stream(text, "")
     return _in_lines(text)
 
 

@@ -50,7 +50,7 @@ def message_in(document: Document) -> Message | None:
     """None for a notice about the stream itself."""
     if "time_us" in document:
         kind = document["kind"]
-        return Message(kind, document["did"], int(document["time_us"]), None, document.get(kind, {}))
+        return Message(kind, document["did"], int(document["time_us"]), None, document[kind])
     payload = document.get("payload", document)
     kind = payload["$type"].rpartition("#")[2]
     if kind in ("info", "error"):
