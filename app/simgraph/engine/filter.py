@@ -44,7 +44,7 @@ class Filter:
 
     def may_follow(self, users: Numbers) -> Flags:
         """Which accounts may be suggested to this user, who must be a known one."""
-        allowed = self.may_hear_of(users) & (users != self.user)
+        allowed: Flags = self.may_hear_of(users) & (users != self.user)
         for link in (FOLLOWS, DISMISSALS):
             allowed &= ~self._network.links[link].has(self.user, users)
         return allowed
