@@ -2,4 +2,4 @@
 MATCH (post:Post) WHERE post.at < $before AND NOT post:SimGraphErased
 WITH post LIMIT $limit
 SET post:SimGraphErased
-RETURN count(*) AS deleted
+RETURN count(*) AS marked

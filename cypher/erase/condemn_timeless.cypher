@@ -4,4 +4,4 @@ MATCH (post:Post) WHERE post.at IS NULL AND post.hidden IS NULL AND NOT post:Sim
   AND NOT EXISTS { MATCH (post)-[link]-() WHERE coalesce(link.at, $before) >= $before }
 WITH post LIMIT $limit
 SET post:SimGraphErased
-RETURN count(*) AS deleted
+RETURN count(*) AS marked

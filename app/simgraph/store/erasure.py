@@ -8,10 +8,11 @@ from simgraph.store import log
 from simgraph.store.database import Database
 from simgraph.store.events import Submission, commit
 from simgraph.store.queries import query
-from simgraph.store.state import set_state
+from simgraph.store.state import locked
 from simgraph.store.topic_names import forget_unused_terms
 
 _POSTS_A_BATCH = 1_000
+_POSTS_A_PRUNING = 10_000
 
 
 def purge(database: Database) -> None:
@@ -30,11 +31,12 @@ def count_older(database: Database, before: float) -> dict[str, int]:
 
 def prune(database: Database, before: float) -> None:
     """Remove the posts from before a time, with all that points to them."""
-    with log.bulk_work(database, "reload"), progress.task("Finding old posts"):
+    with log.bulk_work(database, "reload"), progress.task("Pruning") as advance:
         for name in ("erase/condemn_old", "erase/condemn_timeless"):
-            if log.delete_in_batches(database, query(name), before=before):
-                set_state(database, bulk_at=int(time.time() * 1000))
-            purge(database)
+            # A few at a time, since each batch of a purge passes over all that is marked.
+            while marked := _mark(database, name, before):
+                purge(database)
+                advance(marked)
 
 
 def erased_among(database: Database, tombstones: list[str]) -> set[str]:
@@ -43,6 +45,14 @@ def erased_among(database: Database, tombstones: list[str]) -> set[str]:
 
 def has_tombstones(database: Database) -> bool:
     return bool(database.one("lookup/has_tombstones")["any"])
+
+
+def _mark(database: Database, name: str, before: float) -> int:
+    with locked(database) as (run, _):
+        marked: int = run(query(name), before=before, limit=_POSTS_A_PRUNING)[0]["marked"]
+        if marked:
+            run(query("state/lock"), bulk=True, unsettles=True)
+        return marked
 
 
 def _erase_posts(database: Database, posts: list[str]) -> None:
