@@ -69,7 +69,7 @@ def drawn(page):
 
 
 def redeem(server, link):
-    return httpx.post(f"{server.url}/v1/login", json={"code": link.partition("=")[2]})
+    return httpx.post(f"{server.url}/login", json={"code": link.partition("=")[2]})
 
 
 def status_with(server, key):

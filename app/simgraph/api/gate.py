@@ -15,7 +15,7 @@ MAX_BODY_BYTES = 8 << 20
 _TOO_LARGE = f"body: over the limit of {MAX_BODY_BYTES:,} bytes. Send smaller batches."
 
 # All else needs a key, so a new route is closed until it is listed here.
-_OPEN_PATHS = {"/", "/docs", "/openapi.json", "/health/live", "/health/ready", "/v1/login"}
+_OPEN_PATHS = {"/", "/docs", "/openapi.json", "/health/live", "/health/ready", "/login"}
 # A feed generator's, which check the reader's own token.
 _OPEN_PATHS |= {"/.well-known/did.json"} | {
     f"/xrpc/app.bsky.feed.{name}" for name in ("describeFeedGenerator", "getFeedSkeleton", "sendInteractions")

@@ -9,7 +9,7 @@ from simgraph.api.parameters import answer, service_of
 from simgraph.api.problems import documented, problem
 from simgraph.service.logins import LINK_MINUTES
 
-router = APIRouter(prefix="/v1", tags=["Sessions"], responses=documented(401, 503))
+router = APIRouter(tags=["Sessions"], responses=documented(401, 503))
 
 _SPENT = f"A link works once, within {LINK_MINUTES} minutes. `simadmin keys link` prints a new one."
 
@@ -29,7 +29,7 @@ async def login(request: Request, code: Annotated[str, Body(embed=True, max_leng
     return answer(session) if session else problem(401, _SPENT)
 
 
-@router.post("/logout", status_code=204, responses=documented(403))
+@router.post("/v1/logout", status_code=204, responses=documented(403))
 async def logout(request: Request) -> None:
     """End the session whose key is sent. Any other key stays as it is."""
     key = request.headers["authorization"].partition(" ")[2]

@@ -18,7 +18,7 @@ export function forgetKey() {
 
 /** A session's key ends by itself, so every tab may share it. */
 export async function logInWithCode(code) {
-  const { key } = await post("v1/login", { code }, null);
+  const { key } = await post("login", { code }, null);
   forgetKey();
   localStorage.setItem(KEY, key);
 }
