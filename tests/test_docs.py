@@ -33,9 +33,13 @@ def test_each_link_leads_somewhere(page):
         assert file.exists(), target
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", file.read_text(encoding="utf-8"))
-            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
 
 
 def test_every_command_and_setting_is_documented():
     assert [name for name in get_command(app).commands if not re.search(f"(`|simadmin ){name}", MANUAL)] == []
-    assert [name for name in Settings.model_fields if name not in MANUAL and variable_of(name) not in MANUAL] == []
+    assert [
+        name for name in Settings.model_fields if name not in MANUAL and variable_of(name) not in MANUAL
+    ] == []
