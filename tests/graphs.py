@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from simgraph.network.ids import Ids
-from simgraph.network.links import LINKS
+from simgraph.network.links import LINKS, SHOW_LESS, SNOOZES
 from simgraph.network.network import NOBODY
 from simgraph.network.rows import Rows
 from simgraph.store.events import Submission, commit
@@ -41,6 +41,7 @@ def facts_of(network):
                 name(users, network.author[n]),
                 name(network.languages, network.language[n]),
                 name(network.groups, network.group[n]),
+                network.awaited[n],
             )
             for n, id_ in enumerate(posts)
             if not network.deleted[n]
@@ -54,7 +55,22 @@ def facts_of(network):
                 if link.to == "user" or network.find_post(pair[1]) is not None
             }
             for link in LINKS
+            if link is not SNOOZES
         },
+        "traits": network.traits,
+        "turned_down": turned_down(network),
+    }
+
+
+def turned_down(network):
+    """{(reader, author): the latest `show_less`}, whether or not its post is still there."""
+    readers, posts, times = network.links[SHOW_LESS].entries()
+    rows = [*zip(readers, network.author[posts], times, strict=True)]
+    rows += zip(*network.links[SNOOZES].entries(), strict=True)
+    return {
+        (network.users[reader], network.users[author]): time
+        for reader, author, time in sorted(rows)
+        if author != NOBODY and not network.erased[author]
     }
 
 

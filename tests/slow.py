@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from simgraph.network.events import Event
-from simgraph.network.links import LINKS
+from simgraph.network.links import LINKS, SNOOZES
 
 # Their order by code point is not their order in UTF-16, in a dictionary or as numbers.
 AWKWARD_IDS = ["007", "7", "10", "NA", "Z", "a", "é", "\uff5e", "\U0001f600"]
@@ -82,7 +82,7 @@ def random_events(draw, count, now, spread, users=12, posts=14, erasures=True):
     kinds = (
         ["retweet"] * 14 + ["like", "post", "unretweet"] * 4 + ["user", "hide", "unhide", "opt_out", "opt_in"]
     )
-    kinds += [kind for link in LINKS for kind in (link.event, link.undo_event) if kind]
+    kinds += [kind for link in LINKS if link is not SNOOZES for kind in (link.event, link.undo_event) if kind]
     to_users = {kind for link in LINKS if link.to == "user" for kind in (link.event, link.undo_event)}
     for _ in range(count):
         kind = draw.choice(["delete_user", "delete_post"] if erasures and draw.random() < 0.015 else kinds)
@@ -106,5 +106,8 @@ def random_events(draw, count, now, spread, users=12, posts=14, erasures=True):
             yield event._replace(user=user, post=post, dated=draw.random() < 0.7, **extras)
         else:
             yield event._replace(
-                user=user, post=post, author=draw.choice([None, other]) if kind == "retweet" else None
+                user=user,
+                post=post,
+                author=draw.choice([None, other]) if kind == "retweet" else None,
+                awaits_post=kind in ("retweet", "like") and draw.random() < 0.5,
             )

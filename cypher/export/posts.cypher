@@ -4,5 +4,6 @@ MATCH (post) WHERE id(post) = node
 RETURN collect([
   post.id, head([(post)<-[:POSTED]-(author) | author.id]), null,
   post.published, CASE WHEN post.published IS NULL THEN post.at END,
-  post.text, post.hashtags, post.lang, head([(post)-[:REPLY_TO]->(parent) | parent.id]), post.group, post.hidden
+  post.text, post.hashtags, post.lang, head([(post)-[:REPLY_TO]->(parent) | parent.id]), post.group, post.hidden,
+  post.awaited
 ]) AS rows

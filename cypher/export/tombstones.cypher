@@ -1,4 +1,4 @@
 // Up to $limit tombstones after the hash $after.
 MATCH (tombstone:SimGraphTombstone) WHERE tombstone.id > $after
-WITH tombstone.id AS id ORDER BY id LIMIT $limit
-RETURN collect([id]) AS rows
+WITH tombstone ORDER BY tombstone.id LIMIT $limit
+RETURN collect([tombstone.id, tombstone.pruned]) AS rows

@@ -1,6 +1,7 @@
 // Takes the write lock and, under it, looks for any of $tombstones and $receipts. Unless it finds one, it
 // takes the next sequence number and records a change for the servers that follow.
 // $newest: the latest post or share in the change, or null. $unsettles: see state/lock.
+// $traits: those that the change gives the network.
 MATCH (state:SimGraphState {id: 0})
 SET state.locked = true
 WITH state,
@@ -10,6 +11,7 @@ CALL (state, erased, repeated) {
   WITH state WHERE erased = [] AND repeated = []
   SET state.seq = state.seq + 1,
       state.basis = state.basis + toInteger($unsettles),
+      state.traits = state.traits + [trait IN $traits WHERE NOT trait IN state.traits],
       state.newest = CASE WHEN state.newest IS NULL OR $newest > state.newest THEN $newest ELSE state.newest END
   CREATE (:SimGraphChange {seq: state.seq, at: timestamp(), kind: $kind, body: $body})
   // The store may put the usual statements of write/ here, as subqueries, to save their round trips.

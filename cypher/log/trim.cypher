@@ -1,6 +1,6 @@
-// Deletes, among the $limit oldest changes, those older than $seconds.
+// Deletes, among the $limit oldest changes, those older than $seconds, or as far ahead by a wrong clock.
 MATCH (change:SimGraphChange) WHERE change.seq > 0
 WITH change ORDER BY change.seq LIMIT $limit
-WITH change WHERE change.at <= timestamp() - 1000 * $seconds
+WITH change WHERE abs(timestamp() - change.at) >= 1000 * $seconds
 DELETE change
 RETURN count(*) AS deleted

@@ -1,3 +1,4 @@
-// $rows: hashes of erased ids.
-UNWIND $rows AS id
-MERGE (:SimGraphTombstone {id: id})
+// $rows: [the hash of an id, true if its post was only pruned or else null]
+UNWIND $rows AS row
+MERGE (tombstone:SimGraphTombstone {id: row[0]})
+ON CREATE SET tombstone.pruned = row[1]

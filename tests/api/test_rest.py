@@ -57,13 +57,18 @@ def fresh():
     return uuid.uuid4().hex
 
 
+def shared(user, post, author="writer"):
+    """Other tests make this network a restricted one, in which a post waits for its own event."""
+    return event("post", author, post=post), retweet(user, post)
+
+
 def assert_problem(response, status, naming=""):
     assert (response.status_code, response.headers["content-type"]) == (status, "application/problem+json")
     assert naming in response.json()["detail"]
 
 
 def test_a_share_is_in_the_next_feed_and_its_undoing_takes_it_back(server, pair):
-    server.send(retweet(pair.friend, post := fresh()))
+    server.send(*shared(pair.friend, post := fresh()))
     (item,) = server.page(pair.reader, model="simgraph")["items"]
     assert item == {
         "post": post,
@@ -75,7 +80,7 @@ def test_a_share_is_in_the_next_feed_and_its_undoing_takes_it_back(server, pair)
     explanation = server.get(f"/v1/users/{pair.reader}/explanation", post=post, model="simgraph")
     assert (explanation["rank"], explanation["paths"]) == (
         1,
-        [{"users": [pair.friend], "score": item["score"]}],
+        [{"users": [pair.friend], "score": item["score"], "act": "retweet"}],
     )
 
     server.send(event("unretweet", pair.friend, post=post))
@@ -87,7 +92,7 @@ def test_prob_follows_behind(server, pair, database):
         text = "MATCH (:User {id: $id})-[edge:PROB]->(post) RETURN post.id, edge.score"
         return dict(map(tuple, database.run(text, id=pair.reader)))
 
-    server.send(retweet(pair.friend, first := fresh()), retweet(pair.friend, second := fresh()))
+    server.send(*shared(pair.friend, first := fresh()), *shared(pair.friend, second := fresh()))
     eventually(lambda: stored() == server.scores(pair.reader))
     server.send(event("seen", pair.reader, post=first))
     eventually(lambda: list(stored()) == [second])
@@ -98,28 +103,29 @@ def test_prob_follows_behind(server, pair, database):
 
 def test_a_post_leaves_feeds_and_prob_at_the_end_of_its_lifetime(server, pair, database):
     count = "MATCH (:Post {id: $id})<-[edge:PROB]-() RETURN count(edge)"
-    server.send(retweet(pair.friend, post := fresh(), time=time.time() - 72 * 3600 + 5))
+    server.send(*shared(pair.friend, post := fresh()))
     eventually(lambda: database.run(count, id=post)[0][0] == 1)
+    server.send(event("post", "writer", post=post, time=time.time() - 72 * 3600 + 2))
     eventually(lambda: database.run(count, id=post)[0][0] == 0)
     assert server.scores(pair.reader) == {}
 
 
 def test_a_cursor_pages_through_one_ranking(server, pair):
-    server.send(*(retweet(pair.friend, fresh()) for _ in range(25)))
+    server.send(*(one for _ in range(25) for one in shared(pair.friend, fresh())))
     whole = list(server.scores(pair.reader, limit=100))
     pages, cursor = [], ""
     while cursor is not None:
         page = server.page(pair.reader, model="simgraph", limit=10, cursor=cursor)
         pages.append([item["post"] for item in page["items"]])
         server.send(
-            retweet(pair.friend, fresh()), *(event("seen", pair.reader, post=post) for post in pages[-1])
+            *shared(pair.friend, fresh()), *(event("seen", pair.reader, post=post) for post in pages[-1])
         )
         cursor = page["cursor"]
     assert pages == [whole[:10], whole[10:20], whole[20:]]
 
 
 def test_a_cursor_is_for_its_user_and_cannot_be_altered(server, pair):
-    server.send(retweet(pair.friend, fresh()), retweet(pair.friend, fresh()))
+    server.send(*shared(pair.friend, fresh()), *shared(pair.friend, fresh()))
     cursor = server.page(pair.reader, limit=1)["cursor"]
     altered = cursor[:30] + ("A" if cursor[30] != "A" else "B") + cursor[31:]
     for user, sent in (pair.friend, cursor), (pair.reader, altered), (pair.reader, "é"):
@@ -149,7 +155,7 @@ def test_a_cursor_is_for_its_user_and_cannot_be_altered(server, pair):
 def test_a_barred_post_is_in_no_model_and_no_open_cursor(server, pair, reason, barring):
     authors = {fresh(): fresh() for _ in range(3)}
     server.send(event("follow", pair.reader, target=pair.friend))
-    server.send(*(retweet(pair.friend, post, author=author) for post, author in authors.items()))
+    server.send(*(one for post, author in authors.items() for one in shared(pair.friend, post, author)))
     *_, post = server.scores(pair.reader)
     cursor = server.page(pair.reader, model="simgraph", limit=1)["cursor"]
 
@@ -165,7 +171,7 @@ def test_a_barred_post_is_in_no_model_and_no_open_cursor(server, pair, reason, b
 
 
 def test_a_blocked_account_is_not_named(server, pair):
-    server.send(retweet(pair.friend, post := fresh()), event("block", pair.friend, target=pair.reader))
+    server.send(*shared(pair.friend, post := fresh()), event("block", pair.friend, target=pair.reader))
     for model in MODELS:
         assert pair.friend not in json.dumps(server.page(pair.reader, model=model)["items"]), model
     assert server.get(f"/v1/users/{pair.reader}/similar")["items"] == []
@@ -188,7 +194,7 @@ def test_groups_and_languages_apply_before_the_cut(server, pair):
 
 def test_only_feed_serves_strangers_and_newcomers(server, pair):
     server.send(
-        retweet(pair.friend, post := fresh()), event("follow", newcomer := fresh(), target=pair.friend)
+        *shared(pair.friend, post := fresh()), event("follow", newcomer := fresh(), target=pair.friend)
     )
     assert server.page("nobody at all")["items"][0]["source"] == "trending"
     first = server.page(newcomer)["items"][0]
@@ -200,7 +206,7 @@ def test_only_feed_serves_strangers_and_newcomers(server, pair):
     "id_", ["007", "at://did:plc:x/app.bsky.feed.post/3k", "a/similar", "50% ?#\n é😀", "'}) //"]
 )
 def test_ids_survive_paths(server, id_):
-    server.send(retweet(id_, id_))
+    server.send(*shared(id_, id_))
     path = quote(id_, safe="")
     assert server.get(f"/v1/users/{path}/explanation", post=id_)["reason"] == "shared"
     assert server.get(f"/v1/posts/{quote(id_)}/audience") == {"items": []}
@@ -213,30 +219,60 @@ def test_deleting_a_sub_resource_erases_no_one(server):
 
 
 def test_an_erased_user_leaves_nothing_and_cannot_return(server, pair, database):
-    own, shared = fresh(), fresh()
-    server.send(event("post", pair.friend, post=own, text="mine"), retweet(pair.friend, shared))
-    assert list(server.scores(pair.reader)) == [shared]
+    own, other = fresh(), fresh()
+    server.send(event("post", pair.friend, post=own, text="mine"), *shared(pair.friend, other))
+    assert list(server.scores(pair.reader)) == [other]
     server.http.delete(f"/v1/users/{pair.friend}").raise_for_status()
     assert server.scores(pair.reader) == {}
 
     remains = "MATCH (n:User|Post) WHERE n.id IN $ids RETURN n"
     eventually(lambda: not database.run(remains, ids=[pair.friend, own]))
     server.send(
-        retweet(pair.friend, shared), retweet(pair.reader, own), event("follow", "x", target=pair.friend)
+        retweet(pair.friend, other), retweet(pair.reader, own), event("follow", "x", target=pair.friend)
     )
     assert database.run(remains, ids=[pair.friend, own]) == []
 
 
 def test_a_batch_repeated_with_its_key_is_applied_once(server, pair):
     post, headers = fresh(), {"Idempotency-Key": fresh()}
-    batch = [retweet(pair.friend, post)]
+    batch = shared(pair.friend, post)
     server.http.post("/v1/events", json=batch, headers=headers).raise_for_status()
     server.send(event("unretweet", pair.friend, post=post))
-    assert server.http.post("/v1/events", json=batch, headers=headers).json() == {"accepted": 1}
+    assert server.http.post("/v1/events", json=batch, headers=headers).json() == {"accepted": 2}
     assert server.scores(pair.reader) == {}
     assert_problem(
         server.http.post("/v1/events", json=[retweet("a", "b")], headers=headers), 409, "Idempotency-Key"
     )
+
+
+def test_a_like_that_overtakes_its_post_shows_nothing_until_the_post_comes(server, pair):
+    server.send(event("post", "writer", post=fresh(), group="staff"))
+    server.send(*(event("like", pair.friend, post=post) for post in ("for staff", "for all")))
+    assert server.scores(pair.reader) == {}
+    assert server.get(f"/v1/users/{pair.reader}/explanation", post="for all")["reason"] == "awaited"
+    server.send(
+        event("post", "writer", post="for staff", group="staff"), event("post", "writer", post="for all")
+    )
+    assert [
+        (item["post"], item["because"]) for item in server.page(pair.reader, model="simgraph")["items"]
+    ] == [("for all", [])]
+
+
+def test_an_account_that_was_unfollowed_is_not_suggested(server):
+    def suggested():
+        return [item["user"] for item in server.get(f"/v1/users/{user}/who-to-follow", limit=100)["items"]]
+
+    user, friend, former, other = (fresh() for _ in range(4))
+    follows = (user, friend), (user, former), (friend, former), (friend, other)
+    server.send(*(event("follow", follower, target=target) for follower, target in follows))
+    server.send(event("unfollow", user, target=former))
+    assert {former, other} & set(suggested()) == {other}
+
+
+@pytest.mark.parametrize("per_second", [1, 10**3, 10**6, 10**9])
+def test_a_time_may_count_parts_of_a_second(server, database, per_second):
+    server.send(event("post", "writer", post=(post := fresh()), time=LONG_AGO * per_second))
+    assert database.run("MATCH (post:Post {id: $id}) RETURN post.at", id=post)[0][0] == LONG_AGO
 
 
 def test_a_future_time_is_clamped(server, database):

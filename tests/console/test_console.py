@@ -252,3 +252,17 @@ def test_every_page_fits_a_phone_and_the_theme_switches(page, server, reader):
     expect(page.locator("body")).to_have_css("background-color", "rgb(14, 17, 23)")
     page.get_by_role("button", name="Light").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 249)")
+
+
+def test_a_job_keeps_no_user_and_its_result_follows_an_erasure(server, home):
+    job = server.run_job(kind="bubbles")
+    member = job["result"]["items"][0]["members"][0]
+    server.send(event("delete_user", member["user"]))
+    assert json.dumps(member["name"]) not in server.http.get("/v1/jobs").text
+    assert server.get(f"/v1/jobs/{job['id']}")["result"]["items"] == server.get("/v1/bubbles")["items"]
+    eventually(lambda: "in_bubbles" in stored_record(home, job["id"]))
+    assert "members" not in stored_record(home, job["id"])
+
+
+def stored_record(home, job):
+    return home.database.run("MATCH (job:SimGraphJob {id: $id}) RETURN job.record", id=job)[0][0]

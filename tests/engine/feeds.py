@@ -6,9 +6,12 @@ import slow
 def slow_feeds(facts, edges, now, lifetime):
     """{(user, post): score}, with each rule of the filter spelt out."""
     feeds = {}
-    for post, (at, _, hidden, author, _, group) in facts["posts"].items():
+    for post, (at, _, hidden, author, _, group, awaited) in facts["posts"].items():
         sharers = {user for user, shared in facts["retweets"] | facts["likes"] if shared == post}
         if not sharers or now - at >= lifetime or hidden or group or facts["users"].get(author):
+            continue
+        has_restricted_authors = facts["traits"] >= {"restricted_account", "known_author"}
+        if awaited and ("restricted_post" in facts["traits"] or (has_restricted_authors and not author)):
             continue
         for user, score in slow.exact_scores(edges, sharers).items():
             is_barred = (

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from feed.small_world import HOUR, NOW, engine_of, follow, page, random_events, scores, share, write
+from simgraph.engine.engine import Engine
 from simgraph.feed import bayes
 from simgraph.feed.bayes import Bayes
 
@@ -78,7 +79,7 @@ def slow_bayes(facts, user):
 )
 def test_scores_equal_the_slow_ones(model, slow, seed):
     events = random_events(seed)
-    engine, facts = engine_of(events), Facts(events)
+    engine, facts = Engine(engine_of(events).state, public_likes=True), Facts(events)
     for user in (f"u{user}" for user in range(20)):
         expected = facts.visible(user, slow(facts, user))
         assert scores(engine, model, user) == pytest.approx(expected, rel=1e-6, abs=1e-25)

@@ -1,5 +1,7 @@
 """What every registered post model must do."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 
@@ -16,8 +18,9 @@ from feed.small_world import (
     share,
     write,
 )
+from simgraph.engine.engine import Engine
 from simgraph.errors import NotFoundError
-from simgraph.feed.model import MOST_REASONS, SOURCES
+from simgraph.feed.model import MOST_REASONS, Source
 from simgraph.feed.registry import MODELS
 from simgraph.network.events import Event
 
@@ -38,7 +41,35 @@ PLANTED = [
 def test_the_planted_post_comes_first_with_its_reason(model):
     first = page(engine_of(PLANTED), model, "ann")[0]
     assert (first["post"], first["because"][0]) == ("news", "bob")
-    assert first["source"] in SOURCES
+    assert first["source"] in get_args(Source)
+
+
+LIKED = [*PLANTED[:-2], share("bob", "news", 60, "like"), PLANTED[-1]]
+
+
+def test_no_reason_points_to_someone_who_only_liked_the_post(model):
+    items = [item for item in page(engine_of(LIKED), model, "ann") if item["post"] == "news"]
+    source = {"feed": "trending"}.get(model, model)
+    expected = [] if model == "following" else [(source, [])]
+    assert [(item["source"], item["because"]) for item in items] == expected
+
+
+def test_likes_are_named_once_they_are_public(model):
+    engine = Engine(engine_of(LIKED).state, public_likes=True)
+    assert page(engine, model, "ann")[0]["because"] == ["bob"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whoever_is_named_has_not_only_liked_the_post(model, seed):
+    events = random_events(seed)
+    acts = {
+        kind: {(e.user, e.post) for e in events if e.type == kind} for kind in ("like", "retweet", "post")
+    }
+    engine = engine_of(events)
+    items = [item for user in USERS for item in page(engine, model, user)]
+    named = {(account, item["post"]) for item in items for account in item["because"]}
+    assert named
+    assert named.isdisjoint(acts["like"] - acts["retweet"] - acts["post"])
 
 
 def test_an_unknown_user_is_an_error_unless_strangers_are_served(model):

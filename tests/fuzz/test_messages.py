@@ -41,7 +41,7 @@ def test_events_that_are_taken_can_be_logged_and_applied():
         content = json.dumps(distorted(draw, EVENTS[:4]) if draw.random() < 0.7 else EVENTS).encode()
         content = damaged(draw, content) if draw.random() < 0.4 else content
         with at_worst_refused(content):
-            for event in read_events(content, T0, is_archive=draw.random() < 0.1):
+            for event in read_events(content, T0, T0, is_archive=draw.random() < 0.1):
                 orjson.dumps(tuple(event))
                 assert 0 <= event.time <= T0
                 state.apply(event)
@@ -52,7 +52,7 @@ def test_a_cursor_gives_its_ranking_or_nothing():
     state = empty_state()
     for post in "pqr":
         state.apply(Event("retweet", T0, "a", post))
-    rest = Ranking(np.array([2, 0], np.int32), np.array([0.5, 0.25]), np.zeros(2, np.uint8))
+    rest = Ranking(np.array([2, 0], np.int32), np.array([0.5, 0.25]))
     cursor = to_cursor(b"secret", "a", "feed", rest, state.window)
     for draw in cases("cursors", 600):
         text = damaged(draw, cursor.encode()).decode(errors="replace")

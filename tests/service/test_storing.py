@@ -15,6 +15,7 @@ from simgraph.errors import InvalidInputError, SimGraphError
 from simgraph.network.events import Event
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
+from simgraph.network.text import tombstone_of
 from simgraph.propagation.settings import PropagationSettings
 from simgraph.service import importing, local_database
 from simgraph.service.importing import export_tables, import_tables
@@ -133,7 +134,12 @@ def test_prune_removes_old_posts_with_their_shares(open_home):
     assert (prune(home, dry_run=True)["shares"], status(home)["posts"]) == (2, 3)
     prune(home)
     assert [row[:2] for row in stored_graph(home)] == [
-        *[("Post", "young"), ("User", "a"), ("User", "b")],
+        *[
+            ("Post", "young"),
+            ("SimGraphTombstone", tombstone_of("post", "old")),
+            ("User", "a"),
+            ("User", "b"),
+        ],
         *[("FOLLOWS", "a"), ("RETWEETED", "a")],
     ]
     with pytest.raises(InvalidInputError, match="live posts"):

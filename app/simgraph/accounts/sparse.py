@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Longs, Numbers, grown
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Longs, Numbers, grown, top_k
 from simgraph.network.rows import END, START, RowArrays, Rows
 
 # The entries that one hop may read. It bounds a request's time, whatever the size of the network.
@@ -32,10 +32,8 @@ class Sparse(NamedTuple):
         return Sparse(self.keys, np.ones(len(self.keys)))
 
     def best(self, count: int) -> "Sparse":
-        """Those with the largest values, in any order."""
-        if len(self.keys) <= count:
-            return self
-        return self.where(np.argpartition(self.values, -count)[-count:])
+        """The `count` with the largest values and up to as many again that tie, in any order."""
+        return self if len(self.keys) <= count else self.where(top_k(self.values, count, limit=2 * count))
 
     def at(self, keys: Numbers) -> Floats:
         """The values of these keys, 0 for any that is absent."""

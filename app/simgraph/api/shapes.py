@@ -38,10 +38,11 @@ class Accounts(BaseModel):
 
 
 class Route(BaseModel):
-    model_config = _example(users=["u2", "u5"], score=0.0003)
+    model_config = _example(users=["u2", "u5"], score=0.0003, act="retweet")
 
     users: list[str] = Field(description="From a neighbour of the user to someone who shared the post.")
     score: float = Field(description="The part of `simgraph_score` that comes this way.")
+    act: Literal["retweet", "like"] = Field(description="The sharer's. Do not show a like to a reader.")
 
 
 class Signal(BaseModel):

@@ -92,8 +92,8 @@ def explain(
         rows = [(lift["meaning"], lift["share"] or None, lift["factor"]) for lift in answer["signals"]]
         print_table(("signal", "share of the blend", "factor"), rows, title=" ")
     if answer["paths"] and not json:
-        paths = [(path["score"], " → ".join(path["users"])) for path in answer["paths"]]
-        print_table(("score", "path to a sharer"), paths, title=" ")
+        paths = [(path["score"], " → ".join(path["users"]), path["act"]) for path in answer["paths"]]
+        print_table(("score", "path to a sharer", "by"), paths, title=" ")
 
 
 def print_feed(answer: dict[str, Any]) -> None:

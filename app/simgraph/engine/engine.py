@@ -10,7 +10,7 @@ from simgraph.engine.ranking import Ranking, rank
 from simgraph.engine.state import State
 from simgraph.engine.variety import EXPLORED, exploring, one_of_each_story
 from simgraph.errors import InvalidInputError, NotFoundError
-from simgraph.feed.model import SOURCES, PostModel
+from simgraph.feed.model import PostModel
 from simgraph.feed.registry import MODELS
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import NOBODY
@@ -33,8 +33,8 @@ class Account(TypedDict):
 
 
 class Engine:
-    def __init__(self, state: State) -> None:
-        self.state = state
+    def __init__(self, state: State, *, public_likes: bool = False) -> None:
+        self.state, self._public_likes = state, public_likes
         self.models: dict[str, PostModel] = {}
 
     @staticmethod
@@ -49,7 +49,8 @@ class Engine:
         return self.models[name]
 
     def reader(self, user: int, languages: Collection[str] = (), groups: Collection[str] = ()) -> Filter:
-        return Filter(self.state.network, self.state.window, user, languages, groups)
+        network, window = self.state.network, self.state.window
+        return Filter(network, window, user, languages, groups, public_likes=self._public_likes)
 
     def user_number(self, user: str, model: str | None = None) -> int:
         """NOBODY for an unknown user if the model serves those; otherwise an error."""
@@ -81,12 +82,12 @@ class Engine:
 
     def items(self, reader: Filter, model: str, ranking: Ranking) -> list[Item]:
         network = self.state.network
-        reasons = self.model(model).because(reader, ranking.posts)
+        reasons = self.model(model).reasons(reader, ranking.posts)
         posts, name = network.posts.named(ranking.posts), network.users.__getitem__
-        rows = zip(posts, ranking.scores.tolist(), ranking.sources.tolist(), reasons, strict=True)
+        rows = zip(posts, ranking.scores.tolist(), reasons, strict=True)
         return [
-            {"post": post, "score": score, "source": SOURCES[source], "because": list(map(name, accounts))}
-            for post, score, source, accounts in rows
+            {"post": post, "score": score, "source": source, "because": list(map(name, accounts))}
+            for post, score, (source, accounts) in rows
         ]
 
     def similar(self, user: str, limit: int) -> list[Account]:

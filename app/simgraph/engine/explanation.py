@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Collection
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from simgraph.engine.filter import Filter
 from simgraph.engine.state import State
 from simgraph.feed.default.lifts import Lift
 from simgraph.feed.default.model import Feed
-from simgraph.feed.model import SOURCES
 from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.links import RETWEETS
 from simgraph.network.network import NOBODY
 
 REASONS = {
@@ -23,6 +23,8 @@ REASONS = {
     "opted_out": "The post's author has opted out of being recommended.",
     "blocked": "There is a block between the user and the post's author.",
     "muted": "The user has muted the post's author.",
+    "awaited": "The post is known only from a share. This network has restricted posts, "
+    "so it waits for its `post` event.",
     "own": "The user wrote the post.",
     "shared": "The user has already shared the post.",
     "show_less": "The user asked to see less like this post.",
@@ -40,6 +42,7 @@ class Path(TypedDict):
 
     users: list[str]
     score: float
+    act: Literal["retweet", "like"]  # the sharer's; a retweet if they did both
 
 
 class Explanation(TypedDict):
@@ -79,7 +82,8 @@ def explain(
         ranking = engine.rank(reader, model, FEED_DEPTH)
         for place in np.flatnonzero(ranking.posts == number).tolist():
             found["shown"], found["rank"] = True, place + 1
-            found["score"], found["source"] = float(ranking.scores[place]), SOURCES[ranking.sources[place]]
+            found["score"] = float(ranking.scores[place])
+            found["source"] = engine.model(model).reasons(reader, ranking.posts[[place]])[0].source
         found["reason"] = None if found["shown"] else "unranked"
         stories = engine.state.network.story
         if (
@@ -111,7 +115,9 @@ def _paths(engine: Engine, reader: Filter, post: int) -> tuple[float, list[Path]
             break
         _, weight, users = heapq.heappop(frontier)
         if state.window.shared.get(users[-1], post) is not None:
-            paths.append({"users": [state.network.users[user] for user in users[1:]], "score": weight})
+            names = [state.network.users[user] for user in users[1:]]
+            is_like = state.network.links[RETWEETS].get(users[-1], post) is None
+            paths.append({"users": names, "score": weight, "act": "like" if is_like else "retweet"})
             continue
         others, weights = edges.keys(users[-1]), weight * edges.values(users[-1])
         scores = nearby.of(others)

@@ -7,7 +7,7 @@ import numpy as np
 from simgraph.network.arrays import Flags, Numbers
 from simgraph.network.events import primary_language
 from simgraph.network.ids import Ids
-from simgraph.network.links import BLOCKS, DISMISSALS, FOLLOWS, MUTES, SEEN, SHOW_LESS
+from simgraph.network.links import BLOCKS, DISMISSALS, FOLLOWS, MUTES, RETWEETS, SEEN, SHOW_LESS
 from simgraph.network.network import NOBODY, NONE, Network
 from simgraph.network.rows import Rows
 from simgraph.network.window import Window
@@ -23,9 +23,12 @@ class Filter:
         user: int,
         languages: Collection[str] = (),
         groups: Collection[str] = (),
+        *,
+        public_likes: bool = False,
     ) -> None:
         self._network, self._window, self.user = network, window, user
         self._languages, self._groups = languages, groups
+        self.public_shares = window.shared if public_likes else network.links[RETWEETS]
 
     def may_see(self, posts: Numbers) -> Flags:
         barred = np.zeros(len(posts), np.bool_)
@@ -60,6 +63,11 @@ class Filter:
             yield "language", ~np.isin(network.language.take(posts), wanted)
         authors = network.author.take(posts)
         yield from self._bars_on_accounts(authors)
+        # Only what is unknown about an awaited post could restrict it: everything, or just its author.
+        if "restricted_post" in network.traits:
+            yield "awaited", network.awaited.take(posts)
+        elif network.traits >= {"restricted_account", "known_author"}:
+            yield "awaited", network.awaited.take(posts) & (authors == NOBODY)
         if self.user != NOBODY:
             yield "own", authors == self.user
             yield from self._linked("shared", self._window.shared, posts)

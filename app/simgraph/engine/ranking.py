@@ -3,21 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simgraph.feed.model import Context, Reader, Scored
-from simgraph.network.arrays import Flags, Floats, Longs, Numbers
+from simgraph.network.arrays import Flags, Floats, Longs, Numbers, top_k
 
 
 class Ranking(NamedTuple):
-    """Best first. `sources` indexes SOURCES."""
+    """Posts and their scores, best first."""
 
     posts: Numbers
     scores: Floats
-    sources: NDArray[np.uint8]
 
-    def part(self, which: slice | Flags) -> "Ranking":
-        return Ranking(self.posts[which], self.scores[which], self.sources[which])
+    def part(self, which: slice | Flags | Longs) -> "Ranking":
+        return Ranking(self.posts[which], self.scores[which])
 
 
 def rank(context: Context, reader: Reader, scored: Scored, depth: int, shuffle: int | None = None) -> Ranking:
@@ -25,27 +23,18 @@ def rank(context: Context, reader: Reader, scored: Scored, depth: int, shuffle: 
 
     Ties go to the newer, the same in every process, or are shuffled by a random 64-bit number.
     """
-    posts, scores, sources = scored
+    posts, scores = scored
     # Sums differ in their last digits with the order of their terms; that must not decide a tie.
     keys = scores.astype(np.float32)
     # The filter seldom removes much, so try it on the best few before paying for all.
-    places = _best(keys, depth + depth // 4 + 16)
+    places = top_k(keys, depth + depth // 4 + 16)
     allowed = places[reader.may_see(posts[places])]
     if len(allowed) < depth and len(places) < len(posts):
         allowed = np.flatnonzero(reader.may_see(posts))
-        allowed = allowed[_best(keys[allowed], depth)]
+        allowed = allowed[top_k(keys[allowed], depth)]
     chosen = posts[allowed]
     fingerprints = context.window.fingerprints[chosen]
     ties = -context.network.at[chosen] if shuffle is None else fingerprints * np.uint64(shuffle | 1)
     order = np.lexsort((fingerprints, ties, -keys[allowed]))
     best = allowed[order[:depth]]
-    if isinstance(sources, int):
-        return Ranking(posts[best], scores[best], np.full(len(best), sources, np.uint8))
-    return Ranking(posts[best], scores[best], sources[best])
-
-
-def _best(keys: NDArray[np.float32], count: int) -> Longs:
-    """The places of the `count` largest keys, and of all that tie with the last."""
-    if len(keys) <= count:
-        return np.arange(len(keys))
-    return np.flatnonzero(keys >= np.partition(keys, -count)[-count])
+    return Ranking(posts[best], scores[best])

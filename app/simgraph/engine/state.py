@@ -7,7 +7,7 @@ import numpy as np
 
 from simgraph.feed.model import Context
 from simgraph.network.arrays import Floats, Numbers
-from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event
+from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event, traits_of
 from simgraph.network.links import SHARES, Link
 from simgraph.network.network import NOBODY, Network
 from simgraph.network.rows import Rows
@@ -16,6 +16,8 @@ from simgraph.propagation.graph import InfluenceGraph
 from simgraph.propagation.schedule import Schedule
 from simgraph.propagation.scores import Scores
 from simgraph.propagation.settings import PropagationSettings
+
+_SMALL_STEP_SECONDS = 60
 
 
 class State:
@@ -44,7 +46,12 @@ class State:
         self.window.sharers.make_room()
 
     def advance(self, now: float) -> None:
-        """Move the clock, never back, and let go of the posts whose lifetime has ended."""
+        """Move the clock, and let go of the posts whose lifetime has ended.
+
+        A small step back is ignored. A large one corrects a wrong clock, and brings posts back to life.
+        """
+        if now < self.window.now - _SMALL_STEP_SECONDS:
+            self.schedule.outdate(self.window.rewind(now))
         self.window.now = max(now, self.window.now)
         for post in self.window.expired():
             self._evict(post, int(self.network.author[post]))
@@ -69,6 +76,7 @@ class State:
         return True
 
     def apply(self, event: Event) -> None:
+        self.network.traits.update(traits_of(event))
         if link := LINK_MADE_BY.get(event.type):
             self._link(link, event)
         elif link := LINK_UNDONE_BY.get(event.type):
@@ -114,6 +122,8 @@ class State:
             return
         network = self.network
         at, author = network.at[target], int(network.author[target])
+        if event.awaits_post and math.isnan(at) and author == NOBODY:
+            network.awaited[target] = True
         if event.author:
             cited = self._user_number(event.author)
             network.author[target] = cited if author == NOBODY else author
@@ -146,12 +156,12 @@ class State:
 
     def _post(self, event: Event) -> None:
         network = self.network
-        user = self._user_number(event.user) if event.user else NOBODY  # a replayed post may have none
+        user = self._user_number(event.user) if event.user else None  # a mention may name no author
         post = self._post_number(event.post)
         if event.reply_to:
             self._post_number(event.reply_to)
         at, author = network.at[post], int(network.author[post])
-        network.author[post] = user
+        network.author[post], network.awaited[post] = author if user is None else user, False
         (network.publish if event.dated else network.sight)(post, event.time)
         network.describe(post, event.lang, event.group)
         self._follow_post(post, at, author)

@@ -40,7 +40,7 @@ def exploring(context: Context, user: int, ranking: Ranking, explore: float) -> 
     gap = min(ranking.scores[0] / ranking.scores[is_outside][0], _WIDEST_GAP)
     scores = ranking.scores * np.where(is_outside, (_LEAD * gap) ** explore, 1)
     order = np.argsort(-scores.astype(np.float32), kind="stable")
-    return Ranking(ranking.posts[order], scores[order], ranking.sources[order])
+    return Ranking(ranking.posts[order], scores[order])
 
 
 def bubbles_of(context: Context, posts: Numbers) -> Numbers:

@@ -10,7 +10,7 @@ import pandas as pd
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.history import History
 from simgraph.evaluation.replay import Replay
-from simgraph.feed.model import Reader, Scored
+from simgraph.feed.model import Reader, Reason, Scored
 from simgraph.network.arrays import Numbers
 from simgraph.network.network import NOBODY
 
@@ -62,10 +62,10 @@ class Outsider:
         posts, scores = np.array(list(numbered), np.int32), np.array(list(numbered.values()))
         scored = ~np.isnan(scores)
         # The engine compares float32s, which would make ties of timestamps: give it their order instead.
-        return Scored(posts[scored], np.unique(scores[scored], return_inverse=True)[1].astype(np.float64), 0)
+        return Scored(posts[scored], np.unique(scores[scored], return_inverse=True)[1].astype(np.float64))
 
-    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
-        return [[] for _ in posts]
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        raise NotImplementedError("an evaluation shows no one a page")
 
 
 def past_of(history: History) -> Past:

@@ -91,7 +91,7 @@ class Replay:
         with self.watch.timing("graph"):
             self.similar = similar or similar_users(network, settings.similarity)
         self.state = State(network, self.similar, start, settings.lifetime, settings.propagation)
-        self.engine = Engine(self.state)
+        self.engine = Engine(self.state, public_likes=True)  # the baseline `following` counts likes too
         self._events = history.events(start)
         self._next = next(self._events, None)
 

@@ -12,7 +12,7 @@ from simgraph.evaluation.next_share import NextShare, Ranks
 from simgraph.evaluation.posts import SPLIT
 from simgraph.evaluation.replay import Replay
 from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio
-from simgraph.feed.model import Reader, Scored
+from simgraph.feed.model import Reader, Reason, Scored
 from simgraph.network.arrays import Longs, Numbers
 from simgraph.network.network import NO_STORY
 
@@ -35,8 +35,8 @@ class _AsServed:
         assert isinstance(reader, Filter)
         return Scored(*self._engine.rank(reader, "feed", depth))
 
-    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
-        return self._engine.model("feed").because(reader, posts)
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        return self._engine.model("feed").reasons(reader, posts)
 
 
 def compare_stories(history: History, settings: SplitSettings) -> Json:

@@ -3,14 +3,13 @@
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.feed.model import MOST_REASONS, SOURCES, Context, Reader, Scored
+from simgraph.feed.model import MOST_REASONS, Context, Reader, Reason, Scored
 from simgraph.feed.reasons import accounts_behind
-from simgraph.network.arrays import Flags, Floats, Numbers, grown
+from simgraph.network.arrays import Flags, Floats, Numbers, grown, top_k
 from simgraph.network.row_kernels import place_of
 from simgraph.network.rows import END, START, RowArrays
 from simgraph.network.spreading import Spreader, summed
 
-_SOURCE = SOURCES.index("bayes")
 _MOST_HOPS = 3
 # In each hop after the first. A very active reader's paths would otherwise take in the whole network.
 _MOST_FOLLOWS = 100_000
@@ -37,13 +36,14 @@ class Bayes:
         informants, count = self._informants(reader), len(self._network.at)
         feedback = self._window.shared, self._window.written
         posts, evidence = summed(*(self._spreader.spread(*informants, rows, count) for rows in feedback))
-        return Scored(posts, -np.expm1(-evidence), _SOURCE)
+        return Scored(posts, -np.expm1(-evidence))
 
-    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
         informants = self._informants(reader)
         authors = accounts_behind(reader, posts, *informants, self._window.written)
-        sharers = accounts_behind(reader, posts, *informants, self._window.shared)
-        return [list(dict.fromkeys(a + b))[:MOST_REASONS] for a, b in zip(authors, sharers, strict=True)]
+        sharers = accounts_behind(reader, posts, *informants, reader.public_shares)
+        both = zip(authors, sharers, strict=True)
+        return [Reason("bayes", list(dict.fromkeys(a + b))[:MOST_REASONS]) for a, b in both]
 
     def _informants(self, reader: Reader) -> tuple[Numbers, Floats]:
         """The accounts whose feedback reaches the reader, each with −ln (1 − chance), which adds up."""
@@ -61,13 +61,11 @@ class Bayes:
         return summed(*hops)
 
     def _affordable(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
-        """The likeliest, whose follows stay within the cap. Those that tie with the first left out go too."""
+        """The likeliest accounts whose follows stay within the cap, and as many again that tie."""
         keys = chances.astype(np.float32)
-        order = np.argsort(-keys)
-        count = np.searchsorted(
-            np.cumsum(self._network.follows.sizes(accounts[order])), _MOST_FOLLOWS, "right"
-        )
-        kept = keys > (keys[order[count]] if count < len(order) else -1)
+        follows = np.cumsum(self._network.follows.sizes(accounts[np.argsort(-keys)]))
+        count = int(np.searchsorted(follows, _MOST_FOLLOWS, "right"))
+        kept = top_k(keys, count, limit=2 * count)
         return accounts[kept], chances[kept]
 
     def _ask_followees(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:

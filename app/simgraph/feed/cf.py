@@ -1,12 +1,10 @@
 """User-based collaborative filtering, over all pairs of users."""
 
-from simgraph.feed.model import SOURCES, Context, Reader, Scored
+from simgraph.feed.model import Context, Reader, Reason, Scored
 from simgraph.feed.reasons import accounts_behind
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.spreading import Spreader
 from simgraph.similarity.pairs import similarities
-
-_SOURCE = SOURCES.index("cf")
 
 
 class CollaborativeFiltering:
@@ -24,10 +22,11 @@ class CollaborativeFiltering:
 
     def score(self, reader: Reader, depth: int) -> Scored:
         posts = len(self._network.at)
-        return Scored(*self._spreader.spread(*self._peers(reader), self._window.shared, posts), _SOURCE)
+        return Scored(*self._spreader.spread(*self._peers(reader), self._window.shared, posts))
 
-    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
-        return accounts_behind(reader, posts, *self._peers(reader), self._window.shared)
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        found = accounts_behind(reader, posts, *self._peers(reader), reader.public_shares)
+        return [Reason("cf", accounts) for accounts in found]
 
     def _peers(self, reader: Reader) -> tuple[Numbers, Floats]:
         peers, scores = similarities(self._network, reader.user, self._spreader)

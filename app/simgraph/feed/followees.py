@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simgraph.network.arrays import Numbers
+from simgraph.network.arrays import Numbers, top_k
 from simgraph.network.network import Network
 from simgraph.network.window import Window
 
@@ -18,5 +18,5 @@ def followees_to_read(network: Network, window: Window, user: int) -> Numbers:
     for rows in (window.written, window.shared):
         places = np.repeat(np.arange(len(followees)), rows.sizes(followees))
         np.maximum.at(latest, places, rows.entries(followees)[2])
-    bar = np.partition(latest, -MOST_FOLLOWEES)[-MOST_FOLLOWEES]
-    return followees.compress((latest >= bar) & (latest > -np.inf))
+    (active,) = (latest > -np.inf).nonzero()
+    return followees[active[top_k(latest[active], MOST_FOLLOWEES)]]

@@ -3,14 +3,12 @@
 import numpy as np
 
 from simgraph.feed.followees import followees_to_read
-from simgraph.feed.model import MOST_REASONS, SOURCES, Context, Reader, Scored
+from simgraph.feed.model import MOST_REASONS, Context, Reader, Reason, Scored
 from simgraph.network.arrays import Floats, Numbers
-
-_SOURCE = SOURCES.index("following")
 
 
 class Following:
-    """Scores 1 / (1 + hours since a followee last wrote or shared the post)."""
+    """Scores 1 / (1 + hours since a followee last wrote or publicly shared the post)."""
 
     serves_strangers = False
 
@@ -20,17 +18,19 @@ class Following:
     def score(self, reader: Reader, depth: int) -> Scored:
         _, posts, times = self._timeline(reader)
         posts, latest = np.unique(posts, return_index=True)
-        return Scored(posts, 1 / (1 + np.maximum(self._window.now - times[latest], 0) / 3600), _SOURCE)
+        return Scored(posts, 1 / (1 + np.maximum(self._window.now - times[latest], 0) / 3600))
 
-    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
         followees, theirs, _ = self._timeline(reader)
-        return [list(dict.fromkeys(followees[theirs == post].tolist()))[:MOST_REASONS] for post in posts]
+        found = (dict.fromkeys(followees[theirs == post].tolist()) for post in posts)
+        return [Reason("following", list(accounts)[:MOST_REASONS]) for accounts in found]
 
     def _timeline(self, reader: Reader) -> tuple[Numbers, Numbers, Floats]:
         """Who, which post and when, newest first."""
         followees = followees_to_read(self._network, self._window, reader.user)
         followees = followees[reader.may_hear_of(followees)]
-        parts = [rows.entries(followees) for rows in (self._window.written, self._window.shared)]
+        parts = [rows.entries(followees) for rows in (self._window.written, reader.public_shares)]
         users, posts, times = map(np.concatenate, zip(*parts, strict=True))
-        order = np.argsort(-times, kind="stable")
+        (live,) = self._window.is_live[posts].nonzero()
+        order = live[np.argsort(-times[live], kind="stable")]
         return users[order], posts[order], times[order]

@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 
-from simgraph.feed.model import SOURCES, Context, Reader, Scored
+from simgraph.feed.model import Context, Reader, Reason, Scored
 from simgraph.feed.reasons import accounts_behind
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers
 from simgraph.network.rows import Rows
 from simgraph.network.spreading import Spreader, summed
 
-_SOURCE = SOURCES.index("graphjet")
 _RESTART = 0.3
 _MOST_STEPS = 3
 # Where fewer than one of 10,000 walks would come, none goes on. This bounds the work.
@@ -33,10 +32,11 @@ class GraphJet:
         self._span, self._spreader = window_hours * 3600, Spreader()
 
     def score(self, reader: Reader, depth: int) -> Scored:
-        return Scored(*self._explore(reader)[0], _SOURCE)
+        return Scored(*self._explore(reader)[0])
 
-    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
-        return accounts_behind(reader, posts, *summed(*self._explore(reader)[1]), self._window.shared)
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        found = accounts_behind(reader, posts, *summed(*self._explore(reader)[1]), reader.public_shares)
+        return [Reason("graphjet", accounts) for accounts in found]
 
     def _explore(self, reader: Reader) -> tuple[Visits, list[Visits]]:
         posts, users = self._walk(reader.user, self._window.now - self._span)

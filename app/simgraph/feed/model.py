@@ -1,18 +1,17 @@
 """What a post model is, and what it may read."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Literal, NamedTuple, Protocol
 
 from simgraph.network.arrays import Flags, Floats, Numbers
 from simgraph.network.network import Network
+from simgraph.network.rows import Rows
 from simgraph.network.window import Window
 from simgraph.propagation.scores import Scores
 
-# Where an item came from. Cursors carry an index into this, so add at the end only.
-SOURCES = ("simgraph", "following", "followees", "author", "trending", "fresh", "cf", "bayes", "graphjet")
+Source = Literal[
+    "simgraph", "following", "followees", "author", "trending", "fresh", "cf", "bayes", "graphjet"
+]
 
 MOST_REASONS = 3
 
@@ -33,6 +32,10 @@ class Reader(Protocol):
     def user(self) -> int:
         """The user's number, or NOBODY for an unknown one."""
 
+    @property
+    def public_shares(self) -> Rows:
+        """User → (post, time) for the shares that a reason may reveal. It may hold expired posts too."""
+
     def may_see(self, posts: Numbers) -> Flags:
         """The one filter. The engine applies it; a model needs it only before a cut of its own."""
 
@@ -41,11 +44,17 @@ class Reader(Protocol):
 
 
 class Scored(NamedTuple):
-    """Distinct posts in any order. `sources` indexes SOURCES, for all of them or for each."""
+    """Distinct posts in any order, with their scores."""
 
     posts: Numbers
     scores: Floats
-    sources: int | NDArray[np.uint8]
+
+
+class Reason(NamedTuple):
+    """What a reader may be told about why a post is shown."""
+
+    source: Source
+    accounts: list[int]  # up to MOST_REASONS, strongest first
 
 
 class PostModel(Protocol):
@@ -56,5 +65,5 @@ class PostModel(Protocol):
     def score(self, reader: Reader, depth: int) -> Scored:
         """Score the posts that it has an opinion on; only the best `depth` that pass the filter are used."""
 
-    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
-        """For each post, up to MOST_REASONS accounts behind it, strongest first."""
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        """One for each post."""

@@ -18,19 +18,6 @@ def accounts_behind(
     return [row[1 : 1 + row[0]] for row in found.tolist()]
 
 
-def latest_sharers(reader: Reader, posts: Numbers, sharers: Rows) -> list[list[int]]:
-    """For each post, the last accounts to share it."""
-    return [_latest(reader, sharers.keys(post), sharers.values(post)) for post in posts.tolist()]
-
-
-def _latest(reader: Reader, users: Numbers, times: Floats) -> list[int]:
-    (places,) = reader.may_hear_of(users).nonzero()
-    if len(places) > MOST_REASONS:  # spares sorting all of a popular post's sharers
-        places = places[times[places] >= np.partition(times[places], -MOST_REASONS)[-MOST_REASONS]]
-    latest: list[int] = users[places[np.argsort(-times[places], kind="stable")[:MOST_REASONS]]].tolist()
-    return latest
-
-
 @kernel
 def _first_holders(posts: Numbers, accounts: Numbers, posts_of: RowArrays) -> Numbers:
     """A row for each post: how many accounts follow, then the accounts."""

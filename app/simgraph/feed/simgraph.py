@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from simgraph.feed.model import MOST_REASONS, SOURCES, Context, Reader, Scored
+from simgraph.feed.model import MOST_REASONS, Context, Reader, Reason, Scored
 from simgraph.feed.reasons import accounts_behind
 from simgraph.network.arrays import Numbers
-
-_SOURCE = SOURCES.index("simgraph")
 
 
 class SimGraph:
@@ -16,17 +14,19 @@ class SimGraph:
         self._scores, self._window = context.scores, context.window
 
     def score(self, reader: Reader, depth: int) -> Scored:
-        return Scored(*self._scores.of_user(reader.user), _SOURCE)
+        return Scored(*self._scores.of_user(reader.user))
 
-    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
-        """The neighbours who shared the post or, where none did, those through whom it arrived."""
-        edges = self._scores.graph.influencers
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        """Name the neighbours who shared each post in public or, failing them, those through whom it came."""
+        edges, sharers = self._scores.graph.influencers, self._window.sharers
         neighbors = edges.keys(reader.user)
-        reasons = accounts_behind(reader, posts, neighbors, edges.values(reader.user), self._window.shared)
-        if indirect := [place for place, accounts in enumerate(reasons) if not accounts]:
-            parts = self._scores.carried(reader.user, posts[indirect]) * reader.may_hear_of(neighbors)
+        named = accounts_behind(reader, posts, neighbors, edges.values(reader.user), reader.public_shares)
+        if indirect := [place for place, accounts in enumerate(named) if not accounts]:
+            parts = self._scores.carried(reader.user, posts[indirect])
+            parts[:, ~reader.may_hear_of(neighbors)] = 0
+            parts[np.array([sharers.has(post, neighbors) for post in posts[indirect].tolist()])] = 0
             strongest = np.argsort(-parts, axis=1, kind="stable")[:, :MOST_REASONS]
             counts = np.count_nonzero(parts, axis=1).tolist()
             for place, accounts, count in zip(indirect, neighbors[strongest].tolist(), counts, strict=True):
-                reasons[place] = accounts[:count]
-        return reasons
+                named[place] = accounts[:count]
+        return [Reason("simgraph", accounts) for accounts in named]

@@ -3,12 +3,10 @@
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.feed.model import SOURCES, Context, Reader, Scored
-from simgraph.feed.reasons import latest_sharers
-from simgraph.network.arrays import Floats, Numbers
+from simgraph.feed.model import MOST_REASONS, Context, Reader, Reason, Scored
+from simgraph.network.arrays import Floats, Numbers, top_k
 from simgraph.network.rows import END, START, RowArrays
 
-_SOURCE = SOURCES.index("trending")
 # Rankings compare scores as float32, in which older shares than this would all count as none.
 _MOST_HALVINGS = 100.0
 
@@ -24,10 +22,20 @@ class Trending:
     def score(self, reader: Reader, depth: int) -> Scored:
         window = self._window
         posts = window.live_posts()
-        return Scored(*_heat(posts, window.sharers.arrays, window.now, self._half_life), _SOURCE)
+        return Scored(*_heat(posts, window.sharers.arrays, window.now, self._half_life))
 
-    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
-        return latest_sharers(reader, posts, self._window.sharers)
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        sharers = self._window.sharers
+        return [Reason("trending", _latest(reader, post, sharers.keys(post))) for post in posts.tolist()]
+
+
+def _latest(reader: Reader, post: int, sharers: Numbers) -> list[int]:
+    """The last of the sharers who may be named."""
+    times = reader.public_shares.column(sharers, post)
+    (places,) = (reader.may_hear_of(sharers) & ~np.isnan(times)).nonzero()
+    places = places[top_k(times[places], MOST_REASONS)]  # spares sorting all of a popular post's sharers
+    latest: list[int] = sharers[places[np.argsort(-times[places], kind="stable")[:MOST_REASONS]]].tolist()
+    return latest
 
 
 @kernel

@@ -41,3 +41,19 @@ def ranges(starts: Longs, lengths: Longs) -> Longs:
     offsets = np.cumsum(lengths) - lengths
     places: Longs = np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
     return places
+
+
+def top_k(values: NDArray[np.number], count: int, limit: int | None = None) -> Longs:
+    """The places of the `count` largest values and of all that tie with the last, in order of place.
+
+    Keeping ties makes the result independent of how users and posts are numbered. Where time allows no more
+    than `limit` (at least `count`) in all, the ties at the earliest places stay.
+    """
+    if len(values) <= count or not count:
+        return np.arange(min(len(values), count))
+    last = np.partition(values, -count)[-count]
+    places: Longs = (values >= last).nonzero()[0]
+    if limit is None or len(places) <= limit:
+        return places
+    (tied,) = (values[places] == last).nonzero()
+    return np.delete(places, tied[limit - len(places) :])

@@ -4,9 +4,9 @@ import numpy as np
 
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers, grown, joined
 from simgraph.network.changes import Changes
-from simgraph.network.events import primary_language
+from simgraph.network.events import Trait, primary_language
 from simgraph.network.ids import Ids
-from simgraph.network.links import BLOCKS, FOLLOWS, LINKS, SHARES, SHOW_LESS, Link
+from simgraph.network.links import BLOCKS, FOLLOWS, LINKS, SHARES, Link
 from simgraph.network.rows import Rows
 
 NOBODY = NONE = -1
@@ -23,6 +23,7 @@ class Network:
         self.languages, self.groups = Ids(), Ids()
         self.links: dict[Link, Rows] = {link: Rows() for link in LINKS}  # user → (target, time)
         self.blocked_by = Rows()
+        self.traits: set[Trait] = set()
         self._share_index: tuple[Rows, Rows] | None = None
         self.changes = Changes()
         self.follow_changes = Changes()  # the users whose follows changed, or who were erased
@@ -38,6 +39,7 @@ class Network:
         self.group: Numbers = np.empty(0, np.int32)
         self.story: Longs = np.empty(0, np.int64)
         self.hidden: Flags = np.zeros(0, np.bool_)
+        self.awaited: Flags = np.zeros(0, np.bool_)  # a site has sent a share of it, and no `post` event
         self.deleted: Flags = np.zeros(0, np.bool_)
         self._grow_users()
         self._grow_posts()
@@ -116,9 +118,9 @@ class Network:
         return None if post is None or self.deleted[post] else post
 
     def link(self, link: Link, user: int, target: int, time: float) -> None:
-        """A repeated link keeps its earliest time, except `show_less`, which a repeat renews."""
+        """A repeated link keeps its earliest time, unless it is of a kind that renews."""
         known = self.links[link].get(user, target)
-        if known is None or known == UNDATED or (time > known if link is SHOW_LESS else time < known):
+        if known is None or known == UNDATED or (time > known if link.renews else time < known):
             self.links[link].put(user, target, time)
             if link is BLOCKS:
                 self.blocked_by.put(target, user, time)
@@ -195,6 +197,6 @@ class Network:
         size = len(self.at)
         self.author = grown(self.author, size, NOBODY)
         self.language, self.group = grown(self.language, size, NONE), grown(self.group, size, NONE)
-        self.is_published = grown(self.is_published, size)
+        self.is_published, self.awaited = grown(self.is_published, size), grown(self.awaited, size)
         self.story = grown(self.story, size, NO_STORY)
         self.hidden, self.deleted = grown(self.hidden, size), grown(self.deleted, size)

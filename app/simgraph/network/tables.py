@@ -33,10 +33,12 @@ POSTS = pa.schema(
         "reply_to": _TEXT,
         "group": _TEXT,
         "hidden": pa.bool_(),
+        "awaited": pa.bool_(),  # a site has sent a share of it, and no `post` event
     }
 )
 LINK = pa.schema({"source": _TEXT, "target": _TEXT, "time": _TIME, "weight": pa.float64()})
-TOMBSTONES = pa.schema({"tombstone": _TEXT})
+# Any tombstone keeps its id out. One that is not `pruned` also erases what has that id.
+TOMBSTONES = pa.schema({"tombstone": _TEXT, "pruned": pa.bool_()})
 
 # In the order of writing: erasures before what they forbid, nodes before their links.
 SCHEMAS: dict[str, pa.Schema] = {

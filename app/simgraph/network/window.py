@@ -58,6 +58,17 @@ class Window:
             for user in self._network.links[link].rows_with(post)[0].tolist():
                 self.set_share(user, post, self._network.share_time(user, post))
 
+    def rewind(self, now: float) -> list[int]:
+        """Set the clock back, and return the posts that are live again."""
+        self.now, network = now, self._network
+        returns = (now - network.at < self.lifetime) & ~network.deleted & ~self.is_live[: len(network.at)]
+        posts: list[int] = np.flatnonzero(returns).tolist()
+        for post in posts:
+            self.admit(post, had_shares=False)
+        for share in zip(*(part.tolist() for part in network.shares(among=returns).entries()), strict=True):
+            self.set_share(*share)
+        return posts
+
     def revise(self, post: int, former_author: int) -> None:
         """Follow a change of a live post's time or author."""
         self._network.changes.of_post(post)

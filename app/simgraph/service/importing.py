@@ -15,6 +15,7 @@ from simgraph.network.tables import SCHEMAS
 from simgraph.network.text import tombstone_of
 from simgraph.service import sizing
 from simgraph.service.home import Home
+from simgraph.service.rejects import scrub_rejects
 from simgraph.service.topics.learning import label_new_posts
 from simgraph.sources.hints import Columns, Hints
 from simgraph.sources.reading import Inputs
@@ -45,6 +46,7 @@ def import_tables(
     with _staged(home, inputs, kind, columns) as staged:
         if not dry_run:
             _write(home, staged)
+            scrub_rejects(home)
         summary = staged.summary
     return {
         **summary.rows,
@@ -152,7 +154,7 @@ def _state_file(folder: Path, values: dict[str, Any]) -> Path:
 def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> bool:
     """Whether the database held no post or share before."""
     if was_empty := state.read_state(database).newest is None:
-        log.announce(database, "reload", **clock)
+        log.announce(database, "refresh", **clock)
     if erasure.has_tombstones(database) and (
         left_out := staged.drop_erased(lambda ids: erasure.erased_among(database, ids))
     ):
@@ -162,7 +164,7 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
         events.commit(database, [events.Submission(undoings)])
     writer = tables.TableWriter(database)
     with (
-        log.bulk_work(database, "reload"),
+        log.bulk_work(database, "reload" if staged.restricts else "refresh"),
         ids_held(database),
         progress.task("Writing", sum(map(staged.count, SCHEMAS))) as advance,
     ):
@@ -170,15 +172,17 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
             for rows in staged.batches(table, _ROWS_A_BATCH, numbered=table not in ("users", "posts")):
                 writer.write(table, rows)
                 advance(len(rows))
+        state.find_traits(database)
         label_new_posts(database)
     return was_empty
 
 
 def _erase_existing(database: Database, staged: Staged) -> None:
     """An imported tombstone also erases whom it names here. It is a hash, so every id must be tried."""
-    if not staged.count("tombstones"):
+    rows = staged.numbered("tombstones").to_pylist()
+    tombstones, now = {row["tombstone"] for row in rows if not row["pruned"]}, int(time.time())
+    if not tombstones:
         return
-    tombstones, now = set(staged.numbered("tombstones")["tombstone"].to_pylist()), int(time.time())
     with loading(database) as loader:
         network = loader.network(links=())
     doomed = [

@@ -45,13 +45,6 @@ def revoke_key(home: Home, name: str) -> None:
         raise NotFoundError(f"There is no key called {name!r}. `simadmin keys list` shows their names.")
 
 
-def scopes_by_digest(home: Home) -> dict[str, Scope]:
-    scopes = {key["digest"]: key["scope"] for key in keys.stored(home.database)}
-    if home.settings.api_key:
-        scopes[digest_of(home.settings.api_key.get_secret_value().strip().encode())] = "admin"
-    return scopes
-
-
 def _added(home: Home, name: str, scope: Scope, *, only_first: bool) -> str | None:
     key = new_key()
     return (

@@ -48,7 +48,8 @@ def load_engine(
         similar = loader.similar(None if user is None else np.array([user], np.int32)).as_rows(
             network.capacity[0]
         )
-    engine = Engine(State(network, similar, now, settings.lifetime, settings.propagation))
+    state = State(network, similar, now, settings.lifetime, settings.propagation)
+    engine = Engine(state, public_likes=settings.public_likes)
     if history:
         use_ranker(engine, live_ranker(home.database))
     return engine, stored

@@ -4,6 +4,7 @@ A link holds no key. It holds a code that works once and not for long, and that 
 """
 
 import secrets
+from collections.abc import Collection
 from typing import Any
 
 from simgraph.service.home import Home
@@ -30,7 +31,7 @@ def start_session(home: Home, code: str) -> dict[str, Any] | None:
     return {"key": key, "name": name, "expires": expires} if expires else None
 
 
-def end_sessions(home: Home, key: bytes | None = None) -> None:
-    """Those whose time is up, and the one with this key."""
-    for name in logins.ended(home.database, digest_of(key) if key else None):
+def end_sessions(home: Home, digests: Collection[str] = ()) -> None:
+    """Revoke the sessions whose time is up, and those whose keys have these digests."""
+    for name in logins.ended(home.database, list(digests)):
         keys.revoke(home.database, name)

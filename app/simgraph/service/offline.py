@@ -58,6 +58,7 @@ def network_of(staged: Staged) -> Network:
     for link in LINKS:
         rows = staged.numbered(link.table)
         network.set_links(link, _numbers(rows["source"]), _numbers(rows["target"]), _times(rows["time"]))
+    network.traits = staged.traits
     return network
 
 
@@ -68,6 +69,7 @@ def _fill_posts(network: Network, posts: pa.Table) -> None:
     network.at[:count] = np.where(np.isnan(published), _times(posts["first_seen"]), published)
     network.author[:count] = np.where(author == NOBODY, _numbers(posts["cited_author"]), author)
     network.hidden[:count] = posts["hidden"].fill_null(False).to_numpy()
+    network.awaited[:count] = posts["awaited"].fill_null(False).to_numpy()
     labelled = pc.indices_nonzero(
         pc.or_(posts["lang"].is_valid(), posts["group"].is_valid()).combine_chunks()
     )

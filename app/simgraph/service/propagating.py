@@ -135,12 +135,8 @@ class _Lists:
             with progress.task("Ranking", len(lists)) as advance:
                 for user, listed in lists.items():
                     fresh = self._without(scores.of_user(user), ~is_solved)
-                    scored = Scored(
-                        np.concatenate([listed[0], fresh[0]]), np.concatenate([listed[1], fresh[1]]), 0
-                    )
-                    lists[user] = rank(self._state.context, self._engine.reader(user), scored, self._length)[
-                        :2
-                    ]
+                    scored = Scored(np.append(listed[0], fresh[0]), np.append(listed[1], fresh[1]))
+                    lists[user] = rank(self._state.context, self._engine.reader(user), scored, self._length)
                     advance(1)
 
     def _solve(self, posts: Numbers) -> Iterator[list[int]]:

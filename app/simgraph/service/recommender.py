@@ -1,6 +1,7 @@
 """The use cases for Python programs, with pandas frames in and out."""
 
 from collections.abc import Collection, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from simgraph.service import asking, importing, propagating, rebuilding, status,
 from simgraph.service.accounts import suggesting
 from simgraph.service.home import Home
 from simgraph.service.settings import load_settings, validated
+from simgraph.service.strangers import refuse_handle
 from simgraph.service.topics import bubbles, learning
 from simgraph.similarity.settings import SimilaritySettings
 from simgraph.topics.bubbles import BubbleSettings
@@ -61,7 +63,7 @@ class Recommender:
         return rebuilding.rebuild(self.home, strategy, engine, ids, validated(SimilaritySettings, chosen))
 
     def propagate(self, post: str | None = None) -> dict[str, Any]:
-        return propagating.propagate(self.home, None if post is None else str(post))
+        return propagating.propagate(self.home, None if post is None else _id("post", post))
 
     def train(self, seed: int = 0, model: Trainable | None = None) -> dict[str, Any]:
         return training.train(self.home, seed, model)
@@ -88,21 +90,35 @@ class Recommender:
         explore: float = 0,
     ) -> pd.DataFrame:
         wanted = _names(languages), _names(groups)
-        items = asking.recommend(self.home, str(user), model, _positive(limit), *wanted, explore)["items"]
+        items = asking.recommend(self.home, self._user(user), model, _positive(limit), *wanted, explore)[
+            "items"
+        ]
         return pd.DataFrame(items, columns=["post", "score", "source", "because", "author", "text"])
 
     def similar(self, user: str, limit: int = 10) -> pd.DataFrame:
-        return _accounts(asking.similar(self.home, str(user), _positive(limit)))
+        return _accounts(asking.similar(self.home, self._user(user), _positive(limit)))
 
     def who_to_follow(self, user: str, model: str = "blend", limit: int = 10) -> pd.DataFrame:
-        items = suggesting.who_to_follow(self.home, str(user), model, _positive(limit))["items"]
+        items = suggesting.who_to_follow(self.home, self._user(user), model, _positive(limit))["items"]
         return pd.DataFrame(items, columns=["user", "score", "name", "reason", "kind", "because", "topics"])
 
     def audience(self, post: str, limit: int = 10) -> pd.DataFrame:
-        return _accounts(asking.audience(self.home, str(post), _positive(limit)))
+        return _accounts(asking.audience(self.home, _id("post", post), _positive(limit)))
 
     def explain(self, user: str, post: str, model: str = "feed") -> dict[str, Any]:
-        return asking.explain(self.home, str(user), str(post), model)
+        return asking.explain(self.home, self._user(user), _id("post", post), model)
+
+    def _user(self, given: object) -> str:
+        refuse_handle(self.home, user := _id("user", given))
+        return user
+
+
+def _id(kind: str, given: object) -> str:
+    if isinstance(given, bool) or not isinstance(given, str | Integral):
+        raise InvalidInputError(
+            f"{kind} cannot be {given!r:.60}. Pass one id, as a text or a whole number, in each call."
+        )
+    return str(given)
 
 
 def _names(given: Collection[str]) -> list[str]:

@@ -3,19 +3,24 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, NotRequired
 
+import numpy as np
 from pydantic import AwareDatetime, ConfigDict, FailFast, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
 from simgraph.errors import ConflictError, InvalidInputError
+from simgraph.network.arrays import Floats
 from simgraph.network.events import Event
 from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
 
 MAX_BATCH_EVENTS = 10_000
+# Milliseconds since 1985. As seconds, a larger number would be past the year 17,000.
+_FINER = 5e11
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
 _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _Time = Annotated[
-    _Seconds | AwareDatetime | None, Field(description="Unix seconds or RFC 3339; by default now.")
+    _Seconds | AwareDatetime | None,
+    Field(description="Unix seconds or milliseconds, or RFC 3339; by default now."),
 ]
 
 
@@ -94,17 +99,16 @@ def read_event(content: bytes) -> Event:
     time = row.pop("time", None)
     if time is None and row["type"] in ("post", "retweet", "like"):
         raise ValueError("time is empty")
-    seconds = time.timestamp() if isinstance(time, datetime) else time or 0
-    return Event(time=int(seconds), dated=time is not None, **row)
+    return Event(time=int(_seconds(time or 0)), dated=time is not None, **row)
 
 
-def read_events(content: bytes, now: int, *, is_archive: bool) -> list[Event]:
-    """A JSON list of events. A time after `now` becomes `now`."""
+def read_events(content: bytes, now: int, latest: int, *, is_archive: bool) -> list[Event]:
+    """Read a site's JSON list of events. A missing time becomes `now`, and none is later than `latest`."""
     try:
         rows = BATCH.validate_json(content)
     except ValidationError as error:
         raise InvalidInputError(_fault_in(error)) from None
-    events = []
+    events: list[Event] = []
     for place, row in enumerate(rows):
         time = row.pop("time", None)
         if time is None and is_archive and row["type"] in ("post", "retweet", "like"):
@@ -112,9 +116,25 @@ def read_events(content: bytes, now: int, *, is_archive: bool) -> list[Event]:
                 f"[{place}].time: this database is an archive, where a post or share needs its time. "
                 "Send one, or run `simadmin clock live`."
             )
-        seconds = now if time is None else time.timestamp() if isinstance(time, datetime) else time
-        events.append(Event(time=int(max(min(seconds, now), 0)), dated=time is not None, **row))
+        seconds = now if time is None else int(max(min(_seconds(time), latest), 0))
+        is_share = row["type"] in ("retweet", "like")
+        events.append(Event(time=seconds, dated=time is not None, awaits_post=is_share, **row))
     return events
+
+
+def epoch_seconds(numbers: Floats) -> Floats:
+    """Whole seconds from Unix times in seconds, milliseconds, microseconds or nanoseconds."""
+    units = np.select(
+        [numbers >= _FINER * 1e6, numbers >= _FINER * 1e3, numbers >= _FINER], [1e9, 1e6, 1e3], 1
+    )
+    seconds: Floats = np.floor(numbers / units)
+    return seconds
+
+
+def _seconds(time: float | datetime) -> float:
+    if isinstance(time, datetime):
+        return time.timestamp()
+    return time if time < _FINER else float(epoch_seconds(np.array(time)))
 
 
 def _fault_in(error: ValidationError) -> str:

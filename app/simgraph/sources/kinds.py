@@ -82,6 +82,7 @@ _POSTS = Kind(
         "hidden": "hidden",
         "first_seen": "firstseen",
         "cited_author": "citedauthor",
+        "awaited": "awaited",
     },
     ("post", "author", "time"),
     "post posts tweet tweets statuses toots",
@@ -117,7 +118,14 @@ KINDS = {
         _to_user(links.DISMISSALS, "dismiss dismissals dismissed"),
         _to_post(links.SEEN, "seen"),
         _to_post(links.SHOW_LESS, "showless"),
-        Kind("tombstones", {"tombstone": "tombstone"}, ("tombstone",), "tombstones", "tombstone"),
+        _to_user(links.SNOOZES, "snoozes"),
+        Kind(
+            "tombstones",
+            {"tombstone": "tombstone", "pruned": "pruned"},
+            ("tombstone",),
+            "tombstones",
+            "tombstone",
+        ),
     )
 }
 

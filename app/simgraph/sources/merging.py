@@ -6,7 +6,7 @@ Users and posts get a number `n`, in the order of their ids, by which the rest r
 import duckdb
 
 from simgraph import progress
-from simgraph.network.links import LINKS, SHARES, SHOW_LESS, Link
+from simgraph.network.links import LINKS, SHARES, Link
 
 _IDS_A_SLICE = 100_000
 
@@ -59,7 +59,8 @@ _MERGED_USERS = """
 _MERGED_POSTS = """
     SELECT n, id AS post, merged.* EXCLUDE n FROM ids LEFT JOIN (
         SELECT n, min(published) AS published, min(first_seen) AS first_seen,
-            arg_max(COLUMNS(* EXCLUDE (n, seq, published, first_seen)), seq)
+            bool_or(awaited) AND min(published) ISNULL AS awaited,
+            arg_max(COLUMNS(* EXCLUDE (n, seq, published, first_seen, awaited)), seq)
         FROM rows GROUP BY n
     ) merged USING (n)"""
 
@@ -68,7 +69,8 @@ POST_REFERENCES = {"author": "user", "cited_author": "user", "reply_to": "post"}
 
 def consolidate(db: duckdb.DuckDBPyConnection) -> None:
     with progress.task("Merging repeated rows", 4 + len(LINKS)) as advance:
-        _create(db, "tombstones", "SELECT DISTINCT tombstone FROM read_tombstones")
+        only_pruned = "nullif(bool_and(coalesce(pruned, false)), false) AS pruned"
+        _create(db, "tombstones", f"SELECT tombstone, {only_pruned} FROM read_tombstones GROUP BY ALL")
         number_users(db)
         advance(1)
         _create(db, "post_ids", _NUMBERED.format(mentions=_POST_MENTIONS))
@@ -81,7 +83,7 @@ def consolidate(db: duckdb.DuckDBPyConnection) -> None:
             _create(db, "posts", f"SELECT {numbered} FROM posts LEFT JOIN {to}_ids ids ON id = {column}")
         advance(1)
         for link in LINKS:
-            time = f"{'max' if link is SHOW_LESS else 'min'}(time) AS time"
+            time = f"{'max' if link.renews else 'min'}(time) AS time"
             merged = f"source, target, {time}, arg_max(weight, seq) AS weight"
             _create(db, link.table, f"SELECT {merged} FROM ({standing(link)}) GROUP BY ALL")
             advance(1)

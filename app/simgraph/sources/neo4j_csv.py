@@ -21,6 +21,7 @@ _POST_COLUMNS = {
     "lang": "lang",
     "group": '"group"',
     "hidden:boolean": "nullif(hidden, false)",
+    "awaited:boolean": "nullif(awaited, false)",
 }
 _USER_COLUMNS = {
     ":ID(User)": "n",
@@ -42,7 +43,7 @@ def write(db: duckdb.DuckDBPyConnection, folder: Path) -> tuple[Files, Files]:
             "Post": _copy(db, folder / "Post", _POST_COLUMNS, "posts ORDER BY n"),
         }
         if len(db.table("tombstones")):
-            columns = {":ID(Tombstone)": "rowid", "id": "tombstone"}
+            columns = {":ID(Tombstone)": "rowid", "id": "tombstone", "pruned:boolean": "pruned"}
             nodes["SimGraphTombstone"] = _copy(db, folder / "Tombstone", columns, "tombstones")
         return nodes, {name: _copy(db, folder / name, *query) for name, query in _relationships().items()}
 

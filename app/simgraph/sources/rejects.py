@@ -1,9 +1,11 @@
 """The file of bad rows."""
 
 import csv
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from simgraph.errors import InvalidInputError
 from simgraph.sources.escaping import defused
@@ -12,6 +14,8 @@ from simgraph.sources.formats.chunks import BadRow
 HEADER = b"file,line,reason,row\r\n"
 
 _SHOWN_CHARACTERS = 2_000
+# What a reason quotes of its row. A long quotation is cut short, and then has no end.
+_QUOTED = re.compile(r"""['"](?:.*['"]|.*)|\d{5,}""", re.DOTALL)
 
 
 class Rejects:
@@ -51,3 +55,19 @@ def _holds_something_else(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(HEADER)) not in (HEADER, b"")
+
+
+def with_contents(folder: Path) -> list[Path]:
+    """The files of bad rows in a folder that still have the rows themselves."""
+    return [path for path in folder.glob("*.csv") if path.stat().st_size and not _holds_something_else(path)]
+
+
+def remove_contents(path: Path) -> None:
+    """Keep only each bad row's file, line and reason."""
+    with (
+        path.open(encoding="utf-8", errors="replace", newline="") as file,
+        NamedTemporaryFile("w", encoding="utf-8", newline="", dir=path.parent, delete=False) as draft,
+    ):
+        rows = (row for row in csv.reader(file) if len(row) == HEADER.count(b",") + 1)
+        csv.writer(draft).writerows((name, line, _QUOTED.sub("…", reason)) for name, line, reason, _ in rows)
+    Path(draft.name).replace(path)

@@ -77,6 +77,10 @@ class Spool:
         for link in LINKS:
             self._narrow(link.table, f"{kept('source')} AND {kept('target', link.to)}", blanked("author"))
 
+    def add_tombstones(self, tombstones: list[str]) -> None:
+        added = f"SELECT id AS tombstone FROM {self._set_of_ids(tombstones)}"
+        self._define("tombstones", f"({self._views['tombstones']}) UNION ALL BY NAME {added}")
+
     def share_time_at(self, fraction: float) -> int | None:
         """The time of the share that has this fraction of all rows of shares before it."""
         return self._time("max(time)" if fraction == 1 else f"quantile_disc(time, {fraction})", _SHARES)

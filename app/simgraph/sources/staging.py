@@ -9,8 +9,8 @@ import duckdb
 import pyarrow as pa
 
 from simgraph.errors import SimGraphError
-from simgraph.network.events import Event
-from simgraph.network.links import LINKS, SHARES
+from simgraph.network.events import Event, Trait
+from simgraph.network.links import FOLLOWS, LINKS, SHARES
 from simgraph.network.tables import SCHEMAS, Batch
 from simgraph.network.text import tombstone_of
 from simgraph.sources import merging, neo4j_csv
@@ -48,6 +48,21 @@ class Staged:
         times = f"SELECT coalesce(published, first_seen) AS time FROM posts UNION ALL {shares}"
         newest: int | None = self._db.sql(f"SELECT max(time) FROM ({times})").fetchall()[0][0]
         return newest
+
+    @property
+    def traits(self) -> set[Trait]:
+        rows: dict[Trait, str] = {
+            "restricted_post": 'posts WHERE hidden OR "group" NOTNULL',
+            "restricted_account": "users WHERE opted_out UNION ALL BY NAME FROM blocks",
+            "known_author": "posts WHERE coalesce(author, cited_author) NOTNULL",
+        }
+        return {trait for trait, found in rows.items() if self._db.sql(f"FROM {found} LIMIT 1").fetchall()}
+
+    @property
+    def restricts(self) -> bool:
+        """Whether these rows could keep from some reader what is shown now."""
+        personal = (link for link in LINKS if link not in (FOLLOWS, *SHARES))
+        return bool(self.traits - {"known_author"}) or any(self.count(link.table) for link in personal)
 
     def count(self, table: str) -> int:
         return len(self._db.table(table))
@@ -92,7 +107,10 @@ class Staged:
         """Leaves out the users and posts whose tombstones `is_erased` gives back, and counts them."""
         users, posts = self._erased("user", is_erased), self._erased("post", is_erased)
         if users or posts:
-            self._spool.forget(users, posts + self._posts_by(users))
+            theirs = self._posts_by(users)
+            self._spool.forget(users, posts + theirs)
+            # Or a later share that names no author would bring such a post in.
+            self._spool.add_tombstones([tombstone_of("post", post) for post in theirs])
             merging.consolidate(self._db)
         return len(users) + len(posts)
 

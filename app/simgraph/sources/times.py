@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from simgraph.sources.events import epoch_seconds
+
 Seconds = NDArray[np.float64]
 
 _NUMBER = r"^\d+([.,]\d+)?$|^\d\.\d{9,}[eE]\+\d\d$"
@@ -88,10 +90,7 @@ class TimeReader:
             for meaning, (low, high) in _NOT_SECONDS.items():
                 if low < np.nanmin(numbers) and np.nanmax(numbers) < high:
                     refuse_any(cells.is_valid(), f"looks like {meaning}. {_USE_ISO}")
-        # Nanoseconds, microseconds or milliseconds since 1985; as seconds they would be past the year 17,000.
-        units = np.select([numbers >= 5e17, numbers >= 5e14, numbers >= 5e11], [1e9, 1e6, 1e3], 1)
-        seconds: Seconds = np.floor(numbers / units)
-        return seconds
+        return epoch_seconds(numbers)
 
 
 def _from_words(cells: pa.Array) -> Seconds:

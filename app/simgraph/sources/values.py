@@ -40,7 +40,7 @@ class Values:
         readers: dict[str, Callable[[str, pa.Array], pa.Array]] = {
             **dict.fromkeys(ID_FIELDS, self._ids),
             **dict.fromkeys(("time", "first_seen"), self._seconds),
-            **dict.fromkeys(("hidden", "opted_out"), self._flags),
+            **dict.fromkeys(("hidden", "opted_out", "awaited", "pruned"), self._flags),
             **dict.fromkeys(("handle", "lang"), self._names),
             "text": self.texts,
             "weight": self._weights,

@@ -30,8 +30,7 @@ _TYPES = {
     "time": pa.int64(),
     "first_seen": pa.int64(),
     "weight": pa.float64(),
-    "hidden": pa.bool_(),
-    "opted_out": pa.bool_(),
+    **dict.fromkeys(("hidden", "opted_out", "awaited", "pruned"), pa.bool_()),
 }
 
 

@@ -36,7 +36,7 @@ def replace(
 ) -> None:
     """`moves` has the users whose bubble is not the stored one."""
     pace = log.Pace(database)
-    with log.bulk_work(database, "reload"):
+    with log.bulk_work(database, "refresh"):
         while moves:
             some = moves[: pace.size]
             moves = moves[len(some) :]

@@ -1,9 +1,12 @@
 """Purges what has been erased. The tombstones are already committed, so this can stop and resume."""
 
 import time
+from collections.abc import Callable
 
 from simgraph import progress
 from simgraph.network.events import Event
+from simgraph.network.links import SHOW_LESS_SECONDS
+from simgraph.network.text import tombstone_of
 from simgraph.store import log
 from simgraph.store.database import Database
 from simgraph.store.events import Submission, commit
@@ -12,7 +15,10 @@ from simgraph.store.state import locked
 from simgraph.store.topic_names import forget_unused_terms
 
 _POSTS_A_BATCH = 1_000
-_POSTS_A_PRUNING = 10_000
+_POSTS_A_PRUNING = 5_000
+
+# Whether a post's id says that it is from before a time.
+DatesItself = Callable[[str, float], bool]
 
 
 def purge(database: Database) -> None:
@@ -29,14 +35,33 @@ def count_older(database: Database, before: float) -> dict[str, int]:
     return database.one("erase/count_old", before=before).data()
 
 
-def prune(database: Database, before: float) -> None:
+def prune(database: Database, before: float, dates_itself: DatesItself | None = None) -> None:
     """Remove the posts from before a time, with all that points to them."""
-    with log.bulk_work(database, "reload"), progress.task("Pruning") as advance:
-        for name in ("erase/condemn_old", "erase/condemn_timeless"):
-            # A few at a time, since each batch of a purge passes over all that is marked.
-            while marked := _mark(database, name, before):
-                purge(database)
-                advance(marked)
+    with log.bulk_work(database, "refresh"), progress.task("Pruning") as advance:
+        # A few at a time, since each batch of a purge passes over all that is marked.
+        while posts := database.one("erase/old_posts", before=before, limit=_POSTS_A_PRUNING)["posts"]:
+            prune_posts(database, posts, before, dates_itself)
+            advance(len(posts))
+        while marked := _mark_timeless(database, before):
+            purge(database)
+            advance(marked)
+        forget_snoozes(database, before)
+
+
+def prune_posts(
+    database: Database, posts: list[str], before: float, dates_itself: DatesItself | None
+) -> None:
+    """Remove these posts. Each gets a tombstone, unless its id alone will show that it is too old."""
+    unmarked = (post for post in posts if not (dates_itself and dates_itself(post, before)))
+    with locked(database, bulk=True, unsettles=True) as (run, _):
+        run(query("write/tombstones"), rows=[(tombstone_of("post", post), True) for post in unmarked])
+        run(query("write/condemn"), rows=[("post", post) for post in posts])
+    purge(database)
+
+
+def forget_snoozes(database: Database, before: float) -> None:
+    """Delete those that had worn off by that time."""
+    log.delete_in_batches(database, query("erase/old_snoozes"), before=before - SHOW_LESS_SECONDS)
 
 
 def erased_among(database: Database, tombstones: list[str]) -> set[str]:
@@ -47,9 +72,9 @@ def has_tombstones(database: Database) -> bool:
     return bool(database.one("lookup/has_tombstones")["any"])
 
 
-def _mark(database: Database, name: str, before: float) -> int:
+def _mark_timeless(database: Database, before: float) -> int:
     with locked(database) as (run, _):
-        marked: int = run(query(name), before=before, limit=_POSTS_A_PRUNING)[0]["marked"]
+        marked: int = run(query("erase/condemn_timeless"), before=before, limit=_POSTS_A_PRUNING)[0][0]
         if marked:
             run(query("state/lock"), bulk=database.client, unsettles=True)
         return marked

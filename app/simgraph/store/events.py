@@ -62,7 +62,7 @@ def _attempt(
         if receipt is not None:
             digests.setdefault(receipt, digest)
     receipts = {receipt: digest for receipt, digest in digests.items() if receipt not in known}
-    events = list(_sparing(offered, set(erased)))
+    events = list(_sparing(database, offered, set(erased)))
     writes = Writes()
     for event in events:
         writes.add_event(event)
@@ -75,6 +75,7 @@ def _attempt(
         [event[:-2] for event in events],  # no engine needs a text or a handle
         newest=writes.newest,
         unsettles=writes.unsettles,
+        traits=list(writes.traits),
         tombstones=list(mentions),
         receipts=list(receipts),
     )
@@ -104,17 +105,27 @@ def _write(
     return despite_collisions(in_steps)
 
 
-def _sparing(events: list[Event], erased: set[_Mention]) -> Iterator[Event]:
+def _sparing(database: Database, events: list[Event], erased: set[_Mention]) -> Iterator[Event]:
     """The events that bring nothing erased back, counting erasures among them from their place on."""
     for event in events:
         if erased:
             if ("post", event.reply_to) in erased:
                 event = event._replace(reply_to=None)
-            if not erased.isdisjoint(_mentions(event)):
+            if _is_late_post(database, event, erased):
+                event = Event("delete_post", event.time, post=event.post)
+            elif not erased.isdisjoint(_mentions(event)):
                 continue
         if event.type in ("delete_user", "delete_post"):
             erased.update(_mentions(event))
         yield event
+
+
+def _is_late_post(database: Database, event: Event, erased: set[_Mention]) -> bool:
+    """Whether it tells of a post by an erased user, which a share without an author could bring in."""
+    author = event.user if event.type == "post" else event.author
+    if ("user", author) not in erased or ("post", event.post) in erased:
+        return False
+    return not database.one("lookup/has_author", id=event.post)["has_author"]
 
 
 def _mentions(event: Event) -> Iterator[_Mention]:

@@ -18,6 +18,7 @@ from simgraph.network.network import Network
 from simgraph.network.rows import Pattern, Rows
 from simgraph.store.database import Database
 from simgraph.store.queries import query
+from simgraph.store.state import read_state
 
 # Each chunk's lists are built on the server's heap.
 _NODES_A_CHUNK = 2_000
@@ -129,7 +130,8 @@ class Loader:
         network.bubble[: len(self.users.internal)] = self._user_facts["bubbles"]
         network.story[:count] = facts["stories"]
         network.at[:count], network.is_published[:count] = facts["at"], facts["published"]
-        network.hidden[:count] = facts["hidden"]
+        network.hidden[:count], network.awaited[:count] = facts["hidden"], facts["awaited"]
+        network.traits = read_state(self._database).traits
         for post, (language, group) in enumerate(zip(facts["languages"], facts["groups"], strict=True)):
             if language or group:
                 network.describe(post, language, group)

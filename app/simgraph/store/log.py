@@ -13,8 +13,9 @@ from simgraph.store.queries import query
 from simgraph.store.state import StoredState, locked, read_state
 
 # events: those in `body`. similar: new edges for the users in `body`, or for all. reload: anything.
+# refresh: as reload, but nothing that a server shows has been withdrawn, so it may serve on meanwhile.
 # keys: a key was added or revoked. prob: `propagate` wrote PROB edges. ranker: another one is live.
-Kind = Literal["events", "similar", "reload", "keys", "prob", "ranker"]
+Kind = Literal["events", "similar", "reload", "refresh", "keys", "prob", "ranker"]
 
 LOG_SECONDS = 60
 RECEIPT_SECONDS = 24 * 3600
@@ -33,7 +34,7 @@ class Change(NamedTuple):
 
 def entry(kind: Kind, body: Any = None, **given: Any) -> dict[str, Any]:
     """The parameters of log/append."""
-    defaults = {"newest": None, "unsettles": False, "tombstones": (), "receipts": ()}
+    defaults = {"newest": None, "unsettles": False, "traits": (), "tombstones": (), "receipts": ()}
     return {"kind": kind, "body": orjson.dumps(body).decode(), **defaults, **given}
 
 

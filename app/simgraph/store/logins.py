@@ -19,5 +19,5 @@ def redeem(database: Database, code: str, name: str, digest: str, seconds: int) 
     return rows[0]["expires"] if rows else None
 
 
-def ended(database: Database, digest: str | None) -> list[str]:
-    return [name for (name,) in database.run(query("logins/ended"), digest=digest)]
+def ended(database: Database, digests: list[str]) -> list[str]:
+    return [name for (name,) in database.run(query("logins/ended"), digests=digests)]

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from simgraph.choices import ClockMode
+from simgraph.network.events import Trait
 from simgraph.store.database import Database, QueryError, Run
 from simgraph.store.queries import query
 
@@ -28,6 +29,8 @@ class StoredState(BaseModel):
     trained_at: float | None = None  # when training last began
     ranker: int | None = None  # the version of the feed's live ranker
     pruned_at: float | None = None
+    steady_time: float = 0  # the time as servers have counted it, which no jump of the wall clock moves
+    traits: set[Trait] = set()
     bluesky_feeds: list[str] = []  # the URIs that `bluesky publish` has made
 
     def now(self, wall_clock: float) -> float:
@@ -40,6 +43,15 @@ def read_state(database: Database) -> StoredState:
 
 def set_state(database: Database, **values: Any) -> None:
     database.run(query("state/set"), values=values)
+
+
+def find_traits(database: Database) -> None:
+    database.run(query("state/find_traits"))
+
+
+def count_time(database: Database, wall_clock: float, elapsed: float, patience: float) -> None:
+    """Move the steady time on. It joins a clock that has jumped only after `patience` seconds of running."""
+    database.run(query("state/count_time"), now=wall_clock, elapsed=elapsed, patience=patience)
 
 
 def totals(database: Database) -> dict[str, int]:

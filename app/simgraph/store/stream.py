@@ -80,12 +80,14 @@ def store(database: Database, owner: str, changes: Changes, values: Mapping[str,
     commit(database, [Submission(changes.events)], write)
 
 
-def prune(database: Database, floor: int, before: int, *, follows_too: bool) -> None:
+def prune(
+    database: Database, floor: int, before: int, dates_itself: erasure.DatesItself, *, follows_too: bool
+) -> None:
     """Remove what the stream brought before a time."""
-    with log.bulk_work(database, "reload"):
+    with log.bulk_work(database, "refresh"):
         for posts in _batches(database, "stream/old_posts", floor=floor, before=before):
-            _write(database, query("write/condemn"), rows=[("post", post) for post in posts])
-            erasure.purge(database)  # batch by batch: each of its steps passes over all that is marked
+            erasure.prune_posts(database, posts, before, dates_itself)
+        erasure.forget_snoozes(database, before)
         for users in _batches(database, "stream/idle_users"):
             if follows_too:
                 _write(database, query("stream/drop_follows"), rows=users, before=before)

@@ -46,7 +46,7 @@ class TableWriter:
                 self._write_links(link, some)
             elif table == "tombstones":
                 with self._pace.batch() as run:
-                    run(query("write/tombstones"), rows=some["tombstone"].to_pylist())
+                    run(query("write/tombstones"), rows=[tuple(row.values()) for row in some.to_pylist()])
             else:
                 self._write_nodes(table, some)
 

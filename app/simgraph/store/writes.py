@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
-from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event
-from simgraph.network.links import FOLLOWS, SHARES, SHOW_LESS, Link
+from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event, Trait, traits_of
+from simgraph.network.links import FOLLOWS, SHARES, Link
 from simgraph.network.text import hashtags_in, tombstone_of
 from simgraph.store.database import Run
 from simgraph.store.queries import query
@@ -21,11 +21,13 @@ class Writes:
     def __init__(self) -> None:
         self.newest: int | None = None
         self.unsettles = False  # whether PROB can change other than through a post's own shares
+        self.traits: set[Trait] = set()
         self.receipts: dict[str, str] = {}  # idempotency keys, and the digests of their batches
         self._tombstones: list[str] = []
         self._users: dict[str, None] = {}
         self._profiles: dict[str, tuple[dict[str, Any], list[str]]] = defaultdict(lambda: ({}, []))
         self._posts: dict[str, tuple[int | None, int | None]] = {}
+        self._awaited: dict[str, bool | None] = {}  # as write/posts takes it
         self._contents: dict[str, dict[str, Any]] = defaultdict(dict)
         self._authors: dict[str, tuple[str, bool]] = {}
         self._replies: dict[str, str] = {}
@@ -43,7 +45,9 @@ class Writes:
                 self._users[user] = None  # whom that link would have made
             self._unlinks[link].add(pair)
         elif kind == "post":
-            self._users[user] = None
+            if user:  # a mention may name no author
+                self._users[user] = None
+            self._awaited[post] = False
             if event.reply_to:
                 self._date(event.reply_to, None, None)
             fields = {"author": user, "published" if event.dated else "first_seen": event.time}
@@ -62,6 +66,7 @@ class Writes:
         elif kind == "delete_post":
             self._condemn("post", post)
         self.unsettles |= kind not in SETTLED_BY_POST
+        self.traits.update(traits_of(event))
 
     def add_rows(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         """Rows of the users or the posts table."""
@@ -73,7 +78,9 @@ class Writes:
         """Those that have rows, in the order in which they must run."""
         rows: dict[Statement, Iterable[Any]] = {
             ("write/users", None): self._users,
-            ("write/posts", None): _flat(self._posts),
+            ("write/posts", None): (
+                (post, *times, self._awaited.get(post)) for post, times in self._posts.items()
+            ),
             ("write/profiles", None): _flat(self._profiles),
             ("write/contents", None): self._contents.items(),
             ("write/authors", None): _flat(self._authors),
@@ -85,7 +92,7 @@ class Writes:
                 for link, times in self._links.items()
             },
             ("write/receipts", None): self.receipts.items(),
-            ("write/tombstones", None): self._tombstones,
+            ("write/tombstones", None): ((tombstone, None) for tombstone in self._tombstones),
             ("write/condemn", None): self._condemned,
         }
         return {statement: listed for statement, some in rows.items() if (listed := list(some))}
@@ -96,11 +103,13 @@ class Writes:
             self._users[target] = None
         else:
             self._date(target, None, event.time if link in SHARES else None)
+        if link in SHARES:
+            self._awaited.setdefault(target, event.awaits_post or None)
         if event.author:
             self._users[event.author] = None
             self._authors.setdefault(target, (event.author, False))
         known = self._links[link].get((user, target), event.time)
-        self._links[link][user, target] = (max if link is SHOW_LESS else min)(known, event.time)
+        self._links[link][user, target] = (max if link.renews else min)(known, event.time)
         if link in SHARES:
             self.newest = max(event.time, self.newest or event.time)
 
@@ -116,6 +125,8 @@ class Writes:
 
     def _add_post(self, row: Mapping[str, Any]) -> None:
         post = row["post"]
+        if row.get("published") is not None:
+            self._awaited[post] = False
         self._date(post, row.get("published"), row.get("first_seen"))
         if (time := row.get("published") or row.get("first_seen")) is not None:
             self.newest = max(time, self.newest or time)
@@ -125,6 +136,8 @@ class Writes:
             self._contents[post].update(
                 content, **({"hashtags": row["hashtags"] or None} if row["text"] else {})
             )
+        if row.get("awaited"):
+            self._awaited[post] = True
         if row["author"]:
             self._authors[post] = row["author"], True
         elif row.get("cited_author"):
@@ -151,7 +164,7 @@ SETTLED_BY_POST = {"post", "user", "hide", "unhide", "dismiss"} | {
 
 def write(run: Run, statements: Mapping[Statement, list[Any]]) -> None:
     for (name, link), rows in statements.items():
-        run(query(name, link), rows=rows, renews=link is SHOW_LESS)
+        run(query(name, link), rows=rows, renews=bool(link and link.renews))
 
 
 def _earlier(first: int | None, second: int | None) -> int | None:

@@ -67,8 +67,13 @@ fill(document.querySelector("#search"), search);
 themeSwitch(document.querySelector("#theme"));
 
 document.querySelector("#logout").addEventListener("click", async () => {
-  await post("v1/logout").catch(() => {}); // a read key has no session to end
-  leave();
+  try {
+    await post("v1/logout");
+    leave();
+  } catch ({ status, message }) {
+    if (status === 403) leave(); // a read key has no session to end
+    else leave(`This browser has forgotten its key, but the session may not have ended. ${message}`);
+  }
 });
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input, select")) return;

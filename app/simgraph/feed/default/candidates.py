@@ -4,15 +4,14 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simgraph.compiled import kernel
 from simgraph.feed.default import signals
 from simgraph.feed.default.circles import CircleFinder, Circles
 from simgraph.feed.default.tally import SCALES, Tally
 from simgraph.feed.default.trend import DOUBTFUL, HALF_LIVES, LAST, Trend
-from simgraph.feed.model import SOURCES, Context, Reader
-from simgraph.network.arrays import NO_NUMBERS, Flags, Floats, Longs, Numbers
+from simgraph.feed.model import Context, Reader
+from simgraph.network.arrays import NO_NUMBERS, Flags, Floats, Longs, Numbers, top_k
 from simgraph.network.network import NOBODY
 
 _MOST_PROPAGATED, _MOST_FILLERS = 100, 10_000
@@ -21,7 +20,6 @@ _PROPAGATION, _HEAT, _FRESHNESS = map(
 )
 _NEIGHBORS = signals.column_of(signals.OF_CIRCLES[0])
 _CIRCLE_COLUMNS = [(signal.circle, signal.act, signals.column_of(signal)) for signal in signals.OF_CIRCLES]
-_SOURCE_OF = np.array([SOURCES.index(s.source) for s in signals.BLENDED for _ in s.weights], np.uint8)
 
 
 class Candidates(NamedTuple):
@@ -34,9 +32,6 @@ class Candidates(NamedTuple):
     rows: Longs
     table: Floats
     circles: Circles
-
-    def sources(self, places: Longs) -> NDArray[np.uint8]:
-        return _SOURCE_OF.take(self.leads.take(places))
 
 
 class Gatherer:
@@ -75,11 +70,7 @@ class Gatherer:
         if reader.user == NOBODY:
             return None
         posts, scores = self._context.scores.of_user(reader.user)
-        best = posts
-        if len(posts) > _MOST_PROPAGATED:
-            keys = scores.astype(np.float32)
-            best = posts[keys > np.partition(keys, -_MOST_PROPAGATED)[-_MOST_PROPAGATED]]
-        self._tally.include(best)
+        self._tally.include(posts[top_k(scores.astype(np.float32), _MOST_PROPAGATED)])
         return posts, scores
 
     def _blended(self, rows: Longs, circles: Circles, weights: Floats) -> Candidates:

@@ -8,7 +8,7 @@ from simgraph.compiled import kernel
 from simgraph.feed.default.companions import companions
 from simgraph.feed.followees import followees_to_read
 from simgraph.feed.model import Context
-from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers, grown
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers, grown, top_k
 from simgraph.network.network import NOBODY
 
 _MOST_ACCOUNTS = 100
@@ -76,9 +76,9 @@ def _whole(accounts: Numbers, weights: Floats) -> Circle:
 
 
 def _best(accounts: Numbers, weights: Floats, most: int) -> Circle:
-    """Those that tie with the first one left out go too, or the numbering of users would decide."""
     keys = weights.astype(np.float32)
-    (kept,) = (keys > (np.partition(keys, -most - 1)[-most - 1] if len(keys) > most else 0)).nonzero()
+    kept = top_k(keys, most)
+    kept = kept[keys[kept] > 0]
     return Circle(accounts.take(kept), weights.take(kept))
 
 

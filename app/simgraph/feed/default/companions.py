@@ -3,7 +3,7 @@
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.network.arrays import Floats, Longs, Numbers
+from simgraph.network.arrays import Floats, Longs, Numbers, top_k
 from simgraph.network.rows import END, START, RowArrays, Rows
 
 # The search covers the reader's latest shares, and so many shares of those posts by others.
@@ -23,7 +23,7 @@ def _latest(times: Floats, sizes: Longs) -> Longs:
     latest = np.argsort(-times)
     latest = latest[sizes[latest] <= _MOST_COSHARES // 2]
     count = np.searchsorted(np.cumsum(sizes[latest[:_MOST_SHARES]]), _MOST_COSHARES)
-    return latest if count == len(latest) else latest[times[latest] > times[latest[count]]]
+    return latest[top_k(times[latest], int(count), limit=2 * int(count))]
 
 
 @kernel

@@ -12,7 +12,7 @@ from simgraph.feed.default.lifts import Lift, lifts_of
 from simgraph.feed.default.page import Page
 from simgraph.feed.default.ranker import Ranker
 from simgraph.feed.default.reasons import Reasons
-from simgraph.feed.model import Context, Reader, Scored
+from simgraph.feed.model import Context, Reader, Reason, Scored
 from simgraph.network.arrays import NO_NUMBERS, Floats, Longs, Numbers
 from simgraph.network.network import NOBODY
 from simgraph.trees import Features
@@ -64,9 +64,9 @@ class Feed:
             if len(posts) > HEAD:  # the rest keep their order, below the head
                 scores *= min(1, 0.99 * head.min() / scores[HEAD])
             scores[:HEAD] = head
-        return Scored(posts, scores, draft.candidates.sources(best))
+        return Scored(posts, scores)
 
-    def because(self, reader: Reader, posts: Numbers) -> list[list[int]]:
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
         # A first page asks straight after scoring; a later one has to gather again.
         scored, self._just_scored = self._just_scored, None
         if scored and scored[0] is reader:

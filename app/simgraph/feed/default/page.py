@@ -7,13 +7,13 @@ from simgraph.compiled import kernel
 from simgraph.feed.default.candidates import Candidates
 from simgraph.feed.model import Context
 from simgraph.network.arrays import Floats, Longs, Numbers, grown
-from simgraph.network.links import SHOW_LESS
+from simgraph.network.links import SHOW_LESS, SHOW_LESS_SECONDS, SNOOZES
 from simgraph.network.network import NOBODY
 
 # Each better post by the same author multiplies a score by this, down to the floor.
 _REPEAT, _REPEAT_FLOOR = 0.75, 1e-4
 # `show_less` multiplies the author's scores by this at first, and wears off evenly on a log scale.
-_TURNED_DOWN, _TURNED_DOWN_SECONDS = 1e-3, 30 * 86_400
+_TURNED_DOWN = 1e-3
 _DOUBTFUL = 1e-3
 
 
@@ -24,7 +24,8 @@ class Page:
 
     def penalties(self, user: int, candidates: Candidates) -> Floats:
         penalties = self.doubted(candidates)
-        if user != NOBODY and self._network.links[SHOW_LESS].size(user):
+        links = self._network.links
+        if user != NOBODY and (links[SHOW_LESS].size(user) or links[SNOOZES].size(user)):
             penalties *= self.turned_down(user, candidates.posts)
         return penalties
 
@@ -34,10 +35,11 @@ class Page:
     def turned_down(self, user: int, posts: Numbers) -> Floats:
         """For each post, the factor that the user's latest `show_less` of its author still amounts to."""
         network = self._network
-        _, disliked, times = network.links[SHOW_LESS].entries([user])
-        counts = (network.author[disliked] != NOBODY) & ~network.deleted[disliked]
-        authors = network.author[disliked[counts]]
-        strengths = np.clip(1 - (self._window.now - times[counts]) / _TURNED_DOWN_SECONDS, 0, 1)
+        show_less, snoozes = network.links[SHOW_LESS], network.links[SNOOZES]
+        authors = np.append(network.author[show_less.keys(user)], snoozes.keys(user))
+        times = np.append(show_less.values(user), snoozes.values(user))
+        authors, times = authors[authors != NOBODY], times[authors != NOBODY]
+        strengths = np.clip(1 - (self._window.now - times) / SHOW_LESS_SECONDS, 0, 1)
         factors = self._scratch()
         np.minimum.at(factors, authors, _TURNED_DOWN**strengths)
         found, factors[authors] = factors[network.author[posts]], 1.0

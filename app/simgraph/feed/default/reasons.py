@@ -8,13 +8,15 @@ from simgraph.feed.default import signals
 from simgraph.feed.default.candidates import Candidates
 from simgraph.feed.default.circles import Circle, Circles
 from simgraph.feed.default.standing import Standing
-from simgraph.feed.model import Context, Reader
+from simgraph.feed.model import Context, Reader, Reason, Source
 from simgraph.feed.reasons import accounts_behind
 from simgraph.feed.simgraph import SimGraph
 from simgraph.network.arrays import Numbers, grown
 from simgraph.network.rows import Rows
 
 _NO_REASON = signals.column_of(signals.FRESHNESS)
+# Among fewer accounts than this, "similar users shared it" would point at one of them.
+_CROWD = 5
 
 
 class Reasons:
@@ -22,33 +24,37 @@ class Reasons:
         self._context, self._standing, self._simgraph = context, standing, SimGraph(context)
         self._leads: Numbers = np.zeros(0, np.int32)  # scratch space, by post
 
-    def of(self, reader: Reader, posts: Numbers, candidates: Candidates) -> list[list[int]]:
+    def of(self, reader: Reader, posts: Numbers, candidates: Candidates) -> list[Reason]:
         self._leads = leads = grown(self._leads, len(self._context.network.at))
         leads[posts] = _NO_REASON
         leads[candidates.posts] = candidates.leads
         places_by_lead = defaultdict(list)
         for place, lead in enumerate(leads.take(posts).tolist()):
             places_by_lead[lead].append(place)
-        reasons: list[list[int]] = [[] for _ in range(len(posts))]
+        reasons: dict[int, Reason] = {}
         for lead, places in places_by_lead.items():
-            found = self._behind(reader, posts.take(places), signals.SIGNAL_OF[lead], candidates.circles)
-            for place, accounts in zip(places, found, strict=False):
-                reasons[place] = accounts
-        return reasons
+            signal = signals.SIGNAL_OF[lead]
+            found = self._behind(reader, posts.take(places), signal, candidates.circles)
+            unnamed: Source = "trending" if _singles_out(signal, candidates.circles) else signal.source
+            for place, accounts in zip(places, found, strict=True):
+                reasons[place] = Reason(signal.source if accounts else unnamed, accounts)
+        return [reasons[place] for place in range(len(posts))]
 
     def _behind(
         self, reader: Reader, posts: Numbers, signal: signals.Signal, circles: Circles
     ) -> list[list[int]]:
         if signal is signals.PROPAGATION:
-            return self._simgraph.because(reader, posts)
+            return [reason.accounts for reason in self._simgraph.reasons(reader, posts)]
         if not signal.circle:
-            return []
+            return [[] for _ in range(len(posts))]
         if signal.act == "written":
             authors = self._context.network.author.take(posts)
             named = reader.may_hear_of(authors).tolist()
             return [[author] * is_named for author, is_named in zip(authors.tolist(), named, strict=True)]
-        sharers = self._holders(reader, posts, getattr(circles, signal.circle), self._context.window.shared)
-        return self._lenders(reader, sharers, circles.followees) if signal.circle == "borrowed" else sharers
+        if signal.circle == "borrowed":
+            sharers = self._holders(reader, posts, circles.borrowed, self._context.window.shared)
+            return self._lenders(reader, sharers, circles.followees)
+        return self._holders(reader, posts, getattr(circles, signal.circle), reader.public_shares)
 
     def _lenders(self, reader: Reader, sharers: list[list[int]], followees: Circle) -> list[list[int]]:
         """For each post, the followees to whom its strongest sharer is similar."""
@@ -61,3 +67,11 @@ class Reasons:
         order = self._standing.since.take(circle.accounts).argsort()
         strengths = circle.weights.take(order).astype(np.float32).astype(np.float64)
         return accounts_behind(reader, keys, circle.accounts.take(order), strengths, rows)
+
+
+def _singles_out(signal: signals.Signal, circles: Circles) -> bool:
+    """Whether the signal's source alone would tell the reader who shared a post in private."""
+    if signal.source == "followees":  # readers know whom they follow, and what each of them may see
+        return True
+    circle = circles.neighbors if signal is signals.PROPAGATION else getattr(circles, signal.circle, None)
+    return circle is not None and signal.act == "shared" and len(circle.accounts) < _CROWD

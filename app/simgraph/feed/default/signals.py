@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from simgraph.feed.model import Source
 from simgraph.network.arrays import Floats
 
 Family = Literal["simgraph", "followees", "authors", "companions", "trend", "timing"]
@@ -19,7 +20,7 @@ class Signal(NamedTuple):
     family: Family
     meaning: str
     weights: tuple[float, ...] = ()
-    source: str = ""
+    source: Source = "fresh"
     circle: str = ""
     act: Literal["shared", "written"] = "shared"
 

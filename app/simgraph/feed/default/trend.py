@@ -5,7 +5,7 @@ import numpy as np
 from simgraph.compiled import kernel
 from simgraph.feed.default.standing import Standing
 from simgraph.feed.model import Context
-from simgraph.network.arrays import NO_NUMBERS, Floats, Numbers, grown
+from simgraph.network.arrays import NO_NUMBERS, Floats, Numbers, grown, top_k
 from simgraph.network.rows import END, START, RowArrays
 
 HALF_LIVES = (180.0, 3_600.0, 43_200.0)
@@ -71,8 +71,8 @@ class Trend:
         if len(posts) <= count:
             return posts, -np.inf
         ranks = self.rows[posts, RANK]
-        bar = np.partition(ranks, -count)[-count]
-        return posts[ranks >= bar], float(bar)
+        best = top_k(ranks, count)
+        return posts[best], float(ranks[best].min())
 
 
 def _drained(numbers: set[int]) -> Numbers:

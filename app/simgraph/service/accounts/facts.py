@@ -11,7 +11,7 @@ from simgraph.accounts.profiles import Entries
 from simgraph.accounts.votes import user_blocks
 from simgraph.network.arrays import Numbers
 from simgraph.network.ids import Ids
-from simgraph.network.links import FOLLOWS, SHARES
+from simgraph.network.links import FOLLOWS, RETWEETS
 from simgraph.network.network import NOBODY, NONE, Network
 from simgraph.service.home import Home
 from simgraph.service.topics.interests import topics_in, topics_of
@@ -23,23 +23,20 @@ if TYPE_CHECKING:
 
 
 def facts_in(home: Home, network: Network, *, or_learn: bool = False) -> Facts:
-    topics = _subjects(topics_in(home, network, or_learn=or_learn), network)
+    topics = _subjects(topics_in(home, network, or_learn=or_learn), network, retweets_in_blocks(network))
     return replace(stored_facts(home.database, network.users), topics=topics)
 
 
-def facts_about(home: Home, network: Network, shares: Iterable[Entries]) -> Facts:
+def facts_about(home: Home, network: Network, retweets: Iterable[Entries]) -> Facts:
     """For a thread beside a running network, whose links it may read only in copies."""
-    facts, topics = stored_facts(home.database, network.users), topics_in(home, network)
-    if not topics.names:
-        return facts
-    users, posts, _ = Entries.joined(*shares).summed()
-    return replace(facts, topics=Subjects(Entries(*topics.profiles(network, (users, posts))), topics.names))
+    topics = _subjects(topics_in(home, network), network, retweets)
+    return replace(stored_facts(home.database, network.users), topics=topics)
 
 
-def shares_in_blocks(network: Network) -> Iterator[Entries]:
+def retweets_in_blocks(network: Network) -> Iterator[Entries]:
+    """Copy the retweets. Likes stay out of subjects, which a reason tells to other users."""
     for users in user_blocks(network):
-        for link in SHARES:
-            yield Entries(*network.links[link].entries(users))
+        yield Entries(*network.links[RETWEETS].entries(users))
 
 
 def facts_of(staged: "Staged", network: Network) -> Facts:
@@ -52,12 +49,15 @@ def facts_of(staged: "Staged", network: Network) -> Facts:
         replies.where((replies.users != NOBODY) & (replies.keys != NOBODY)),
         weights.where(~np.isnan(weights.values)),
         _hashtags(staged.numbered("users"), posts, network),
-        _subjects(topics_of(staged, network), network),
+        _subjects(topics_of(staged, network), network, retweets_in_blocks(network)),
     )
 
 
-def _subjects(topics: Topics, network: Network) -> Subjects:
-    return Subjects(Entries(*topics.profiles(network)), topics.names) if topics.names else Subjects()
+def _subjects(topics: Topics, network: Network, retweets: Iterable[Entries]) -> Subjects:
+    if not topics.names:
+        return Subjects()
+    users, posts, _ = Entries.joined(*retweets)
+    return Subjects(Entries(*topics.profiles(network, (users, posts))), topics.names)
 
 
 def _hashtags(users: Any, posts: Any, network: Network) -> Subjects:

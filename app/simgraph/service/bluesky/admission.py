@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simgraph.network.events import LINK_UNDONE_BY, Event
+from simgraph.network.events import LINK_UNDONE_BY, Event, with_implied
 from simgraph.service.bluesky.records import Records
 from simgraph.sources.platforms.entries import Entry, Keyed, Standing, mention
 from simgraph.sources.platforms.jetstream import Translator
@@ -97,7 +97,8 @@ class _Batch:
     def _keyed(self, keyed: Keyed, dating: list[Event]) -> Iterator[Event]:
         event, post = keyed.event, keyed.event.post
         if event.type in LINK_UNDONE_BY:
-            yield from filter(None, [self._records.undo(keyed)])
+            if undoing := self._records.undo(keyed):
+                yield from with_implied(undoing)
         elif self._keeps_link(event):
             if post and post not in self._posts:
                 self._posts.add(post)

@@ -172,7 +172,8 @@ class _Follower:
             stored.gaps, stored.last_gap = stored.gaps + 1, [stored.micros // _MICROS, first]
             progress.note(f"Gap: the server had nothing from {' to '.join(map(_shown, stored.last_gap))}.")
         stored.url, stored.seq, stored.micros = self._options.url, last.seq, last.micros
-        before = first - self._upkeep.retention
+        # A clock that has jumped back must not lower the floor, which protects imported posts.
+        before = max(first, stored.pruned_at or 0) - self._upkeep.retention
         stored.floor = min(stored.floor or before, before)
         stored.pruned_at = self._upkeep.pruned_at or stored.pruned_at or first
         return stored

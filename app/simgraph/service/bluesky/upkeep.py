@@ -6,6 +6,8 @@ from threading import Thread
 
 from simgraph import progress
 from simgraph.service.home import Home
+from simgraph.service.rejects import scrub_rejects
+from simgraph.sources.platforms.jetstream import is_dated_before
 from simgraph.store import erasure, log, stream
 
 DEFAULT_RETENTION_DAYS = 7
@@ -51,6 +53,8 @@ class Upkeep:
         database, now = self._home.database, (stored.micros or 0) // 1_000_000
         erasure.purge(database)
         log.trim(database)
+        scrub_rejects(self._home)
         if stored.floor is not None and now - (self.pruned_at or stored.pruned_at or now) >= _PRUNE_SECONDS:
-            stream.prune(database, stored.floor, now - self.retention, follows_too=self._prunes_follows)
+            before = now - self.retention
+            stream.prune(database, stored.floor, before, is_dated_before, follows_too=self._prunes_follows)
             self.pruned_at = now

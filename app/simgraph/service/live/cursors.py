@@ -9,14 +9,15 @@ from simgraph.engine.ranking import Ranking
 from simgraph.errors import InvalidInputError
 from simgraph.network.window import Window
 
-_ENTRY = np.dtype([("fingerprint", "<u8"), ("score", "<f4"), ("source", "u1")])
+_ENTRY = np.dtype([("fingerprint", "<u8"), ("score", "<f4")])
+_FORMAT = 2  # is signed too, so that a cursor with other entries is refused
 _SIGNATURE_BYTES = 16
 
 
 def to_cursor(secret: bytes, user: str, model: str, rest: Ranking, window: Window) -> str:
     entries = np.empty(len(rest.posts), _ENTRY)
     entries["fingerprint"] = window.fingerprints.take(rest.posts)
-    entries["score"], entries["source"] = rest.scores, rest.sources
+    entries["score"] = rest.scores
     body = model.encode() + b":" + entries.tobytes()
     return base64.urlsafe_b64encode(_signature(secret, user, body) + body).rstrip(b"=").decode()
 
@@ -35,10 +36,8 @@ def from_cursor(secret: bytes, user: str, cursor: str, window: Window) -> tuple[
     posts = np.array(
         [window.by_fingerprint.get(found, -1) for found in entries["fingerprint"].tolist()], np.int32
     )
-    return model.decode(), Ranking(posts, entries["score"].astype(np.float64), entries["source"]).part(
-        posts >= 0
-    )
+    return model.decode(), Ranking(posts, entries["score"].astype(np.float64)).part(posts >= 0)
 
 
 def _signature(secret: bytes, user: str, body: bytes) -> bytes:
-    return hmac.digest(secret, f"{len(user)}:{user}".encode() + body, "sha256")[:_SIGNATURE_BYTES]
+    return hmac.digest(secret, f"{_FORMAT}:{len(user)}:{user}".encode() + body, "sha256")[:_SIGNATURE_BYTES]

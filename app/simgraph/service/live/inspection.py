@@ -10,6 +10,7 @@ import numpy as np
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import REASONS
 from simgraph.engine.spread import Spread, spread
+from simgraph.network.arrays import top_k
 from simgraph.network.network import NOBODY
 from simgraph.service.home import Home
 from simgraph.service.live.replica import Replica
@@ -81,8 +82,7 @@ def _most_active(engine: Engine, limit: int) -> list[str]:
     shares = engine.state.window.shared.sizes()
     users = np.flatnonzero(shares).astype(np.int32)
     users = users[engine.reader(NOBODY).may_hear_of(users)]
-    if len(users) > limit:
-        users = users[np.argpartition(-shares[users], limit)[:limit]]
+    users = users[top_k(shares[users], limit, limit)]
     return engine.state.network.users.named(users[np.argsort(-shares[users])])
 
 

@@ -39,6 +39,7 @@ class Prune(_Request):
     """As `simadmin prune`, with the server's retention period."""
 
     kind: Literal["prune"]
+    trust_clock: bool = Field(True, description="The schedule's pruning does not count a jump of the clock.")
 
 
 class Train(_Request):

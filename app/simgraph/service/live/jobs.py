@@ -14,7 +14,8 @@ from simgraph.service.live import worker
 from simgraph.service.live.job_requests import Job, JobRequest
 from simgraph.service.live.replica import Replica
 from simgraph.service.live.slices import log
-from simgraph.store import jobs
+from simgraph.service.topics.bubbles import all_bubbles
+from simgraph.store import jobs, topics
 
 MOST_QUEUED = 20
 
@@ -51,15 +52,18 @@ class Jobs:
             if job.ended:
                 with suppress(UnavailableError):
                     await self.save()
+                    return (await self._completed([job]))[0]
             return job
         for job in await self._read(id_, 1):
             if job.state == "done":
                 await self._take_in_work()
-            return job
+            return (await self._completed([job]))[0]
         raise NotFoundError(f"There is no job {id_!r}. GET /v1/jobs lists the latest.")
 
     async def latest(self, limit: int) -> list[Job]:
-        return [self._unsaved.get(job.id, job) for job in await self._read(None, limit)]
+        return await self._completed(
+            [self._unsaved.get(job.id, job) for job in await self._read(None, limit)]
+        )
 
     async def report(self, id_: str) -> str:
         if report := self._reports.get(id_) or await asyncio.to_thread(jobs.report, self._home.database, id_):
@@ -94,6 +98,19 @@ class Jobs:
                 job.state, job.progress = "done", 1
             job.step, job.ended = None, time.time()
             log.info("job ended", extra=job.model_dump(include={"id", "kind", "state", "error"}))
+
+    async def _completed(self, found: list[Job]) -> list[Job]:
+        """Add the topics and bubbles, which records leave out, as they stand now."""
+        database, kinds = self._home.database, {job.kind for job in found if job.result}
+        lists = {}
+        if "topics" in kinds:
+            lists["topics"] = {"items": await asyncio.to_thread(topics.listed, database)}
+        if "bubbles" in kinds:
+            lists["bubbles"] = await asyncio.to_thread(all_bubbles, database)
+        return [
+            job.model_copy(update={"result": job.result and lists.get(job.kind, {}) | job.result})
+            for job in found
+        ]
 
     async def _take_in_work(self) -> None:
         await self._replica.follow()

@@ -47,10 +47,10 @@ class Planner:
     def next_job(self, last: Job | None) -> JobRequest | None:
         if last and last.ended:
             rest = max(_REST * (last.ended - last.created), 60 if last.error else 0)
-            if time.time() < last.ended + min(rest, 600):
+            if _since(last.ended) < min(rest, 600):
                 return None
-        if self._settings.retention_days and time.time() - (self._replica.stored.pruned_at or 0) > _DAY:
-            return Prune(kind="prune")
+        if self._settings.retention_days and _since(self._replica.stored.pruned_at) > _DAY:
+            return Prune(kind="prune", trust_clock=False)
         if time.monotonic() - self._looked_at < self._settings.new_user_seconds:
             return None
         self._looked_at = time.monotonic()
@@ -71,7 +71,7 @@ class Planner:
         settings, shares = self._settings, self._shares()
         if self._rebuilt_at != self._replica.stored.rebuilt_at:  # by this server, another or the CLI
             self._rebuilt_at, self._shares_at_rebuild = self._replica.stored.rebuilt_at, shares
-        is_due = time.time() - (self._rebuilt_at or 0) >= settings.rebuild_hours * 3600
+        is_due = _since(self._rebuilt_at) >= settings.rebuild_hours * 3600
         has_outgrown = shares > self._shares_at_rebuild * (1 + _GROWTH)
         has_changed = self._changed_seq > self._replica.stored.rebuilt_seq
         if not (settings.rebuild_hours and shares and has_changed and (is_due or has_outgrown)):
@@ -83,8 +83,8 @@ class Planner:
 
     def _training(self) -> Train | None:
         period, trained_at = self._settings.train_hours * 3600, self._replica.stored.trained_at
-        due = trained_at + period if trained_at else self._started_at + min(period, _FIRST_TRAINING_SECONDS)
-        if not period or time.time() < due:
+        wait = period if trained_at else min(period, _FIRST_TRAINING_SECONDS)
+        if not period or _since(trained_at or self._started_at) < wait:
             return None
         links = self._shares(), int(self._replica.engine.state.network.follows.sizes().sum())
         if links == self._links_at_training:
@@ -118,3 +118,8 @@ class Planner:
                 shared_posts.add(event.post)
             elif event.type == "follow":
                 followers.add(event.user)
+
+
+def _since(moment: float | None) -> float:
+    """Seconds since then. A moment that a wrong clock put in the future must not hold up the schedule."""
+    return abs(time.time() - (moment or 0))

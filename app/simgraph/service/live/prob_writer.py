@@ -33,6 +33,7 @@ class ProbWriter:
         self._written: dict[int, int] | None = None  # hashes of the lists in Neo4j; None while unknown
         self._filtered: set[str] = set()  # users whose own filter has changed
         self._changed_since: float | None = time.monotonic()
+        self._traits = len(replica.engine.state.network.traits)
         self._oldest_in_sweep: float | None = None
         self._read_at: dict[int, float] = {}  # a user's list holds every change before this time
         replica.watchers.append(self._note)
@@ -70,7 +71,8 @@ class ProbWriter:
 
     def _note(self, change: Change) -> None:
         self._changed_since = self._changed_since or time.monotonic()
-        if change.kind in ("prob", "reload"):
+        traits, self._traits = self._traits, len(self._replica.engine.state.network.traits)
+        if change.kind in ("prob", "reload") or traits != self._traits:  # a new one may bar awaited posts
             self._written = None
         elif change.kind == "events":
             for event in change.body:
@@ -122,8 +124,10 @@ class ProbWriter:
     async def _due_users(self, engine: Engine) -> tuple[list[int], dict[int, int]]:
         scores, find = engine.state.scores, engine.state.network.find_user
         if (written := self._written) is None:
+            # Set before the wait, so that a reload meanwhile discards it with the old engine's numbers.
+            written = self._written = {}
             holders = await asyncio.to_thread(prob.holders, self._home.database)
-            written = self._written = {user: _UNKNOWN for id_ in holders if (user := find(id_)) is not None}
+            written |= {user: _UNKNOWN for id_ in holders if (user := find(id_)) is not None}
             scores.touched[:] = True
             self._read_at.clear()
         touched = np.flatnonzero(scores.touched[: len(engine.state.network.users)])
@@ -136,7 +140,7 @@ class ProbWriter:
         length = self._home.settings.prob_per_user
         if not length or not engine.state.scores.graph.influencers.size(user):
             return {}
-        posts, scores, _ = engine.rank(engine.reader(user), "simgraph", length)
+        posts, scores = engine.rank(engine.reader(user), "simgraph", length)
         return dict(zip(engine.state.network.posts.named(posts), scores.tolist(), strict=True))
 
     async def _write(self, batch: _Lists) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,12 +10,13 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from simgraph.choices import Scope
 from simgraph.engine.engine import Engine
 from simgraph.errors import SimGraphError, UnavailableError
 from simgraph.network.events import Event
 from simgraph.service.home import Home
-from simgraph.service.keys import scopes_by_digest
+from simgraph.service.live.clock import Clock
+from simgraph.service.live.freshness import Freshness
+from simgraph.service.live.keyring import Keyring
 from simgraph.service.live.refreshing import graph_for, loaded_engine, set_neighbors
 from simgraph.service.live.slices import Slice, log
 from simgraph.service.rankers import live_ranker, use_ranker
@@ -35,10 +37,10 @@ class Replica:
 
     def __init__(self, home: Home) -> None:
         self._home = home
+        self.clock, self.freshness = Clock(), Freshness()
         self.engine, self.stored = loaded_engine(home)
-        self.scopes: dict[str, Scope] = scopes_by_digest(home)
+        self.keyring = Keyring(home, self.clock)
         self.secret = state.signing_secret(home.database)
-        self.is_connected = True
         self.commits_under_way = 0
         self.watchers: list[Callable[[Change], None]] = []
         self._epoch, self._seq = self.stored.epoch, self.stored.seq
@@ -48,9 +50,17 @@ class Replica:
         self._changed_at = time.monotonic()
         self._pollers = ThreadPoolExecutor(4)  # the shared threads may all be waiting for Neo4j
 
+    @property
+    def is_connected(self) -> bool:
+        return self.freshness.is_connected
+
+    def now(self) -> float:
+        """The network's time."""
+        return self.stored.now(self.clock.now())
+
     def current(self) -> Engine:
         """The engine, at the network's time."""
-        self.engine.state.advance(self.stored.now(time.time()))
+        self.engine.state.advance(self.now())
         return self.engine
 
     async def take(self, commit: Commit) -> None:
@@ -71,7 +81,8 @@ class Replica:
             seq, stored = self._seq, await self._poll()
             is_replaced = stored.epoch != self._epoch or stored.seq < seq
             # This server's own commits come through `take`, which is cheaper than reading them back.
-            if is_replaced or stored.seq > self._seq + self.commits_under_way * patient:
+            own = self.commits_under_way if patient and self.freshness.seconds_behind < 1 else 0
+            if is_replaced or stored.seq > self._seq + own:
                 async with self._applying:
                     await self._catch_up()
             self._note(stored)
@@ -81,7 +92,7 @@ class Replica:
             return
         if not self.is_connected:
             log.info("Neo4j is back")
-        self.is_connected = True
+        self.freshness.is_connected = True
 
     async def watched(self, work: Callable[[], _Result]) -> _Result:
         """Waits for Neo4j's work in a thread however long it takes, but only while Neo4j shows life."""
@@ -102,6 +113,7 @@ class Replica:
             except BaseException:
                 self._due += due
                 raise
+            self.freshness.finish_reloads(sum(change.kind == "reload" for change in due))
 
     async def settle(self, *, everything: bool = False) -> None:
         """Propagate what is due; with `everything`, also what a new graph has outdated."""
@@ -122,7 +134,10 @@ class Replica:
         try:
             for _ in range(_SILENT_SECONDS * 10):  # in steps, so that a stall of this process counts as one
                 if (await asyncio.wait([asking], timeout=0.1))[0]:
-                    return asking.result()[0]
+                    stored, _ = asking.result()
+                    if stored.epoch == self._epoch:
+                        self.freshness.hear(stored.seq, self._seq)
+                    return stored
             raise UnavailableError(
                 f"Neo4j at {database.address.uri} has been silent for {_SILENT_SECONDS} s."
             )
@@ -135,19 +150,27 @@ class Replica:
     def _note_outage(self, error: SimGraphError) -> None:
         if self.is_connected:
             log.error("Neo4j is down: reads go on, writes are refused", extra={"error": str(error)})
-        self.is_connected = False
+        self.freshness.is_connected = False
 
     async def _catch_up(self) -> None:
         while True:
             stored, changes = await self.watched(partial(changes_since, self._home.database, self._seq))
             first = changes[0].seq if changes else stored.seq + 1
             if stored.epoch != self._epoch or first != self._seq + 1:  # replaced, or fallen off the log
-                self._epoch, changes = stored.epoch, [Change(stored.seq, "reload", None)]
-            for change in changes:
-                await self._apply(change)
+                await self._start_over(stored)
+            else:
+                for change in changes:
+                    await self._apply(change)
             self._note(stored)
             if self._seq >= stored.seq:
                 return
+
+    async def _start_over(self, stored: state.StoredState) -> None:
+        self.freshness.expect_reload(has_missed_changes=stored.epoch == self._epoch)
+        self.freshness.apply(math.inf)
+        self._epoch, self._seq = stored.epoch, stored.seq
+        self._due.append(Change(stored.seq, "reload", None))
+        await self.keyring.reload()
 
     def _note(self, stored: state.StoredState) -> None:
         # The clock's mode changes only with the engine, which cannot go back in time.
@@ -161,9 +184,12 @@ class Replica:
             if self._during_load is not None:
                 self._during_load.append(change)
         elif change.kind == "keys":
-            self.scopes = await asyncio.to_thread(scopes_by_digest, self._home)
+            await self.keyring.reload()
         elif change.kind != "prob":
             self._due.append(change)
+        if change.kind == "reload":
+            self.freshness.expect_reload()
+        self.freshness.apply(change.seq)
         self._seq, self._changed_at = change.seq, time.monotonic()
         self._tell(change)
 
@@ -177,7 +203,7 @@ class Replica:
                 await turn.give_way()
 
     async def _load(self, due: list[Change]) -> None:
-        if any(change.kind == "reload" for change in due):
+        if any(change.kind in ("reload", "refresh") for change in due):
             await self._reload()
             return
         if any(change.kind == "ranker" for change in due):
@@ -201,7 +227,7 @@ class Replica:
             engine, stored = await asyncio.to_thread(loaded_engine, self._home)
             secret = await asyncio.to_thread(state.signing_secret, self._home.database)
             async with self._applying:
-                self.scopes = await asyncio.to_thread(scopes_by_digest, self._home)
+                await self.keyring.reload()
                 self.stored, self.secret = stored, secret
                 for change in self._during_load:
                     if change.seq > stored.seq:

@@ -11,9 +11,9 @@ from simgraph.choices import Scope
 from simgraph.engine.engine import FEED_DEPTH, Account, Item
 from simgraph.engine.explanation import Explanation, explain
 from simgraph.errors import SimGraphError
+from simgraph.network.events import with_implied
 from simgraph.network.network import NOBODY
 from simgraph.service.home import Home
-from simgraph.service.keys import digest_of
 from simgraph.service.live.committer import Committer
 from simgraph.service.live.cursors import from_cursor, to_cursor
 from simgraph.service.live.history import STEP_SECONDS, History
@@ -49,6 +49,7 @@ class LiveService:
     def __init__(self, home: Home, first_jobs: Collection[JobRequest] = ()) -> None:
         self._home, self.settings, self._first_jobs = home, home.settings, first_jobs
         self._replica = Replica(home)
+        self.freshness = self._replica.freshness
         self._committer = Committer(home, self._replica)
         self.jobs = Jobs(home, self._replica)
         self._upkeep = Upkeep(home, self._replica, self.jobs)
@@ -79,12 +80,13 @@ class LiveService:
             (self.jobs.run_next, 0.1),
             (self.jobs.save, 1),
             (upkeep.renew_lease, LEASE_SECONDS / 4),
+            (upkeep.count_time, 5),
             (upkeep.plan, 1),
             (upkeep.purge, 0.5),
             (upkeep.tidy, 2),
             (upkeep.forget_old_records, 600),
             (upkeep.revive_database, 2),
-            (self.sessions.expire, 60),
+            (self.sessions.expire, 0.5),
             (self.history.sample, STEP_SECONDS),
         ]
         with reporting_to_the_log():
@@ -114,11 +116,13 @@ class LiveService:
         return number is not None and bool(engine_state.window.is_live[number])
 
     def scope_of(self, key: bytes) -> Scope | None:
-        return self._replica.scopes.get(digest_of(key))
+        return self._replica.keyring.scope_of(key)
 
     async def submit(self, content: bytes, idempotency_key: str | None = None) -> int:
         """Apply a JSON list of events, whole or not at all, and say how many it held."""
-        events = read_events(content, int(time.time()), is_archive=self._replica.stored.clock == "archive")
+        now, is_archive = int(self._replica.clock.now()), self._replica.stored.clock == "archive"
+        given = read_events(content, now, max(now, int(time.time())), is_archive=is_archive)
+        count, events = len(given), [event for one in given for event in with_implied(one)]
         if idempotency_key:
             receipt, digest = (
                 hashlib.sha256(part).hexdigest()[:32] for part in (idempotency_key.encode(), content)
@@ -126,7 +130,7 @@ class LiveService:
             await self._committer.submit(Submission(events, receipt, digest))
         else:
             await self._committer.submit(Submission(events))
-        return len(events)
+        return count
 
     def page(
         self,
@@ -199,7 +203,7 @@ class LiveService:
                 self._totals = await asyncio.to_thread(state.totals, self._home.database)
                 self._model_age = await self.inspection.model_age()
         stored = self._replica.stored
-        clock = {"clock": stored.clock, "now": int(stored.now(time.time()))}
+        clock = {"clock": stored.clock, "now": int(self._replica.now())}
         health = {
             "database": "up" if self.is_connected else "down",
             "model_age_seconds": self._model_age,

@@ -23,7 +23,7 @@ from simgraph.network.ids import Ids
 from simgraph.network.links import FOLLOWS
 from simgraph.network.network import Network
 from simgraph.network.window import Window
-from simgraph.service.accounts.facts import facts_about, shares_in_blocks
+from simgraph.service.accounts.facts import facts_about, retweets_in_blocks
 from simgraph.service.accounts.suggesting import live_recipe
 from simgraph.service.home import Home
 from simgraph.service.live.replica import Replica
@@ -119,7 +119,7 @@ class Suggester:
             began, state, is_whole = time.monotonic(), self._replica.engine.state, self._replica.is_connected
             events, stale = self._events, state.network.follow_changes.watch()
             links = await _in_slices(links_of_people(state.network, self._home.settings.bot_follows))
-            shares = await _in_slices(shares_in_blocks(state.network))
+            shares = await _in_slices(retweets_in_blocks(state.network))
             graph = await asyncio.to_thread(self._graph_of, state, links, shares, stale, is_whole)
             built = _Built(graph, is_whole)
             in_use = list(replaced.models) if replaced and self._current() else []

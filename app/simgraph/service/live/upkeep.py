@@ -7,11 +7,13 @@ from contextlib import suppress
 
 from simgraph.errors import SimGraphError
 from simgraph.service.home import Home
+from simgraph.service.live.clock import uptime
 from simgraph.service.live.job_requests import Job
 from simgraph.service.live.jobs import Jobs
 from simgraph.service.live.planner import Planner
 from simgraph.service.live.replica import Replica
 from simgraph.service.live.slices import log
+from simgraph.service.rejects import scrub_rejects
 from simgraph.store import erasure, jobs, state
 from simgraph.store import log as change_log
 
@@ -25,6 +27,7 @@ class Upkeep:
         self._home, self._replica, self._jobs = home, replica, running
         self._planner = Planner(home.settings, replica)
         self._name, self._leads_until = uuid.uuid4().hex, 0.0
+        self._counted_at = uptime()
         self._last_job: Job | None = None
         self._bulk_mark: tuple[int | None, float] = None, 0.0
         self._obstacle = ""  # why Neo4j last failed to start
@@ -36,6 +39,13 @@ class Upkeep:
         asked_at = time.monotonic()
         if await asyncio.to_thread(state.lead, self._home.database, self._name, LEASE_SECONDS):
             self._leads_until = asked_at + LEASE_SECONDS
+
+    async def count_time(self) -> None:
+        """Keep the steady time. Once a new clock has run for a whole period, what preceded it is old."""
+        last, self._counted_at = self._counted_at, uptime()
+        if self.leads():
+            elapsed, period = self._counted_at - last, (self._home.settings.retention_days or 1) * 86400
+            await asyncio.to_thread(state.count_time, self._home.database, time.time(), elapsed, period)
 
     async def resign(self) -> None:
         if self.leads() and self._replica.is_connected:
@@ -53,6 +63,7 @@ class Upkeep:
             await asyncio.to_thread(erasure.purge, self._home.database)
 
     async def tidy(self) -> None:
+        await asyncio.to_thread(scrub_rejects, self._home)  # each server has its own home
         if self.leads():
             await asyncio.to_thread(change_log.trim, self._home.database)
             await self._adopt_abandoned_bulk()

@@ -53,7 +53,7 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
         case Prune():
             from simgraph.service.pruning import prune
 
-            return {"result": prune(home)}
+            return {"result": prune(home, trust_clock=request.trust_clock)}
         case Train():
             from simgraph.service.training import train
 
@@ -61,11 +61,11 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
         case LearnTopics():
             from simgraph.service.topics.learning import learn
 
-            return {"result": learn(home, request.count, request.seed, patient=True)}
+            return {"result": _impersonal(learn(home, request.count, request.seed, patient=True))}
         case FindBubbles():
             from simgraph.service.topics.bubbles import find_bubbles
 
-            return {"result": find_bubbles(home, request, patient=True)}
+            return {"result": _impersonal(find_bubbles(home, request, patient=True))}
         case Evaluate():
             from simgraph.evaluation.settings import PostsSettings
             from simgraph.service.evaluation import evaluate_posts
@@ -77,6 +77,11 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
                 load_network(home, "train"), settings_in(home, PostsSettings, chosen, stored=True)
             )
             return {"result": outcome.summary, "report": outcome.html()}
+
+
+def _impersonal(result: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the lists of users and words, which no erasure would reach in a job's record."""
+    return {name: value for name, value in result.items() if name not in ("items", "links")}
 
 
 class _Reporter:

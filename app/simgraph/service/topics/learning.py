@@ -33,7 +33,7 @@ def learn(home: Home, count: int | None = None, seed: int = 0, *, patient: bool 
         learned = corpus.learn(count, seed)
         topics, stories = learned.model.topics_of(corpus.terms), corpus.stories()
         ids = corpus.network.posts.named(corpus.posts)
-        with log.bulk_work(database, "reload"):
+        with log.bulk_work(database, "refresh"):
             stored.replace(
                 database, learned, list(map(Label, ids, corpus.texts, topics.tolist(), stories.tolist()))
             )

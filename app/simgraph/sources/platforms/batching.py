@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event
+from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event, with_implied
 from simgraph.network.tables import Batch
 from simgraph.network.text import hashtags_in, tombstone_of
 from simgraph.sources.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, BadRow
@@ -69,7 +69,8 @@ class Batcher:
 
     def _add_entry(self, entry: Entry) -> None:
         if isinstance(entry, Event):
-            self._add_event(entry)
+            for event in with_implied(entry):
+                self._add_event(event)
         elif isinstance(entry, Keyed):
             self._add_event(*entry)
         elif entry.holds or entry.user in self._reasons:

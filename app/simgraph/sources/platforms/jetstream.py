@@ -163,3 +163,9 @@ def _post_uri(value: str) -> str:
     if not POST_URI.fullmatch(value):
         raise ValueError(f"{value!r:.60} is not a post's URI")
     return value
+
+
+def is_dated_before(post: str, time: float) -> bool:
+    """Whether the id is a Bluesky post's whose key is older, so that a later share will find it old."""
+    uri = POST_URI.fullmatch(post)
+    return uri is not None and _time_in(uri[2], int(time) + 1) < time

@@ -26,7 +26,8 @@ function draw([{ shown, rank, detail, signals, paths, simgraph_score }, names]) 
   const line = (words, number) => h("li", h("span", words), h("span.number", number));
   const signal = ({ meaning, share, factor }) =>
     line(meaning, [share > 0 && percent(share), factor !== 1 && ` × ${score(factor)}`]);
-  const path = (way) => line(joined(way.users.map((user) => userLink(names.user(user))), " ← "), score(way.score));
+  const people = (way) => joined(way.users.map((user) => userLink(names.user(user))), " ← ");
+  const path = (way) => line([people(way), way.act === "like" ? " liked it" : " retweeted it"], score(way.score));
   const part = (title, lines) => lines.length > 0 && [h("h3", title), h("ul.lines", lines.slice(0, MOST_LINES))];
   return [
     h("p", shown ? `Before any exploring, the model ranks it number ${rank}.` : `Not shown. ${detail}`),

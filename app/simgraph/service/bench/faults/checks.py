@@ -79,5 +79,5 @@ def _live_feed(site: Site, user: str) -> dict[str, float] | None:
 def _fresh_feed(engine: Engine, user: str) -> dict[str, float] | None:
     if (number := engine.state.network.find_user(user)) is None:
         return None
-    posts, scores, _ = engine.rank(engine.reader(number), "simgraph", _DEPTH)
+    posts, scores = engine.rank(engine.reader(number), "simgraph", _DEPTH)
     return dict(zip(engine.state.network.posts.named(posts), scores.tolist(), strict=True))

@@ -50,6 +50,8 @@ class Ledger:
                     facts[kind, user, other] = event["time"]
             elif link := LINK_UNDONE_BY.get(kind):
                 facts.pop((link.event, user, other), None)
+                if kind == "unfollow":
+                    facts.setdefault(("dismiss", user, other), event["time"])
             else:
                 erased.add(user or other)  # no user here has the id of a post
         erased |= {post for kind, user, post in facts if kind == "post" and user in erased}
