@@ -1,5 +1,6 @@
 """The console in Chromium, and the routes made for it, on one server."""
 
+import json
 import re
 import uuid
 from urllib.parse import quote
@@ -12,7 +13,7 @@ from neo4j_fixtures import emptied
 from served import KEY, Server, event, eventually, retweet
 from simgraph.service import logins
 from simgraph.service.home import Home
-from simgraph.service.keys import create_key, list_keys, revoke_key
+from simgraph.service.keys import create_key, digest_of, list_keys, revoke_key
 from simgraph.service.settings import load_settings
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
@@ -88,7 +89,7 @@ def test_codes_and_sessions_end_and_other_keys_do_not(server, home, monkeypatch)
     lasting = create_key(home, "lasting", "admin")["key"]
     monkeypatch.setattr(logins, "SESSION_HOURS", 0)
     session = logins.start_session(home, logins.login_link(home, "").partition("=")[2])
-    logins.end_sessions(home, lasting.encode())
+    logins.end_sessions(home, [digest_of(lasting.encode())])
     assert {session["name"], "lasting"} & {key["name"] for key in list_keys(home)} == {"lasting"}
     monkeypatch.setattr(logins, "LINK_MINUTES", 0)
     assert redeem(server, logins.login_link(home, server.url)).status_code == 401
@@ -218,6 +219,14 @@ def test_jobs_are_started_and_followed_to_their_report(page):
     expect(page.locator(".jobs .tag")).to_have_text(["done", "done"])
     page.get_by_role("link", name="Open the report").click()
     expect(page.frame_locator("iframe").locator("table").first).to_contain_text("simgraph")
+
+
+def test_a_log_out_that_fails_says_so(page):
+    log_in(page)
+    drawn(page)
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Log out").click()
+    expect(page.get_by_role("alert")).to_contain_text("the session may not have ended")
 
 
 def test_failures_say_what_to_do(page, server, home):

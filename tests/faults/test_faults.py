@@ -1,11 +1,14 @@
 """The short version of `simadmin bench faults`. The tests share one site, which the last one stops."""
 
+import httpx
 import pytest
 
+from simgraph.service import logins
 from simgraph.service.bench.faults import checks, commands, processes, storage
 from simgraph.service.bench.faults.disk import SkippedError
 from simgraph.service.bench.faults.site import new_site, wait_until
 from simgraph.service.bench.faults.suite import strike
+from simgraph.service.keys import list_keys
 from simgraph.service.settings import load_settings
 
 # Restoring, and filling the home's own disk, take minutes. tests/localdb has its own tests of backups.
@@ -62,6 +65,22 @@ def test_a_fault_under_load_loses_nothing(site, scenario):
         pytest.skip(str(reason))
     assert trial.problems == []
     assert trial.crowd.events
+
+
+def test_logging_out_while_neo4j_is_down_ends_the_session_here_and_later_everywhere(site):
+    with httpx.Client(base_url=f"http://127.0.0.1:{site.server.port}", timeout=60) as console:
+        code = logins.login_link(site.home, "").partition("=")[2]
+        session = console.post("/login", json={"code": code}).json()
+        console.headers["Authorization"], neo4j = f"Bearer {session['key']}", site.neo4j
+        neo4j.suspend()
+        try:
+            wait_until(lambda: site.call("/health/ready").status_code == 503, "the server notices")
+            answers = [console.get("/v1/trending"), console.post("/v1/logout"), console.get("/v1/trending")]
+        finally:
+            neo4j.resume()
+    assert [answer.status_code for answer in answers] == [200, 503, 401]
+    wait_until(lambda: site.call("/health/ready").status_code == 200, "the server is back")
+    wait_until(lambda: session["name"] not in str(list_keys(site.home)), "the key is revoked")
 
 
 def test_a_database_that_was_stopped_stays_stopped(site):
