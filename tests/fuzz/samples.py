@@ -20,6 +20,13 @@ TABLES = {
     ],
     "users": [["user", "handle", "party", "opted_out"], ["a", "ann", "D", "no"], ["b", "bo", 7, "yes"]],
     "likes": [["user", "post", "date"], ["a", "p1", "21/09/2020 10:00"], ["b", "p1", "22/09/2020 9:30"]],
+    "tweets": [
+        ["id", "user_id", "account_id", "screen_name", "date", "time", "text", "retweeted_id", "protected"],
+        ["p1", "b", "b", "bo", "2020-09-20", "17:34", "<p>Tea</p>", "NA", "FALSE"],
+        ["p2", "a", "a", "ann", "2020-09-20", "17:35", "RT @bo: Tea", "p1", "FALSE"],
+        ["p3", "c", "", "cy", "2020-09-20", "17:36", "Hush", "", "TRUE"],
+    ],
+    "edges": [["Source", "Target", "Type"], ["a", "b", "Undirected"], ["b", "c", "Directed"]],
     "hashtags": [["user", "hashtag"], ["a", "#Tea"], ["b", "nlp"]],
 }
 # fmt: on

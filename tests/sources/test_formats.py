@@ -239,6 +239,32 @@ def test_a_note_in_a_table_of_users_is_no_user(read, note, handle):
     assert list(result.reasons) == [5]
 
 
+NOTED = {
+    "bare.csv": "user,handle\nann,a\nbo,\nConfidential\n",
+    "below-a-gap.csv": "user,handle\nann,a\nbo,\n,\nConfidential,\n",
+    "numbered.csv": "user_id,screen_name\nann1,a\nbo2,\nConfidential,\n",
+    "users.csv": "user\nann1\nbo2\n\nConfidential\n",
+    "sheet.xlsx": workbook(Data=[["user", "handle"], ["ann1", "a"], ["bo2"], ["Confidential"]]),
+}
+
+
+@pytest.mark.parametrize("name", NOTED)
+def test_one_word_under_a_table_of_users_is_no_user(read, name):
+    result = read({name: NOTED[name]})
+    assert [row["user"].rstrip("12") for row in result["users"]] == ["ann", "bo"]
+    assert [row["row"].rstrip(",") for row in result.rejects] == ["Confidential"]
+
+
+@pytest.mark.parametrize("text", ["user,handle\n1,a\n2\n", "user,handle\n1,a\nbo,\n", "user\nann\n\nbo\n"])
+def test_a_last_user_needs_no_handle(read, text):
+    assert len(read({"users.csv": text})["users"]) == 2
+
+
+def test_half_a_surrogate_pair_costs_no_post(read):
+    post = {"post": 1, "author": "u", "time": 1, "text": "\U0001f600 \\ud83d \ud83d"}
+    assert read({"a.jsonl": json.dumps(post)})["posts"][0]["text"] == "\U0001f600 \\ud83d \ufffd"
+
+
 @pytest.mark.parametrize("damage", [b'<row r="x"', b'<row r="99999999999"'])
 def test_a_damaged_sheet_is_refused(read, damage, monkeypatch):
     monkeypatch.setattr("simgraph.sources.formats.workbook._MOST_ROWS", 1000)

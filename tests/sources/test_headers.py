@@ -14,7 +14,17 @@ SNAP = "# Directed graph: a sample, from here to there\n# Nodes: 3 Edges: 2\n1\t
         ("data", "User ID,Tweet ID,Created At,source", "retweets", {"user": "User ID", "post": "Tweet ID"}),
         ("data", "tweet_id,user_id,created_at,text", "posts", {"author": "user_id"}),
         ("data", "user,post,time,author", "retweets", {"author": "author"}),
-        ("data", "user,tweet_id,retweeted_status_id,time", "retweets", {"post": "retweeted_status_id"}),
+        ("data", "user,retweeted_status_id,time", "retweets", {"post": "retweeted_status_id"}),
+        ("data", "user,tweet_id,retweeted_id,time", "posts", {"retweet_of": "retweeted_id"}),
+        ("retweets", "user,tweet_id,retweeted_id,time,author", "retweets", {"post": "retweeted_id"}),
+        ("data", "user,post,time,author,text", "retweets", {"author": "author"}),
+        ("data", "user_id,retweeter_id,tweet_id,time", "retweets", {"user": "retweeter_id"}),
+        ("data", "user_id,tweet_id,time,in_reply_to_status_id", "posts", {}),
+        ("data", "id,author,author_id,time,text", "posts", {"author": "author_id", "handle": "author"}),
+        ("data", "post,author,author_id,time", "posts", {"author": "author"}),
+        ("data", "id,id_str,user,time,text,full_text", "posts", {"post": "id_str", "text": "full_text"}),
+        ("ferry [Nodes]", "Id,Label", "users", {"user": "Id"}),
+        ("data", "Id,Label,timeset", "users", {"user": "Id"}),
         ("data", "id,screen_name,created_at,lang,following", "users", {"user": "id"}),
         ("data", "user,hashtag", "hashtags", {}),
         ("tweets 2020", "id,user_id,created_at", "posts", {"post": "id"}),
@@ -42,7 +52,19 @@ def test_a_table_is_told_by_its_header_and_name(read, name, header, kind, column
         ("likes_and_retweets", "user,post,time\n1,2,3", "speaks of retweets and likes"),
         ("unfollows", "follower,followee\n1,2", "not follows"),
         ("dislikes", "user,post,time\n1,2,3", "not likes"),
-        ("data", "user,post,time,time\n1,2,3,4", "two columns are called 'time'"),
+        ("data", "user,handle,age,age\n1,2,3,4", "two columns are called 'age'"),
+        ("data", "user,post,time,time\n1,2,3,3\n1,2,3,4", "line 3: time '3' and time '4' differ"),
+        ("data", "user_id,account_id,post,time\n1,2,3,4", "user_id '1' and account_id '2' differ"),
+        ("data", "user,tweet_id,timestamp,created_at\n1,2,3,4", "--columns time=HEADER"),
+        ("data", "user_id,following_id,source\n1,2,web", "source 'web' and user_id '1' differ"),
+        ("data", "id,author_id,user_id,time,text\n1,2,3,4,Hi", "either could be the author"),
+        ("data", "id,username,text\n1,ann,Hi", "'id, username' suggest users, but 'text'"),
+        ("data", "user_id,screen_name,follower_id\n1,ann,2", "suggest users, but 'follower_id'"),
+        ("data", "source,target,tweet_id\n1,2,3", "suggest follows, but 'tweet_id'"),
+        ("data", "Source,Target,Type,Kind\n1,2,Directed,Mention", "Kind 'Mention' does not belong"),
+        ("favorites", "status_id,user_id,created_at,is_retweet\n1,2,3,0", "'user_id' is who wrote"),
+        ("data", "tweet_id,user_id,time,retweet_id\n1,2,3,", "retweet_id '' is not the id of a retweet"),
+        ("following_accounts", "Account address,Show boosts\nann@example.org,true", "has no follower"),
         ("data", "user,post,time,type\n1,2,3,retweet\n1,2,4,Unlike", "line 3: type 'Unlike' does not belong"),
         ("data", "user,handle," + ",".join(f"c{i}" for i in range(2000)), "over 2,000 columns"),
     ],
@@ -71,6 +93,23 @@ def test_a_table_in_doubt_is_refused(read, name, text, message):
 def test_hints_and_titles(read, text, hints):
     result = read({"edges.tsv": text}, **hints)
     assert (result.pairs("follows"), result.rejects) == ([("1", "2"), ("2", "3")], [])
+
+
+def test_two_columns_for_one_field_may_agree_or_be_chosen_from(read):
+    agreeing = "user,tweet_id,timestamp,created_at\nu,p,60,1970-01-01T00:01:00Z\nu,q,,70\n"
+    assert [row["time"] for row in read({"a.csv": agreeing})["retweets"]] == [60, 70]
+    chosen = read({"a.csv": agreeing + "u,r,80,90"}, columns="time=created_at")
+    assert [row["time"] for row in chosen["retweets"]] == [60, 70, 90]
+
+
+def test_an_undirected_edge_is_a_follow_each_way(read):
+    edges = (
+        "Source,Target,Type,Id,Label,timeset,Weight\n,x,Directed\na,b,Undirected,0,,,2\nb,c,Directed,1,,,1"
+    )
+    result = read({"edges.csv": edges, "nodes.csv": "Id,Label\nd,Di"})
+    assert result.pairs("follows") == [("a", "b"), ("b", "a"), ("b", "c")]
+    assert [row["weight"] for row in result["follows"]] == [2, 2, 1]
+    assert result["users"][-1] == {"user": "d", "properties": [("Label", "Di")]}
 
 
 def test_kind_overrules_the_name(read):

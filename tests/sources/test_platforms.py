@@ -89,6 +89,22 @@ def test_a_broken_line_costs_only_itself(read):
     assert "in the future" in result.reasons[3]
 
 
+@pytest.mark.parametrize(
+    "write", [lambda tweets: lines(*tweets), lambda tweets: json.dumps(tweets, indent=1)]
+)
+def test_half_a_surrogate_pair_costs_no_tweet(read, write):
+    whole = "\U0001f600" * 20_000  # longer than one read of a list
+    texts = {"Cut \ud83d": "Cut \ufffd", "\ude00\ud83d\u2026": "\ufffd\ufffd\u2026", whole: whole}
+    result = read({"a.json": write([tweet(str(i), "1", text=text) for i, text in enumerate(texts)])})
+    assert [row["text"] for row in result["posts"]] == list(texts.values())
+
+
+def test_a_file_that_only_resembles_a_platforms_is_refused(read):
+    scraped = {"source_platform": "twitter.com", "data": {"legacy": {"id_str": "1"}, "user": {}}}
+    with pytest.raises(InvalidInputError, match=r"looks like twitter-v1, but .*line 1: it has no 'user'"):
+        read({"a.ndjson": lines(scraped, scraped)})
+
+
 def test_an_endless_number_is_refused(read):
     with pytest.raises(InvalidInputError, match="integer overflow"):
         read({"a.json": json.dumps(TWEETS, indent=1).replace(": 3", ": " + "9" * 5000)})
@@ -132,6 +148,21 @@ def test_twitter_v2_pages(read):
     assert result.pairs("retweets") == [("a", gone), ("a", "20")]
     assert set(by_id(result, "users")) == {"a", "b"}
     assert not result.rejects
+
+
+@pytest.mark.parametrize("kind", ["retweeted", "reposted"])
+def test_x_says_post_for_tweet(read, kind):
+    original = tweet2("21", "b", edit_history_post_ids=["20", "21"], note_post={"text": "Hi again"})
+    repost = tweet2("22", "a", referenced_posts=[{"type": kind, "id": "21"}])
+    for documents in (
+        [{"data": [repost], "includes": {"posts": [original]}}],
+        [repost | {"referenced_posts": [original | {"type": kind}]}],
+    ):
+        result = read({"a.jsonl": lines(*documents)})
+        assert [(row["post"], row["author"], row["text"]) for row in result["posts"]] == [
+            ("20", "b", "Hi again")
+        ]
+        assert result.pairs("retweets") == [("a", "20")]
 
 
 def test_twitter_v2_follows_take_their_direction_from_the_request(read):

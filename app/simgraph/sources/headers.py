@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from simgraph.errors import InvalidInputError
 from simgraph.sources import escaping
 from simgraph.sources.hints import Hints
-from simgraph.sources.kinds import KINDS, Kind, kinds_named_by, lacks_direction, names_an_undoing, plain
-from simgraph.sources.layout import Layout, lay_out
+from simgraph.sources.kinds import KINDS, Kind, kinds_named_by, names_an_undoing, plain
+from simgraph.sources.layout import Layout, check_names, lay_out
+from simgraph.sources.matching import Match, match_columns
 
 MAX_TITLE_ROWS = 50
 
+_POSTS, _RETWEETS = KINDS["posts"], KINDS["retweets"]
 _KNOWN_NAMES = {name for kind in KINDS.values() for names in kind.synonyms.values() for name in names.split()}
 
 
@@ -24,12 +26,14 @@ class Recogniser:
 
     title: str
     hints: Hints
+    settled: Layout | None = None  # further columns may add fields to it, but change none
 
     def layout(self, names: Sequence[str]) -> Layout:
         """For formats that always name their columns."""
         layout = self._fit([*self.hints.ordered, *names[len(self.hints.ordered) :]][: len(names)])
         if layout is None:
             raise self.failure([names])
+        check_names(layout.header, layout.used)
         return layout
 
     def find(self, rows: Sequence[Sequence[str]]) -> tuple[Layout, int] | None:
@@ -57,9 +61,10 @@ class Recogniser:
         """Why none of these rows is a header."""
         header = max(rows, key=lambda row: (sum(map(self.knows, row)), len(row)), default=())
         shown = repr(", ".join(header)[:200])
-        if expected := self.hints.kind or next(iter(kinds_named_by(self.title)), None):
+        named = max(kinds_named_by(self.title), key=lambda kind: bool(kind.link), default=None)
+        if expected := self.hints.kind or named:
             columns = self.hints.ordered or header
-            found = self._match(expected, columns, [plain(name) for name in columns])
+            found = self._match(expected, columns)
             if missing := [name for name in expected.required if name not in found]:
                 return NotATableError(
                     f"a table of {expected.name} needs the columns {', '.join(expected.required)}, and "
@@ -87,16 +92,44 @@ class Recogniser:
 
     def _fit(self, cells: Sequence[str]) -> Layout | None:
         header = escaping.header_names(cells)
+        kind = self.settled.kind if self.settled else self._kind_of(header)
+        return lay_out(kind, header, self._match(kind, header), bool(self.hints.kind)) if kind else None
+
+    def _kind_of(self, header: Sequence[str]) -> Kind | None:
+        if not self.hints.renamed and not any(map(self.knows, header)):
+            return None
         names = [plain(name) for name in header]
-        matches = {name: self._match(kind, header, names) for name, kind in KINDS.items()}
+        matches = {name: self._match(kind, header) for name, kind in KINDS.items()}
         fitting = [kind for name, kind in KINDS.items() if set(kind.required) <= set(matches[name])]
+        kind = self.hints.kind or self._by_name(fitting) or self._by_header(fitting, matches, names)
+        if _POSTS in fitting and self._lists_tweets(kind, matches, header):
+            return _POSTS
         if self.hints.kind:
-            kind = self.hints.kind if self.hints.kind in fitting else None
-        else:
-            kind = self._by_name(fitting) or self._by_header(fitting, matches, names)
-        if kind and kind.link and not self.hints.kind and names_an_undoing(self.title):
+            return kind if kind in fitting else None
+        if kind and kind.link and names_an_undoing(self.title):
             raise InvalidInputError(f"the name says that these are not {kind.name}. If they are, use --kind.")
-        return lay_out(kind, header, matches[kind.name]) if kind else None
+        if kind and not kind.is_native(names) and kind not in kinds_named_by(self.title):
+            _refuse_strangers(kind, matches[kind.name], header)
+        return kind
+
+    def _lists_tweets(self, guess: Kind | None, matches: Mapping[str, Match], header: Sequence[str]) -> bool:
+        """Whether each row is a tweet, with an id of its own, whatever kind was guessed."""
+        names, match, shares = [plain(name) for name in header], matches["posts"], matches["retweets"]
+        names_originals = _names_originals(match, names)
+        if guess is _RETWEETS and ("weight" in shares or ("user" in shares and len(match["author"]) > 1)):
+            return False  # a tweet has no weight, and no user besides its author
+        if guess and (self.hints.kind or guess.is_native(names)):
+            return guess is _RETWEETS and names_originals and "post" not in self.hints.renamed
+        marks = f"{_POSTS.signs['is_retweet']} {_POSTS.signs['reference_type']}".split()
+        if not (names_originals or {"text", "reply_to"} <= match.keys() or set(names).intersection(marks)):
+            return False
+        if guess and guess.link not in (None, _RETWEETS.link) and guess in kinds_named_by(self.title):
+            raise InvalidInputError(
+                f"the name says {guess.name}, but the columns are those of tweets, where "
+                f"{header[match['author'][0]]!r} is who wrote {header[match['post'][0]]!r}. "
+                f"Say which it holds with --kind posts or --kind {guess.name}."
+            )
+        return True
 
     def _by_name(self, fitting: list[Kind]) -> Kind | None:
         if exact := [kind for kind in fitting if plain(kind.name) == plain(self.title)]:
@@ -108,33 +141,39 @@ class Recogniser:
         return links[0] if links else None
 
     def _by_header(
-        self, fitting: list[Kind], matches: Mapping[str, Mapping[str, int]], names: Sequence[str]
+        self, fitting: list[Kind], matches: Mapping[str, Match], names: Sequence[str]
     ) -> Kind | None:
         named, words = kinds_named_by(self.title), {*names, *map(plain, self.hints.renamed)}
+        if "nodes" in self.title.lower():  # as Gephi calls its table of users
+            named.append(KINDS["users"])
         told = [kind for kind in fitting if kind in named or words.intersection(kind.telltales.split())]
-        best = max(told, key=lambda kind: (len(matches[kind.name]), kind in named), default=None)
+        filled = {kind.name: len(matches[kind.name].keys() & kind.synonyms) for kind in told}
+        best = max(told, key=lambda kind: (filled[kind.name], kind in named), default=None)
+        if best is _POSTS and best not in named and {*_RETWEETS.required, "author"} <= set(names):
+            best = _RETWEETS  # a post has no user besides its author
         if best and best not in named and any(kind.link for kind in named):
             # Retweets between users must not pass as follows, nor likes that lack a time as users.
             return None if best.link or "post" in matches["retweets"] else best
         return best
 
-    def _match(self, kind: Kind, header: Sequence[str], names: Sequence[str]) -> dict[str, int]:
-        """Each field takes the free column that bears its best name."""
-        found: dict[str, int] = {}
-        for field in sorted(kind.synonyms, key=lambda field: field not in self.hints.renamed):
-            renamed = self.hints.renamed.get(field)
-            wanted = [plain(renamed)] if renamed else kind.synonyms[field].split()
-            free = [i for i, name in enumerate(names) if name in wanted and i not in found.values()]
-            if free:
-                found[field] = min(
-                    free, key=lambda i: (wanted.index(names[i]), header[i] != (renamed or field))
-                )
-        ends = [
-            header[found[end]] for end in ("follower", "followee") if end in found.keys() - self.hints.renamed
-        ]
-        if len(ends) == 2 and lacks_direction(*ends):
-            del found["followee"]
-        return found
+    def _match(self, kind: Kind, header: Sequence[str]) -> Match:
+        return match_columns(kind, header, self.hints.renamed, self.settled.fields if self.settled else {})
+
+
+def _names_originals(posts: Match, names: Sequence[str]) -> bool:
+    """Whether a column names what a row retweets. Without a text, `retweet_id` may be the row's own id."""
+    if "retweet_of" in posts:
+        return "text" in posts or names[posts["retweet_of"][0]] != "retweetid"
+    return "referenced" in posts
+
+
+def _refuse_strangers(kind: Kind, match: Match, header: Sequence[str]) -> None:
+    if strangers := [name for name in header if plain(name) in kind.strangers.split()]:
+        own = ", ".join(header[columns[0]] for columns in match.values())
+        raise NotATableError(
+            f"the columns {own!r} suggest {kind.name}, but {', '.join(strangers)[:200]!r} would not belong "
+            "there. Say what it holds with --kind, and name any missing field with --columns FIELD=HEADER."
+        )
 
 
 def _is_surely_a_header(layout: Layout) -> bool:

@@ -9,7 +9,7 @@ from simgraph.sources.layout import Layout
 
 Columns = str | Sequence[str] | Mapping[str, str]
 
-_FIELDS = {name for kind in KINDS.values() for name in kind.synonyms}
+_FIELDS = {name for kind in KINDS.values() for name in kind.fields}
 
 
 @dataclass(frozen=True)
@@ -46,5 +46,7 @@ class Hints:
     def check(self, layout: Layout) -> None:
         """An optional column that was asked for must not go missing in silence."""
         for name, column in self.renamed.items():
-            if name in layout.kind.synonyms and name not in layout.fields:
+            # A handle may be meant for a table of users in the same command.
+            optional = layout.kind.synonyms if name == "handle" else layout.kind.fields
+            if name in optional and name not in layout.fields:
                 raise InvalidInputError(f"no column is called {column!r}. Check --columns {name}={column}.")

@@ -2,23 +2,53 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 from simgraph.network import links
 
-# Synonyms are written as `plain` spells them, the most specific first.
-_USER = "user userid useridstr account accountid actor actorid uid did"
-_HANDLE = "handle screenname userscreenname username acct"
+# Synonyms are written as `plain` spells them. Those before a bar outrank those after it, and two columns
+# of one rank must agree.
+_USER = "user userid useridstr userdid account accountid actor actorid uid"
+_HANDLE = "handle | screenname userscreenname acct | username"
 _POST = "post postid tweetid tweetidstr statusid messageid itemid"
 _AUTHOR = "author authorid authordid"
-_TIME = "time timestamp createdat created datetime createdtime createdutc publishedat published ts at date"
-_TEXT = "text fulltext tweettext content body"
-_FOLLOWER = "follower followerid source sourceid src from fromid fromnodeid fromuser fromuserid"
+_TIME = (
+    "timestamputc unixtimestamp tweetdateutc | time timestamp createdat created datetime createdtime "
+    "createdutc publishedat published ts at | date | indexedat"
+)
+_TEXT = "fulltext rawcontent | text tweettext content body"
+_REPLY_TO = (
+    "replyto replytoid inreplyto inreplytoid inreplytostatusidstr inreplytostatusid inreplytotweetid "
+    "replytostatusid referencedtweetsrepliedtoid totweetid toposturi | parentid"
+)
+_RETWEET_OF = (
+    "retweetof retweetedstatusid retweetedstatusidstr retweetedtweetid retweetedid retweetstatusid "
+    "referencedtweetsretweetedid originaltweetid reblogofid reblogid repostof repostofid reposteduri"
+)
+_ORIGINAL_AUTHOR = (
+    "retweeteduserid retweetuserid retweetedstatususerid retweetedstatususeridstr retweetorquoteuserid "
+    "sourcetweetauthorid userrtid reblogaccountid reposteduserdid"
+)
+_AUTHOR_HANDLE = (
+    f"authorusername authorhandle userusername userhandle accountacct | {_HANDLE} | fromuser | fromusername "
+    "| vertex1"
+)
+_FOLLOWER = "follower followerid | source sourceid src from fromid fromnodeid fromuser fromuserid"
 _FOLLOWEE = "followee followeeid followed followedid following followingid friend friendid"
 _TARGET = "target targetid targetuserid targetaccountid dst to toid tonodeid touser touserid"
 _LINK_DETAILS = {"time": _TIME, "weight": "weight"}
 _UNDOING = re.compile("(?:un|dis)(.+)")
+
+_LINK_SIGNS = {
+    "event": "type event eventtype action kind interaction interactiontype relation relationship edgetype"
+}
+_POST_SIGNS = {
+    **_LINK_SIGNS,
+    "private": "protected isprotected userprotected authorprotected retweetedstatususerprotected private "
+    "isprivate localonly rebloglocalonly",
+    "visibility": "visibility reblogvisibility",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +60,20 @@ class Kind:
     # One of these columns lets a header alone tell the kind. With none, the file's name must.
     telltales: str = ""
     link: links.Link | None = None
+    # Fields that collectors' tables have, and that the graph does not keep as they are.
+    extras: Mapping[str, str] = field(default_factory=dict)
+    # Columns that tell what a row is. Each sign may have several.
+    signs: Mapping[str, str] = field(default_factory=lambda: _LINK_SIGNS)
+    # Columns that speak against this kind, when only the header suggests it.
+    strangers: str = ""
+
+    @property
+    def fields(self) -> Mapping[str, str]:
+        return {**self.synonyms, **self.extras}
+
+    def is_native(self, names: Collection[str]) -> bool:
+        """Whether a header with these plain names is our own, and so is taken at its word."""
+        return all(name in names for name in self.required)
 
 
 def plain(name: str) -> str:
@@ -38,46 +82,49 @@ def plain(name: str) -> str:
 
 
 def _to_user(link: links.Link, file_words: str) -> Kind:
-    synonyms = {"user": f"{_USER} source sourceid from", "target": _TARGET, **_LINK_DETAILS}
+    synonyms = {"user": f"{_USER} did | source sourceid from", "target": _TARGET, **_LINK_DETAILS}
     return Kind(link.table, synonyms, ("user", "target"), file_words, link=link)
 
 
 def _to_post(link: links.Link, file_words: str, telltales: str = "") -> Kind:
     synonyms = {
-        "user": f"{_USER} retweeter retweeterid {_HANDLE}",
-        "post": f"post retweetedstatusid retweetedtweetid originaltweetid reblogofid {_POST} tweet",
+        "user": f"retweeter retweeterid | {_USER} | did | {_HANDLE}",
+        "post": f"{_RETWEET_OF} | {_POST} | tweet",
         **_LINK_DETAILS,
     }
     if link not in links.SHARES:
         return Kind(link.table, synonyms, ("user", "post"), file_words, link=link)
-    synonyms["time"] = f"time retweetedat likedat sharedat {_TIME}"
-    synonyms["author"] = f"{_AUTHOR} retweeteduserid"
-    return Kind(link.table, synonyms, ("user", "post", "time"), file_words, telltales, link)
+    synonyms["time"] = f"retweetedat likedat sharedat | {_TIME}"
+    synonyms["author"] = f"{_ORIGINAL_AUTHOR} | {_AUTHOR}"
+    extras = {"retweet_id": "retweetid"} if link is links.RETWEETS else {}
+    required = ("user", "post", "time")
+    return Kind(link.table, synonyms, required, file_words, telltales, link, extras, _POST_SIGNS)
 
 
+_OF_POSTS = f"{_POST} {_TEXT} {_RETWEET_OF} tweet isretweet"
 _FOLLOWS = Kind(
     "follows",
     {
-        "follower": f"{_FOLLOWER} {_USER}",
-        "followee": f"{_FOLLOWEE} {_TARGET} {_USER}",
-        "time": f"time followedat {_TIME}",
+        "follower": f"{_FOLLOWER} {_USER} did",
+        "followee": f"{_FOLLOWEE} | {_TARGET} | {_USER} did",
+        "time": f"followedat | {_TIME}",
         "weight": "weight",
     },
     ("follower", "followee"),
     "follow follows follower followers following followings friends",
     f"{_FOLLOWER} {_FOLLOWEE}",
     links.FOLLOWS,
+    strangers=_OF_POSTS,
 )
 _POSTS = Kind(
     "posts",
     {
-        "post": f"{_POST} idstr id uri",
-        "author": f"{_AUTHOR} {_USER} {_HANDLE}",
+        "post": f"{_POST} importedid | idstr id | uri",
+        "author": f"{_AUTHOR} {_USER} fromuserid fromuseridstr | did | {_AUTHOR_HANDLE}",
         "time": _TIME,
-        "text": f"{_TEXT} tweet",
-        "lang": "lang language",
-        "reply_to": "replyto replytoid inreplyto inreplytoid inreplytostatusidstr inreplytostatusid "
-        "inreplytotweetid parentid",
+        "text": f"{_TEXT} | tweet",
+        "lang": "lang language | languageguess",
+        "reply_to": _REPLY_TO,
         "group": "group groupid",
         "hidden": "hidden",
         "first_seen": "firstseen",
@@ -85,17 +132,44 @@ _POSTS = Kind(
     },
     ("post", "author", "time"),
     "post posts tweet tweets statuses toots",
-    f"{_AUTHOR} {_TEXT} tweet",
+    f"{_AUTHOR} {_TEXT} {_REPLY_TO} tweet",
+    extras={
+        "handle": f"{_AUTHOR_HANDLE} | author",
+        "retweet_of": f"{_RETWEET_OF} | retweetid",
+        "referenced": "referenced referencedtweetid referencedtweetsid retweetorquoteid sourcetweetid",
+        "original_author": f"originalauthor {_ORIGINAL_AUTHOR}",
+        "original_handle": "originalhandle retweetedusername retweeteduser retweetscreenname "
+        "retweetorquotescreenname retweetedstatususerscreenname reblogaccountacct reposteduserhandle",
+        "original_time": "originaltime retweetcreatedat retweetedtimestamputc retweetedstatuscreatedat "
+        "reblogcreatedat repostedtimestamputc",
+        "original_text": "retweetedstatusfulltext | originaltweettext retweettext sourcetweettext "
+        "reblogcontent",
+        "reposter": "reposter repostbyuserdid",
+        "reposted_at": "repostedat reposttimestamputc",
+    },
+    signs={
+        **_POST_SIGNS,
+        "is_retweet": "isretweet isrepost isreblog retweetedstatus retweetedtweet reblog",
+        "reference_type": "tweettype sourcetweettype referencedtweettype referencedtweetstype "
+        "referencedtweets referencedposts",
+        "labels": "labels",
+    },
 )
 _USERS = Kind(
     "users",
-    {"user": f"{_USER} idstr id", "handle": _HANDLE, "opted_out": "optedout"},
+    {"user": f"{_USER} | did | idstr id", "handle": _HANDLE, "opted_out": "optedout"},
     ("user",),
     "users accounts profiles",
-    _HANDLE,
+    f"{_HANDLE} timeset",
+    signs={},
+    strangers=f"{_OF_POSTS} followerid followeeid followedid followingid friendid",
 )
 _HASHTAGS = Kind(
-    "hashtags", {"user": _USER, "hashtag": "hashtag tag"}, ("user", "hashtag"), "hashtags tags", "hashtag tag"
+    "hashtags",
+    {"user": f"{_USER} | did", "hashtag": "hashtag | tag"},
+    ("user", "hashtag"),
+    "hashtags tags",
+    "hashtag tag",
 )
 
 # Of two kinds that fit a header equally well, the earlier is taken.
@@ -106,7 +180,7 @@ KINDS = {
         _to_post(
             links.RETWEETS,
             "retweet retweets retweeted repost reposts share shares shared boost boosts reblog reblogs",
-            telltales=f"{_POST} retweetedstatusid retweetedtweetid originaltweetid reblogofid",
+            telltales=f"{_POST} {_RETWEET_OF}",
         ),
         _to_post(links.LIKES, "like likes liked favorite favorites favourite favourites favs faves"),
         _USERS,
@@ -123,6 +197,7 @@ KINDS = {
 
 ID_FIELDS = frozenset(
     {"user", "follower", "followee", "target", "post", "author", "cited_author", "reply_to", "group"}
+    | {"retweet_of", "retweet_id", "referenced", "original_author", "reposter"}
 )
 
 
@@ -148,7 +223,11 @@ def names_an_undoing(title: str) -> bool:
 
 def lacks_direction(follower: str, followee: str) -> bool:
     """A column like `user_id` is the followee only beside one that says "follower"."""
-    return plain(followee) in _USER.split() and not plain(follower).startswith("follower")
+    return plain(followee) in (*_USER.split(), "did") and not plain(follower).startswith("follower")
+
+
+def is_a_handle(column: str) -> bool:
+    return plain(column) in _AUTHOR_HANDLE.split()
 
 
 def _words_of(title: str) -> list[str]:

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from simgraph.errors import InvalidInputError
 from simgraph.network.text import MAX_ID_LENGTH
 from simgraph.sources import escaping
 from simgraph.sources.kinds import Kind, plain
+from simgraph.sources.matching import Match
 
 MAX_COLUMNS = 2_000
 
@@ -23,7 +24,6 @@ _RESERVED_PROPERTIES = {
     "handle",
     escaping.MARKER,
 }
-_EVENT_COLUMNS = {"type", "event", "eventtype", "action", "kind", "interaction", "interactiontype"}
 # Neo4j's importer reads round and curly brackets in a header as its own syntax.
 _SQUARE_BRACKETS = str.maketrans("(){}", "[][]")
 
@@ -37,29 +37,47 @@ class Layout:
     fields: Mapping[str, int]
     properties: Mapping[str, int]
     marker: int | None  # see `escaping`
-    event: int | None  # a column that may say "like" on one row and "unfollow" on the next
+    rivals: Mapping[str, Sequence[int]]  # other columns that could be a field
+    signs: Mapping[str, Sequence[int]]  # see `Kind.signs`
+    native: bool  # see `Kind.is_native`
+    told: bool  # the user gave the kind
 
     @property
     def used(self) -> list[int]:
-        extras = {self.marker, self.event}
-        return sorted(i for i in {*self.fields.values(), *self.properties.values(), *extras} if i is not None)
+        return sorted({*self._read, *self.signs.get("event", ())})
 
     @property
     def ignored(self) -> list[str]:
-        read = {*self.fields.values(), *self.properties.values(), self.marker}
+        read = self._read
         return [name for i, name in enumerate(self.header) if name and i not in read]
 
+    @property
+    def _read(self) -> set[int]:
+        rivals = [i for columns in self.rivals.values() for i in columns]
+        signs = [i for sign, columns in self.signs.items() if sign != "event" for i in columns]
+        marker = () if self.marker is None else (self.marker,)
+        return {*self.fields.values(), *self.properties.values(), *rivals, *signs, *marker}
 
-def lay_out(kind: Kind, header: Sequence[str], fields: Mapping[str, int]) -> Layout:
+    def name_of(self, field: str) -> str:
+        return self.header[self.fields[field]]
+
+
+def lay_out(kind: Kind, header: Sequence[str], match: Match, told: bool) -> Layout:
     if len(header) > MAX_COLUMNS:
         raise InvalidInputError(f"it has over {MAX_COLUMNS:,} columns. Keep those that you need.")
+    names, fields = [plain(name) for name in header], {field: found[0] for field, found in match.items()}
     marker = header.index(escaping.MARKER) if escaping.MARKER in header else None
     others = [i for i, name in enumerate(header) if name and i != marker and i not in fields.values()]
     kept = others if kind.name == "users" else []
-    _check_names([header[i] for i in (*fields.values(), *kept)], header)
+    check_names(header, kept)
     properties = dict(zip(property_names([header[i] for i in kept]), kept, strict=True))
-    event = next((i for i in others if not kept and plain(header[i]) in _EVENT_COLUMNS), None)
-    return Layout(kind, header, fields, properties, marker, event)
+    rivals = {field: found[1:] for field, found in match.items()}
+    wanted = dict(kind.signs)
+    if "time" in fields and "date" in names:
+        wanted |= {"date": "date", "zone": "timezone"}
+    columns = {sign: [i for i in others if names[i] in words.split()] for sign, words in wanted.items()}
+    signs = {sign: found for sign, found in columns.items() if found}
+    return Layout(kind, header, fields, properties, marker, rivals, signs, kind.is_native(names), told)
 
 
 def property_names(columns: Sequence[str]) -> list[str]:
@@ -74,9 +92,10 @@ def property_names(columns: Sequence[str]) -> list[str]:
     return names
 
 
-def _check_names(used: Sequence[str], header: Sequence[str]) -> None:
+def check_names(header: Sequence[str], columns: Iterable[int]) -> None:
+    """Refuse these columns if their names cannot serve as keys."""
     counts = Counter(header)
-    for name in used:
+    for name in (header[i] for i in columns):
         if counts[name] > 1:
             raise InvalidInputError(f"two columns are called {name!r}. Rename or remove one.")
         if len(name) > MAX_ID_LENGTH:

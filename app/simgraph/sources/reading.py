@@ -144,10 +144,16 @@ class Reading:
         self, name: str, platform: Platform, documents: Iterable[tuple[int, Any] | BadRow]
     ) -> Iterator[Batch]:
         batcher, bad = Batcher(platform.read, self.now, self._opted_out, self.rows_read), 0
+        first: list[BadRow] = []
         for batches, bad_rows in batcher.through(documents):
             self.rejects.add(name, bad_rows)
-            bad += len(bad_rows)
+            bad, first = bad + len(bad_rows), first or bad_rows[:1]
             yield from batches
+        if bad > 1 and not batcher.counts and platform.name != "events":
+            raise NotATableError(
+                f"it looks like {platform.name}, but nothing in it reads as that (line {first[0].line}: "
+                f"{first[0].reason}). Save it as the API gives it, or as a table."
+            )
         for kind, rows in batcher.counts.items() or [("posts", 0)]:
             self.summary.files.append(TableSummary(name, platform.name, kind, {}, {}, [], rows, bad))
             bad = 0
@@ -165,17 +171,21 @@ class Reading:
             raise NotATableError(max(reasons, key=len, default="it has no sheets."))
 
     def _table(self, name: str, chunks: Iterable[Chunk]) -> Iterator[Batch]:
-        reader, chunk, good, bad = RowReader(self.now), None, 0, 0
+        reader, chunk, bad = RowReader(self.now), None, 0
         for chunk in chunks:
-            batch, bad_rows = reader.read(chunk)
+            batches, bad_rows = reader.read(chunk)
             self.rejects.add(name, bad_rows)
-            good, bad = good + len(batch.rows), bad + len(bad_rows)
-            yield batch
+            bad += len(bad_rows)
+            yield from batches
         if chunk is None:
             self.summary.skipped[name] = "empty"
             return
         self.hints.check(chunk.layout)
-        self.summary.files.append(TableSummary.of(name, chunk.format, chunk.layout, good, bad))
+        own = chunk.layout.kind.name
+        self.summary.files.append(TableSummary.of(name, chunk.format, chunk.layout, reader.counts[own], bad))
+        for kind, rows in reader.counts.items():
+            if rows and kind != own:
+                self.summary.files.append(TableSummary(name, chunk.format, kind, {}, {}, [], rows, 0))
 
     @contextmanager
     def _seekable(self, stream: IO[bytes], already: bool) -> Iterator[IO[bytes]]:

@@ -1,27 +1,30 @@
 """Turns the chunks of one table into batches of good rows, and sets the bad rows aside."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
-from functools import reduce
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simgraph.errors import InvalidInputError
 from simgraph.network.links import LINKS
 from simgraph.network.tables import Batch
 from simgraph.network.text import hashtags_in
+from simgraph.sources import tweets
 from simgraph.sources.formats.chunks import BadRow, Chunk
 from simgraph.sources.kinds import KINDS, Kind
 from simgraph.sources.layout import Layout
-from simgraph.sources.times import DoubtfulCellError, TimeReader, refuse_any
-from simgraph.sources.values import Values
+from simgraph.sources.notes import A_NOTE, notes_in
+from simgraph.sources.times import TimeReader
+from simgraph.sources.values import Values, repeats_header
 
 _RENAMED = {"follower": "source", "followee": "target", "user": "source", "post": "target"}
-_EVENTS = {word for kind in KINDS.values() for word in kind.file_words.split()} | {
-    event for link in LINKS for event in (link.event, link.undo_event) if event
-}
+_OF_POSTS = {"reply", "replies", "replies to", "replied_to", "quote", "quoted", "mention", "mentions"}
+_EVENTS = (
+    {word for kind in KINDS.values() for word in kind.file_words.split()}
+    | {event for link in LINKS for event in (link.event, link.undo_event) if event}
+    | _OF_POSTS
+)
 
 
 class RowReader:
@@ -29,24 +32,54 @@ class RowReader:
 
     def __init__(self, now: int) -> None:
         self._now = now
-        self._times: defaultdict[str, TimeReader] = defaultdict(TimeReader)
+        self._times: defaultdict[int, TimeReader] = defaultdict(TimeReader)
+        self.counts: Counter[str] = Counter()  # good rows by kind, and those that were `not_public`
 
-    def read(self, chunk: Chunk) -> tuple[Batch, list[BadRow]]:
-        layout = chunk.layout
+    def read(self, chunk: Chunk) -> tuple[list[Batch], list[BadRow]]:
         values = Values(chunk, self._now, self._times)
-        _refuse_other_events(chunk)
-        values.reject(_repeats_header(chunk), "the header is repeated")
-        columns = {field: _read_field(values, field, chunk) for field in layout.fields}
-        for field in _never_empty(layout):
-            values.reject(columns[field].is_null(), f"{field} is empty")
-        if layout.properties:
-            columns["properties"] = _as_maps(
-                {name: values.texts(name, chunk.cells[i]) for name, i in layout.properties.items()}
-            )
-        rows = pa.table(columns)
-        if values.problems:
-            rows = rows.filter(~np.isin(np.arange(len(rows)), list(values.problems)))
-        return _as_batch(layout.kind, rows), sorted([*chunk.broken, *_bad_rows(chunk, values.problems)])
+        rows, batches = _checked_rows(chunk, values), []
+        kind, left_out = chunk.layout.kind, list(values.problems)
+        if chunk.layout.signs.keys() & {"private", "visibility"}:
+            private = pc.indices_nonzero(pc.and_not(tweets.not_public(chunk), repeats_header(chunk)))
+            self.counts["not_public"] += len(private)
+            for row in private.to_pylist():
+                values.problems.pop(row, None)  # or the file of bad rows would show it
+                left_out.append(row)
+            if kind.name == "posts":
+                batches.append(Batch("not_public", rows.select(["post"]).take(private).drop_null()))
+        if left_out:
+            rows = rows.filter(~np.isin(np.arange(len(rows)), left_out))
+        for name, part in tweets.split(chunk, rows) if kind.name == "posts" else [(kind.name, rows)]:
+            if name in KINDS:
+                self.counts[name] += len(part)
+            batches.append(_as_batch(KINDS.get(name, kind), part))
+        if kind.name == "follows" and "event" in chunk.layout.signs:
+            both_ways = np.delete(np.asarray(chunk.says("event", "^(undirected|mutual)$")), left_out)
+            back = rows.filter(both_ways).rename_columns({"follower": "followee", "followee": "follower"})
+            self.counts[kind.name] += len(back)
+            batches.append(_as_batch(kind, back))
+        return batches, sorted([*chunk.broken, *_bad_rows(chunk, values.problems)])
+
+
+def _checked_rows(chunk: Chunk, values: Values) -> pa.Table:
+    """Every row, by field. `values` notes which of them are bad."""
+    layout = chunk.layout
+    _refuse_other_events(chunk)
+    values.reject(repeats_header(chunk), "the header is repeated")
+    if layout.kind.name == "users" and chunk.grid:
+        values.problems = dict.fromkeys(notes_in(chunk), A_NOTE) | values.problems
+    columns = {field: values.read(field) for field in layout.fields}
+    for field in _never_empty(layout):
+        values.reject(columns[field].is_null(), f"{field} is empty")
+    if layout.kind.name == "posts":
+        columns = tweets.resolved(chunk, values, columns)
+    elif "retweet_id" in columns:
+        tweets.check_retweet_ids(chunk, columns)
+    if layout.properties:
+        columns["properties"] = _as_maps(
+            {name: values.texts(name, chunk.cells[i]) for name, i in layout.properties.items()}
+        )
+    return pa.table(columns)
 
 
 def _never_empty(layout: Layout) -> tuple[str, ...]:
@@ -56,35 +89,14 @@ def _never_empty(layout: Layout) -> tuple[str, ...]:
     return ("post",) if "first_seen" in layout.fields else ("post", "time")
 
 
-def _read_field(values: Values, field: str, chunk: Chunk) -> pa.Array:
-    try:
-        return values.read(field)
-    except DoubtfulCellError as doubt:
-        raise _refusal(doubt, chunk, chunk.layout.fields[field]) from None
-
-
 def _refuse_other_events(chunk: Chunk) -> None:
-    kind, column = chunk.layout.kind, chunk.layout.event
-    if column is None:
-        return
+    kind = chunk.layout.kind
     own = {*kind.file_words.split(), kind.link.event} if kind.link else {*kind.file_words.split()}
-    other = pc.is_in(pc.ascii_lower(chunk.cells[column]), pa.array(_EVENTS - own))
-    try:
-        refuse_any(other, f"does not belong in a table of {kind.name}. Give each kind a file, named for it.")
-    except DoubtfulCellError as doubt:
-        raise _refusal(doubt, chunk, column) from None
-
-
-def _refusal(doubt: DoubtfulCellError, chunk: Chunk, column: int) -> InvalidInputError:
-    cell = chunk.cells[column][doubt.row].as_py()
-    return InvalidInputError(f"line {chunk.lines[doubt.row]}: {chunk.layout.header[column]} {cell!r} {doubt}")
-
-
-def _repeats_header(chunk: Chunk) -> pa.Array:
-    """As happens where files were joined end to end."""
-    layout = chunk.layout
-    same = (pc.equal(chunk.cells[i], layout.header[i]) for i in layout.fields.values())
-    return pc.and_(reduce(pc.and_, same), chunk.grid)
+    if kind.name == "posts":
+        own |= _OF_POSTS | set(KINDS["retweets"].file_words.split())
+    problem = f"does not belong in a table of {kind.name}. Give each kind a file, named for it."
+    for column in chunk.layout.signs.get("event", ()):
+        chunk.refuse(pc.is_in(pc.ascii_lower(chunk.cells[column]), pa.array(_EVENTS - own)), column, problem)
 
 
 def _bad_rows(chunk: Chunk, problems: Mapping[int, str]) -> list[BadRow]:
@@ -115,7 +127,7 @@ def _as_batch(kind: Kind, rows: pa.Table) -> Batch:
         lists = pa.ListArray.from_arrays(np.arange(len(rows) + 1), rows["hashtag"].combine_chunks())
         return Batch("users", pa.table({"user": rows["user"], "hashtags": lists}))
     if kind.name == "posts":
-        rows = rows.rename_columns({"time": "published"})
+        rows = rows.rename_columns(["published" if name == "time" else name for name in rows.column_names])
     if "text" in rows.column_names:
         rows = rows.append_column("hashtags", _hashtags_of(rows["text"].to_pylist()))
     return Batch(kind.name, rows)

@@ -26,6 +26,7 @@ _AUTHOR, _RECORD = pa.field("author", pa.string()), pa.field("record", pa.string
 _EXTRA: dict[str, pa.Schema] = {
     **{link.table: pa.schema([_AUTHOR, _RECORD]) for link in LINKS},
     "undoings": pa.schema(dict.fromkeys(("link", "source", "target", "record"), pa.string())),
+    "not_public": pa.schema({"post": pa.string()}),
 }
 _SHARES = " UNION ALL ".join(f"SELECT source, target, time FROM read_{link.table}" for link in SHARES)
 
@@ -57,13 +58,18 @@ class Spool:
             else:
                 self.db.from_arrow(schema_as_read(table).empty_table()).create(f"parked_{table}")
             self._define(table, f"FROM parked_{table}")
+        if self.count("not_public"):  # a share in any file would bring such a post back
+            self._forget(self._set_of_ids([]), self._set_of("SELECT post FROM read_not_public"))
 
     def count(self, table: str) -> int:
         return len(self.db.view(f"read_{table}"))
 
     def forget(self, users: list[str], posts: list[str]) -> None:
         """Leaves out rows as they were read, so that nothing that followed from them remains either."""
-        erased = {"user": self._set_of_ids(users), "post": self._set_of_ids(posts)}
+        self._forget(self._set_of_ids(users), self._set_of_ids(posts))
+
+    def _forget(self, users: str, posts: str) -> None:
+        erased = {"user": users, "post": posts}
 
         def kept(column: str, kind: str = "user") -> str:
             return f"({column} ISNULL OR {column} NOT IN {erased[kind]})"

@@ -1,12 +1,13 @@
 """What every format is read into: some rows as columns of text, each row with its line."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from simgraph.errors import InvalidInputError
@@ -33,6 +34,26 @@ class Chunk:
     lines: NDArray[np.int64]
     broken: Sequence[BadRow] = ()
     grid: bool = False  # people edit these: blanks around an id, and empty rows, mean nothing
+    short: Collection[int] = ()  # the lines of a text file that have one cell and no separator
+
+    def says(self, sign: str, pattern: str) -> pa.Array:
+        """For each row, whether any column of this sign matches the pattern, in any case."""
+        found = pa.repeat(False, len(self.lines))
+        for i in self.layout.signs.get(sign, ()):
+            cells = pc.utf8_trim_whitespace(self.cells[i])
+            found = pc.or_(found, pc.match_substring_regex(cells, pattern, ignore_case=True).fill_null(False))
+        return found
+
+    def refuse(self, doubtful: pa.Array, column: int, problem: str) -> None:
+        """Refuse the table if any row is `doubtful`."""
+        if (row := pc.index(doubtful, True).as_py()) >= 0:
+            raise self.refusal(row, column, problem)
+
+    def refusal(self, row: int, column: int, problem: str) -> InvalidInputError:
+        return InvalidInputError(f"line {self.lines[row]}: {self.shown(row, column)} {problem}")
+
+    def shown(self, row: int, column: int) -> str:
+        return f"{self.layout.header[column]} {(self.cells[column][row].as_py() or '')[:60]!r}"
 
 
 class Grid:
@@ -42,6 +63,7 @@ class Grid:
         self._format, self._layout, self._width = format_, layout, len(layout.header)
         self._rows: list[list[str]] = []
         self._lines: list[int] = []
+        self._short: set[int] = set()
         self.broken: list[BadRow] = []
 
     def add(self, line: int, row: list[str]) -> None:
@@ -56,7 +78,8 @@ class Grid:
 
     def chunk(self) -> Chunk:
         cells = {i: pa.array([row[i] for row in self._rows], pa.string()) for i in range(self._width)}
-        return Chunk(self._format, self._layout, cells, np.array(self._lines, np.int64), self.broken, True)
+        lines = np.array(self._lines, np.int64)
+        return Chunk(self._format, self._layout, cells, lines, self.broken, True, self._short)
 
 
 def cell_text(value: object) -> str | None:

@@ -27,6 +27,7 @@ from simgraph.sources.formats.chunks import (
 )
 from simgraph.sources.headers import MAX_TITLE_ROWS, Recogniser
 from simgraph.sources.layout import Layout
+from simgraph.sources.notes import A_NOTE
 
 _FORMATS = {"\t": "tsv", ",": "csv", ";": "csv (;)", "|": "csv (|)", " ": "csv (spaces)"}
 _LIKE_AN_ID = re.compile(r"(?!#)(?=\W*\w)\S+")
@@ -146,9 +147,11 @@ class _TextGrid(Grid):
         """Programs write every separator. A line with none is a person's: a bare id, or else a note."""
         alone = row[0].strip() if len(row) == 1 and _takes_one_cell(self._layout) else ""
         if alone and not _LIKE_AN_ID.fullmatch(alone):
-            self.broken.append(BadRow(line, "it reads as a note: if it is an id, add its empty cells", alone))
-        else:
-            super().add(line, row)
+            self.broken.append(BadRow(line, A_NOTE, alone))
+            return
+        if alone:
+            self._short.add(line)
+        super().add(line, row)
 
 
 class _Lines:

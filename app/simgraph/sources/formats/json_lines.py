@@ -16,7 +16,9 @@ from simgraph.sources.formats.chunks import (
     line_too_long,
     texts_of,
 )
+from simgraph.sources.formats.surrogates import REPLACEMENT, mended
 from simgraph.sources.headers import NotATableError, Recogniser
+from simgraph.sources.kinds import ID_FIELDS
 from simgraph.sources.layout import Layout
 
 
@@ -35,15 +37,10 @@ def read_json_lines(text: TextIO, recogniser: Recogniser) -> Iterator[Chunk]:
         names = list(keys)
         layout = recogniser.layout(names)
         records = _without_nesting(records, layout, names, broken)
+        records = _without_mended_ids(records, layout, names, broken)
         cells = {i: texts_of(record.values.get(names[i]) for record in records) for i in layout.used}
         yield Chunk("jsonl", layout, cells, np.array([record.line for record in records], np.int64), broken)
-        recogniser = _held_to(layout, recogniser)
-
-
-def _held_to(layout: Layout, recogniser: Recogniser) -> Recogniser:
-    """New keys may add fields, but change neither the kind nor the columns already in use."""
-    renamed = {**recogniser.hints.renamed, **{name: layout.header[i] for name, i in layout.fields.items()}}
-    return replace(recogniser, hints=replace(recogniser.hints, kind=layout.kind, renamed=renamed))
+        recogniser = replace(recogniser, settled=layout)
 
 
 def _blocks(text: TextIO) -> Iterator[tuple[list[_Record], list[BadRow]]]:
@@ -66,12 +63,28 @@ def _blocks(text: TextIO) -> Iterator[tuple[list[_Record], list[BadRow]]]:
 
 
 def _object_in(line: str) -> dict[str, Any]:
-    value = json.loads(line)
+    value = json.loads(mended(line) if "\\ud" in line or "\\uD" in line else line)
     if not isinstance(value, dict):
         raise ValueError("it has no keys")
-    if "\\ud" in line or "\\uD" in line:
-        json.dumps(value, ensure_ascii=False).encode()  # fails on half a surrogate pair, as storing it would
     return value
+
+
+def _without_mended_ids(
+    records: list[_Record], layout: Layout, names: list[str], broken: list[BadRow]
+) -> list[_Record]:
+    """Set aside the rows whose id was mended, since it could then equal another."""
+    ids, kept = [names[i] for field, i in layout.fields.items() if field in ID_FIELDS], []
+    for record in records:
+        if "\\u" in record.text and any(_was_mended(record, name) for name in ids):
+            broken.append(BadRow(record.line, "an id holds half a surrogate pair", record.text.strip()))
+        else:
+            kept.append(record)
+    return kept
+
+
+def _was_mended(record: _Record, name: str) -> bool:
+    value = record.values.get(name)
+    return isinstance(value, str) and REPLACEMENT in value and value != json.loads(record.text).get(name)
 
 
 def _without_nesting(

@@ -10,10 +10,12 @@ import orjson
 
 from simgraph.errors import InvalidInputError
 from simgraph.sources.formats.chunks import BadRow
+from simgraph.sources.formats.surrogates import mended
 
 # A page of 500 tweets with all its expansions is one line of several million characters.
 MAX_DOCUMENT_LENGTH = 32_000_000
 _LINES_TRIED = 20
+_PAIR_LENGTH = 12  # of a surrogate pair, as JSON spells it
 
 
 def documents_in(text: TextIO, head: str) -> Iterator[tuple[int, Any] | BadRow]:
@@ -32,7 +34,7 @@ def _in_lines(text: TextIO) -> Iterator[tuple[int, Any] | BadRow]:
         if len(line) == MAX_DOCUMENT_LENGTH:
             raise _too_long()
         try:
-            value = orjson.loads(line)
+            value = _parsed(line)
         except orjson.JSONDecodeError as error:
             if not line.isspace():
                 yield BadRow(number, f"not JSON: {error.msg}", line.strip())
@@ -48,7 +50,12 @@ def _in_stream(text: TextIO, path: str) -> Iterator[tuple[int, Any]]:
         nonlocal unfinished
         if (unfinished := unfinished + size) > MAX_DOCUMENT_LENGTH:
             raise _too_long()
-        return text.read(size).encode()
+        parts = [text.read(size)]
+        while "\\" in parts[-1][-_PAIR_LENGTH:]:  # never stop inside a pair
+            parts.append(text.read(_PAIR_LENGTH))
+            if (unfinished := unfinished + _PAIR_LENGTH) > MAX_DOCUMENT_LENGTH:
+                raise _too_long()
+        return mended("".join(parts)).encode()
 
     try:
         # Without use_float, a number of over 4,300 digits crashes the process inside ijson 3.6.
@@ -62,9 +69,16 @@ def _in_stream(text: TextIO, path: str) -> Iterator[tuple[int, Any]]:
         ) from None
 
 
+def _parsed(line: str) -> Any:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError:  # mending every line would take longer than parsing it
+        return orjson.loads(mended(line))
+
+
 def _is_json(line: str) -> bool:
     try:
-        orjson.loads(line)
+        _parsed(line)
     except orjson.JSONDecodeError:
         return False
     return True

@@ -34,7 +34,7 @@ POST_URI = re.compile(rf"at://({_DID})/app\.bsky\.feed\.post/([\w.:~-]{{1,200}})
 
 _TID = re.compile("[2-7a-j][2-7a-z]{12}")
 _TID_DIGITS = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
-_ADULT_LABELS = {"porn", "sexual", "nudity", "graphic-media", "gore"}
+ADULT_LABELS = {"porn", "sexual", "nudity", "graphic-media", "gore"}
 _STILL_PRESENT = {"desynchronized", "throttled"}  # these speak of a relay, not of the account
 
 
@@ -100,7 +100,7 @@ class Translator:
     def _post(self, user: str, time: int, post: str, record: Document) -> Iterator[Event]:
         parent = _post_uri(record["reply"]["parent"]["uri"]) if record.get("reply") else None
         labels = {label["val"] for label in (record.get("labels") or {}).get("values", ())}
-        if (parent and not self.replies) or (labels & _ADULT_LABELS and not self.adult):
+        if (parent and not self.replies) or (labels & ADULT_LABELS and not self.adult):
             yield Event("hide", time, post=post)
         tags = [id_of(tag) for tag in record.get("langs") or () if tag]
         language = next((tag for tag in (*filter(self.wants, tags), *tags)), None)

@@ -31,7 +31,7 @@ def read(status: Document) -> Iterator[Event]:
         id_of(status["id"]),
         lang=optional_id(status.get("language")),
         reply_to=optional_id(status.get("in_reply_to_id")),
-        text=_text_of(status),
+        text=text_of(status),
     )
 
 
@@ -40,7 +40,7 @@ def _is_public(status: Document) -> bool:
     return status["visibility"] == "public" and not status.get("local_only")
 
 
-def _text_of(status: Document) -> str | None:
+def text_of(status: Document) -> str | None:
     content = status.get("content") or ""
     anchors = (tag for tag in _TAG.findall(content) if tag.startswith("<a ") and not _MENTION.search(tag))
     links = [html.unescape(address) for anchor in anchors for address in _ADDRESS.findall(anchor)]

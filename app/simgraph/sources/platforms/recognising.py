@@ -36,8 +36,8 @@ _PLATFORMS = (
         "twitter-v2",
         twitter_v2.read,
         (
-            r'"(__twarc|data|author|public_metrics|referenced_tweets|edit_history_tweet_ids)":[\[{]',
-            '"(__twarc|author_id|username|edit_history_tweet_ids)":',
+            r'"(__twarc|data|author|public_metrics|referenced_(tweet|post)s|edit_history_(tweet|post)_ids)":[\[{]',
+            '"(__twarc|author_id|username|edit_history_(tweet|post)_ids)":',
         ),
     ),
     Platform("events", _own_event, (f'"type":"({_EVENT_TYPES})"', '"(user|post)":')),

@@ -7,7 +7,7 @@ from datetime import datetime
 from simgraph.network.events import Event
 from simgraph.sources.platforms.entries import NOT_PUBLIC, Document, id_of, optional_id, text_with
 
-_NO_LANGUAGE = {"und", "zxx", "qam", "qct", "qht", "qme", "qst"}  # only links, mentions, hashtags, ...
+NO_LANGUAGE = {"und", "zxx", "qam", "qct", "qht", "qme", "qst"}  # only links, mentions, hashtags, ...
 
 
 def read(document: Document) -> Iterator[Event]:
@@ -30,7 +30,7 @@ def text_of(text: str, entities: Document | None) -> str | None:
 
 
 def language_of(tweet: Document) -> str | None:
-    return None if tweet.get("lang") in _NO_LANGUAGE else optional_id(tweet.get("lang"))
+    return None if tweet.get("lang") in NO_LANGUAGE else optional_id(tweet.get("lang"))
 
 
 def _tweet(tweet: Document) -> Iterator[Event]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from simgraph.network.events import Event
 from simgraph.sources.platforms.entries import NOT_PUBLIC, Document, id_of, mention, optional_id, seconds_of
@@ -30,7 +31,7 @@ def read(document: Document) -> Iterator[Event]:
 class _Page:
     def __init__(self, includes: Document) -> None:
         self._users = {user["id"]: user for user in includes.get("users", ())}
-        self._tweets = {tweet["id"]: tweet for tweet in includes.get("tweets", ())}
+        self._tweets = {tweet["id"]: tweet for tweet in _either(includes, "tweets") or ()}
 
     def included(self) -> Iterator[Event]:
         for user in self._users.values():
@@ -57,7 +58,7 @@ class _Page:
         if original:
             yield from self._retweet(id_of(tweet["author_id"]), self._whole(original), time)
             return
-        whole, parent = tweet.get("note_tweet") or tweet, references.get("replied_to")
+        whole, parent = _either(tweet, "note_tweet") or tweet, references.get("replied_to")
         yield Event(
             "post",
             time,
@@ -90,13 +91,19 @@ def _account(account: Document, request: re.Match[str] | None = None) -> Iterato
         yield Event("follow", 0, id_of(follower), target=id_of(followee), dated=False)
 
 
+def _either(document: Document, key: str) -> Any:
+    """The value under Twitter's name or under X's, which says "post" for "tweet"."""
+    return document.get(key) or document.get(key.replace("tweet", "post"))
+
+
 def _references(tweet: Document) -> dict[str, Document]:
-    return {reference["type"]: reference for reference in tweet.get("referenced_tweets") or ()}
+    references = _either(tweet, "referenced_tweets") or ()
+    return {reference["type"].replace("reposted", "retweeted"): reference for reference in references}
 
 
 def _first_id(tweet: Document) -> str:
     """Each edit gets a new id, and all are one post."""
-    return id_of((tweet.get("edit_history_tweet_ids") or [tweet["id"]])[0])
+    return id_of((_either(tweet, "edit_history_tweet_ids") or [tweet["id"]])[0])
 
 
 def _time_in(id_: str) -> int | None:
