@@ -255,6 +255,11 @@ def test_one_word_under_a_table_of_users_is_no_user(read, name):
     assert [row["row"].rstrip(",") for row in result.rejects] == ["Confidential"]
 
 
+def test_units_and_totals_are_no_users(read):
+    result = read({"users.csv": "user,handle,age\n-,-,years\n1,a,30\n2,b,40\nTotal,,70\n"})
+    assert ([row["user"] for row in result["users"]], list(result.reasons)) == (["1", "2"], [2, 5])
+
+
 @pytest.mark.parametrize("text", ["user,handle\n1,a\n2\n", "user,handle\n1,a\nbo,\n", "user\nann\n\nbo\n"])
 def test_a_last_user_needs_no_handle(read, text):
     assert len(read({"users.csv": text})["users"]) == 2

@@ -90,6 +90,7 @@ def test_a_table_of_tweets_is_the_same_in_every_format(read, monkeypatch):
     assert read({"a.jsonl": frame.to_json(orient="records", lines=True)}).tables == expected
     assert read({"a.parquet": frame.to_parquet()}).tables == expected
     assert read({"a.csv": f"{text}\n{text}"}).tables == expected
+    assert read({"a": frame.rename(columns=str.title)}).tables == expected
     for kind in ("posts", "retweets"):
         assert read({"a": frame}, kind=kind).tables == expected
 

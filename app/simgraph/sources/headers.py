@@ -121,9 +121,11 @@ class Recogniser:
         if guess and (self.hints.kind or guess.is_native(names)):
             return guess is _RETWEETS and names_originals and "post" not in self.hints.renamed
         marks = f"{_POSTS.signs['is_retweet']} {_POSTS.signs['reference_type']}".split()
-        if not (names_originals or {"text", "reply_to"} <= match.keys() or set(names).intersection(marks)):
+        has_retweets = names_originals or not set(names).isdisjoint(marks)
+        if not (has_retweets or {"text", "reply_to"} <= match.keys()) or plain(self.title) == "users":
             return False
-        if guess and guess.link not in (None, _RETWEETS.link) and guess in kinds_named_by(self.title):
+        is_named = guess and guess.link and guess in kinds_named_by(self.title)
+        if guess and is_named and not (guess is _RETWEETS and has_retweets):
             raise InvalidInputError(
                 f"the name says {guess.name}, but the columns are those of tweets, where "
                 f"{header[match['author'][0]]!r} is who wrote {header[match['post'][0]]!r}. "

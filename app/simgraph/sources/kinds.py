@@ -20,7 +20,7 @@ _TIME = (
 _TEXT = "fulltext rawcontent | text tweettext content body"
 _REPLY_TO = (
     "replyto replytoid inreplyto inreplytoid inreplytostatusidstr inreplytostatusid inreplytotweetid "
-    "replytostatusid referencedtweetsrepliedtoid totweetid toposturi | parentid"
+    "replytostatusid referencedtweetsrepliedtoid totweetid toposturi"
 )
 _RETWEET_OF = (
     "retweetof retweetedstatusid retweetedstatusidstr retweetedtweetid retweetedid retweetstatusid "
@@ -124,7 +124,7 @@ _POSTS = Kind(
         "time": _TIME,
         "text": f"{_TEXT} | tweet",
         "lang": "lang language | languageguess",
-        "reply_to": _REPLY_TO,
+        "reply_to": f"{_REPLY_TO} | parentid",
         "group": "group groupid",
         "hidden": "hidden",
         "first_seen": "firstseen",

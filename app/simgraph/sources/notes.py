@@ -13,14 +13,14 @@ _NUMBERED = r"^\s*\S*\d\S*\s*$"  # one word with a digit in it, as most ids are
 
 
 def notes_in(chunk: Chunk) -> list[int]:
-    """The last rows that hold only words, if something sets them apart from the users above."""
+    """Find the last rows that hold only words or a total, if they are set apart from the users above."""
     column, first = chunk.layout.fields["user"], max(len(chunk.lines) - _MOST_ROWS, 0)
     ids = [cell.strip() for cell in chunk.cells[column][first:].to_pylist()]
     others = [cells[first:].to_pylist() for i, cells in chunk.cells.items() if i != column]
     users = [
         row
         for row, (id_, *rest) in enumerate(zip(ids, *others, strict=True))
-        if re.match(_NUMBERED, id_) or "".join(rest).strip()
+        if re.match(_NUMBERED, id_) or ("".join(rest).strip() and id_.lower() != "total")
     ]
     start = users[-1] + 1 if users else 0
     above = chunk.cells[column][: first + start]
@@ -30,7 +30,8 @@ def notes_in(chunk: Chunk) -> list[int]:
     notes: list[int] = []
     for row in range(start, len(ids)):
         apart = apart or (not ids[row] and bool(numbered or (users and others)))
-        if ids[row] and (apart or chunk.lines[first + row] in chunk.short):
+        is_total = numbered and ids[row].lower() == "total"
+        if ids[row] and (apart or is_total or chunk.lines[first + row] in chunk.short):
             notes.append(first + row)
         elif ids[row]:
             notes.clear()  # the table goes on

@@ -68,6 +68,7 @@ def _checked_rows(chunk: Chunk, values: Values) -> pa.Table:
     values.reject(repeats_header(chunk), "the header is repeated")
     if layout.kind.name == "users" and chunk.grid:
         values.problems = dict.fromkeys(notes_in(chunk), A_NOTE) | values.problems
+        values.reject(pc.equal(chunk.cells[layout.fields["user"]], "-"), "user is empty")
     columns = {field: values.read(field) for field in layout.fields}
     for field in _never_empty(layout):
         values.reject(columns[field].is_null(), f"{field} is empty")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
 from simgraph.sources import escaping
 from simgraph.sources.formats.chunks import Chunk
-from simgraph.sources.kinds import ID_FIELDS
+from simgraph.sources.kinds import ID_FIELDS, plain
 from simgraph.sources.layout import Layout
 from simgraph.sources.times import THOUSANDS, DoubtfulCellError, TimeReader, refuse_any
 
@@ -208,8 +208,8 @@ def _as_meant(layout: Layout, field: str, cells: pa.Array) -> pa.Array:
 
 def _is_from_rtweet(layout: Layout) -> bool:
     """It puts an x before each id, so that spreadsheets do not round them."""
-    names = set(layout.header)
-    return {"user_id", "screen_name"} <= names and not names.isdisjoint(("status_id", "account_created_at"))
+    names = set(map(plain, layout.header))
+    return {"userid", "screenname"} <= names and not names.isdisjoint(("statusid", "accountcreatedat"))
 
 
 def _check_for_zeroed_digits(ids: pa.Array) -> None:

@@ -75,16 +75,11 @@ def _without_mended_ids(
     """Set aside the rows whose id was mended, since it could then equal another."""
     ids, kept = [names[i] for field, i in layout.fields.items() if field in ID_FIELDS], []
     for record in records:
-        if "\\u" in record.text and any(_was_mended(record, name) for name in ids):
+        if "\\u" in record.text and any(REPLACEMENT in str(record.values.get(name)) for name in ids):
             broken.append(BadRow(record.line, "an id holds half a surrogate pair", record.text.strip()))
         else:
             kept.append(record)
     return kept
-
-
-def _was_mended(record: _Record, name: str) -> bool:
-    value = record.values.get(name)
-    return isinstance(value, str) and REPLACEMENT in value and value != json.loads(record.text).get(name)
 
 
 def _without_nesting(
