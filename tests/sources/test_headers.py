@@ -65,6 +65,7 @@ def test_a_table_is_told_by_its_header_and_name(read, name, header, kind, column
         ("data", "source,target,tweet_id\n1,2,3", "suggest follows, but 'tweet_id'"),
         ("data", "Source,Target,Type,Kind\n1,2,Directed,Mention", "Kind 'Mention' does not belong"),
         ("retweets", "tweet_id,user_id,time,text,parent_id\n1,2,3,Hi,", "or --kind retweets"),
+        ("data", "tweet_id,user_id,time,like_count\n1,2,3,4", "suggest retweets, but 'like_count'"),
         ("favorites", "status_id,user_id,created_at,is_retweet\n1,2,3,0", "'user_id' is who wrote"),
         ("data", "tweet_id,user_id,time,retweet_id\n1,2,3,", "retweet_id '' is not the id of a retweet"),
         ("following_accounts", "Account address,Show boosts\nann@example.org,true", "has no follower"),

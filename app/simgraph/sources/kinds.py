@@ -97,8 +97,9 @@ def _to_post(link: links.Link, file_words: str, telltales: str = "") -> Kind:
     synonyms["time"] = f"retweetedat likedat sharedat | {_TIME}"
     synonyms["author"] = f"{_ORIGINAL_AUTHOR} | {_AUTHOR}"
     extras = {"retweet_id": "retweetid"} if link is links.RETWEETS else {}
+    strangers = "lang conversationid retweetcount likecount favoritecount replycount isquote isreply"
     required = ("user", "post", "time")
-    return Kind(link.table, synonyms, required, file_words, telltales, link, extras, _POST_SIGNS)
+    return Kind(link.table, synonyms, required, file_words, telltales, link, extras, _POST_SIGNS, strangers)
 
 
 _OF_POSTS = f"{_POST} {_TEXT} {_RETWEET_OF} tweet isretweet"

@@ -31,7 +31,8 @@ def match_columns(
 
 def _ranks(synonyms: str, names: Sequence[str]) -> dict[int, int]:
     """The rank of each column that bears one of these names, best first."""
-    present, ranks = set(names).intersection(synonyms.split()) - {"|"}, {}
+    present = set(names).intersection(synonyms.split())
+    ranks: dict[int, int] = {}
     for rank, equals in enumerate(synonyms.split("|")):
         for name in filter(present.__contains__, equals.split()):
             # Beside `user_id`, `user` is a handle. Beside `id_str`, `id` may be rounded.

@@ -24,7 +24,7 @@ def notes_in(chunk: Chunk) -> list[int]:
     ]
     start = users[-1] + 1 if users else 0
     above = chunk.cells[column][: first + start]
-    numbered = users and pc.all(pc.match_substring_regex(above, rf"{_NUMBERED}|^\s*$")).as_py()
+    numbered = users and pc.all(pc.match_substring_regex(above, rf"{_NUMBERED}|^\W*$")).as_py()
     # An export ends in this way when its last users have no handle.
     apart = numbered and (chunk.format == "xlsx" or not chunk.layout.native)
     notes: list[int] = []
