@@ -21,7 +21,9 @@ def make_server():
     def make(home, **options):
         bolt, http = choose_ports()
         defaults = {"heap_mb": 512, "page_cache_mb": 64, "bolt_port": bolt, "http_port": http}
-        servers.append(LocalServer(home, LocalOptions(**defaults | options), bare_driver.answers))
+        servers.append(
+            LocalServer(home, LocalOptions(is_brief=True, **defaults | options), bare_driver.answers)
+        )
         return servers[-1]
 
     yield make

@@ -1,7 +1,6 @@
 """Import, backup, restore and reset on real servers."""
 
 import csv
-import os
 import random
 import tarfile
 from types import SimpleNamespace
@@ -9,9 +8,11 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from localdb.dumps import unpacked
 from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
 from simgraph.localdb import backups, startup
 from simgraph.localdb.layout import Layout
+from simgraph.service.backups import back_up
 
 PIECES = ["\n", "\r\n", "\r", '"', '""', ",", "\\", "a", "é😀", " ", "\t", ";", '1,"x"\n', "\0", "NA"]
 POSTS = "MATCH (:User {id: '007'})-[:POSTED]->(post:Post) RETURN post.text ORDER BY post.number"
@@ -21,6 +22,11 @@ def write_csv(file, rows):
     with file.open("w", newline="", encoding="utf-8") as output:
         csv.writer(output, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return file
+
+
+def restore(server, file):
+    with server.restoring(file):
+        pass
 
 
 def fingerprint(home):
@@ -57,7 +63,7 @@ def backup(site, query):
     process = psutil.Process(site.server.status().pid)
     process.kill()
     process.wait()
-    site.server.backup(file := site.home / "my backup")
+    back_up(site.server, file := site.home / "my backup")
     assert not site.server.running()
     return file
 
@@ -76,24 +82,12 @@ def test_a_failed_import_names_its_cause_and_leaves_nothing(site, tmp_path):
     assert not list(Layout(site.home / "neo4j").staging.glob("*/"))
 
 
-def test_a_backup_pauses_a_running_server_which_keeps_its_address(site, query, tmp_path, notes):
-    credentials, pid = site.server.start(), site.server.status().pid
-    site.server.backup(tmp_path / "backup")
-    assert site.server.status().pid not in (pid, None)
-    assert query(credentials, POSTS) == site.rows
-    assert "Pausing Neo4j." in notes
-    assert [file.name for file in tmp_path.iterdir()] == ["backup"]
-    assert os.name != "posix" or (tmp_path / "backup").stat().st_mode & 0o777 == 0o600
-
-
 @pytest.mark.parametrize(("name", "message"), [("taken", "already exists"), ("no/where", "does not exist")])
-def test_a_bad_backup_name_is_refused_before_the_pause(site, tmp_path, name, message):
+def test_a_bad_backup_name_is_refused(site, tmp_path, name, message):
     (tmp_path / "taken").write_text("precious")
-    pid = site.server.status().pid
     with pytest.raises(InvalidInputError, match=message):
-        site.server.backup(tmp_path / name)
+        back_up(site.server, tmp_path / name)
     assert (tmp_path / "taken").read_text() == "precious"
-    assert site.server.status().pid == pid
 
 
 def test_a_failed_backup_leaves_no_file(tmp_path):
@@ -102,8 +96,15 @@ def test_a_failed_backup_leaves_no_file(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def with_one_bit_flipped(good):
+    """The first from the middle on that changes the content: a packed stream has bits that do not."""
+    content, places = unpacked(good), range(len(good) // 2, len(good))
+    flipped = (good[:place] + bytes([good[place] ^ 1]) + good[place + 1 :] for place in places)
+    return next(each for each in flipped if unpacked(each) != content)
+
+
 DAMAGE = {
-    "one bit": lambda good: good[:2000] + bytes([good[2000] ^ 1]) + good[2001:],
+    "one bit": with_one_bit_flipped,
     "cut short": lambda good: good[: len(good) // 2],
     "empty": lambda good: b"",
 }
@@ -114,13 +115,13 @@ def test_a_damaged_backup_replaces_nothing(site, backup, tmp_path, damage):
     (file := tmp_path / "damaged").write_bytes(DAMAGE[damage](backup.read_bytes()))
     before = fingerprint(site.home)
     with pytest.raises(InvalidInputError, match="damaged or is not a backup"):
-        site.server.restore(file)
+        restore(site.server, file)
     assert fingerprint(site.home) == before
 
 
 def test_a_backup_taken_after_a_crash_restores_into_a_fresh_home(site, backup, make_server, query, tmp_path):
     server = make_server(tmp_path / "fresh")
-    server.restore(backup)
+    restore(server, backup)
     assert not server.running()
     assert query(server.start(), POSTS) == site.rows
     assert query(server.start(), "MATCH (n:Late) RETURN count(n)") == [[1]]
@@ -138,7 +139,7 @@ def test_a_backup_replaces_a_database_that_no_longer_opens(site, backup, monkeyp
         site.server.start()
     assert not site.server.running()
 
-    site.server.restore(backup)
+    restore(site.server, backup)
     assert store.read_bytes() != b"\xff" * 8192
 
 
@@ -150,5 +151,5 @@ def test_an_intact_dump_of_a_store_that_does_not_open_replaces_nothing(site, tmp
             archive.add(metadata, metadata.name)
     before = fingerprint(site.home)
     with pytest.raises(InvalidInputError, match="database check failed"):
-        site.server.restore(foreign)
+        restore(site.server, foreign)
     assert fingerprint(site.home) == before

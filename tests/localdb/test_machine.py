@@ -1,14 +1,21 @@
-"""Memory, ports, locks and health checks: nothing here starts a server."""
+"""Memory, ports, locks, processes and health checks: nothing here starts a server."""
 
 import os
 import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
+from served import eventually
+from simgraph import progress
 from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
+from simgraph.localdb import process
 from simgraph.localdb.files import write_private
 from simgraph.localdb.layout import Layout
 from simgraph.localdb.memory import Memory, plan_memory
@@ -16,6 +23,7 @@ from simgraph.localdb.options import LocalOptions
 from simgraph.localdb.ports import Ports, choose_ports
 from simgraph.localdb.run import Run
 from simgraph.machine import machine_memory_mb
+from simgraph.service.backups import back_up
 
 
 @pytest.mark.parametrize(
@@ -48,7 +56,8 @@ def test_a_containers_limit_counts(tmp_path, membership, limits):
 
 
 def test_each_port_is_the_first_free_wish():
-    first, second = choose_ports(), choose_ports()
+    # Below those that the system hands out, which any other program could be given meanwhile.
+    first, second = (choose_ports(*(Ports(p, p) for p in range(low, low + 100))) for low in (21_000, 21_100))
     assert choose_ports(first, second) == first
     with socket.create_server(("127.0.0.1", first.bolt)):
         assert choose_ports(first, second) == Ports(second.bolt, first.http)
@@ -63,12 +72,40 @@ def test_a_damaged_record_counts_as_none(tmp_path, content):
 
 def test_the_lock_is_reentrant_and_keeps_other_threads_out(make_server, tmp_path):
     server, same_home = make_server(tmp_path), make_server(tmp_path)
+    is_waiting = threading.Event()
+
+    def stop():
+        with progress.reporting_to(SimpleNamespace(task=lambda *_: nullcontext(is_waiting.set()))):
+            return server.stop()
+
     with ThreadPoolExecutor() as pool:
         with server.exclusive(), same_home.exclusive():
-            stopping = pool.submit(server.stop)
-            with pytest.raises(TimeoutError):
-                stopping.result(timeout=0.3)
+            stopping = pool.submit(stop)
+            eventually(lambda: is_waiting.is_set() or stopping.done())
+            assert not stopping.done()
         assert stopping.result() is False
+
+
+START_TETHERED = """
+import sys
+from pathlib import Path
+from simgraph.localdb import process
+from simgraph.localdb.layout import Layout
+
+sleeper = [sys.executable, "-c", "import time; time.sleep(600)"]
+print(process.spawn(sleeper, Layout(Path(sys.argv[1])), is_tethered=True).pid, flush=True)
+input()
+"""
+
+
+def test_a_tethered_process_dies_with_the_command_that_started_it(tmp_path):
+    Layout(tmp_path).log.parent.mkdir()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", START_TETHERED, tmp_path], **pipes) as command:
+        tethered = psutil.Process(int(command.stdout.readline()))
+        assert process.is_alive(tethered)
+        command.kill()
+    assert eventually(lambda: not process.is_alive(tethered))
 
 
 def test_looking_at_an_empty_home_writes_and_downloads_nothing(make_server, tmp_path):
@@ -78,7 +115,7 @@ def test_looking_at_an_empty_home_writes_and_downloads_nothing(make_server, tmp_
     with pytest.raises(UnavailableError, match="simadmin db start"):
         server.credentials()
     with pytest.raises(InvalidInputError, match="no database"):
-        server.backup(tmp_path / "backup")
+        back_up(server, tmp_path / "backup")
     assert not list(tmp_path.iterdir())
 
 

@@ -151,7 +151,9 @@ def test_a_lost_password_and_a_port_lost_in_a_race_cost_no_data(site, query, mon
 
     assert new.password != old.password
     assert query(new, "MATCH (n:Kept) RETURN count(n)") == [[1]]
-    assert sum("simadmin db stop" in note for note in notes) == 2
+    starts = [note for note in notes if "simadmin db stop" in note]
+    assert f":{site.taken_port}." in starts[0]
+    assert f"{new.uri}." in starts[-1]
 
 
 @posix_only

@@ -12,10 +12,12 @@ from types import SimpleNamespace
 
 import pytest
 
+import bare_driver
 from releases.fronts import READERS, Fronts, routes
 from served import event
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/expected.json.xz"))
+FORMAT_AND_POSTS = "MATCH (state:SimGraphState) RETURN size(state.migrations), COUNT { (:Post) }"
 
 
 def differences(then, now, place=""):
@@ -46,13 +48,26 @@ def opened(request, release, tmp_path_factory):
                 archive.extractall(fronts.home, filter="data")
         else:
             fronts.simadmin("db", "restore", release.folder / "backup.dump", "--yes")
-        graph, commands = fronts.graph(), fronts.commands()
+        migration = fronts.simadmin("migrate")
         export = fronts.export(fronts.home / "export")
+        found = {"graph": fronts.graph(), "commands": fronts.commands(), "export": export}
         with fronts.serving() as server:
-            yield SimpleNamespace(fronts=fronts, graph=graph, commands=commands, export=export, server=server)
+            yield SimpleNamespace(fronts=fronts, server=server, migration=migration, **found)
     finally:
         fronts.simadmin("db", "stop")
         shutil.rmtree(fronts.home)
+
+
+def test_a_migration_leaves_a_backup_in_the_former_format_and_a_restore_none(release, opened, tmp_path):
+    applied, found = len(opened.migration["applied"]), []
+    for file in opened.fronts.home.glob("neo4j/backups/*"):
+        with Fronts(tmp_path).python() as recommender, recommender.home.server.restoring(file):
+            try:  # as the former release would, with no migration
+                found += bare_driver.query(recommender.home.server.start(), FORMAT_AND_POSTS)
+            finally:
+                recommender.home.server.stop()
+    former = [opened.migration["format"] - applied, release.commands["status"]["posts"]]
+    assert found == ([former] if applied else [])
 
 
 def test_the_graph_has_every_node_relationship_and_property(release, opened):

@@ -58,9 +58,11 @@ def backup(
     home: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Write the database to a file. This pauses it."""
+    """Write the database to a file, without what was erased. Writes go on meanwhile."""
+    from simgraph.service.backups import back_up
+
     with opened(home) as network:
-        network.server.backup(file)
+        back_up(network.server, file)
         print_result({"file": str(file), "bytes": file.stat().st_size}, json)
 
 

@@ -25,16 +25,13 @@ class AdminError(SimGraphError):
     """Its message is neo4j-admin's own account of the failure."""
 
 
-class NeedsRecoveryError(AdminError):
-    """The server was killed, and has not run since."""
-
-
 @dataclass(frozen=True)
 class Admin:
     distribution: Distribution
     memory: Memory
     side: Layout
     """The tool's own home. Everything but `dump` works on the database in it."""
+    is_brief: bool
 
     def import_csv(self, nodes: CsvGroups, relationships: CsvGroups) -> None:
         node_files, relationship_files = self._stage(nodes, "n"), self._stage(relationships, "r")
@@ -50,6 +47,18 @@ class Admin:
             "--multiline-fields=true",
             *(f"--nodes={label}={files}" for label, files in node_files.items()),
             *(f"--relationships={kind}={files}" for kind, files in relationship_files.items()),
+        )
+
+    def import_with_ids(self, nodes: Path, relationships: Sequence[Path]) -> None:
+        """Takes the nodes' ids, which must rise, as their internal ones. Each file has a header."""
+        tables = self._stage({str(number): [file] for number, file in enumerate(relationships)}, "r")
+        self._run(
+            "import",
+            "full",
+            DATABASE,
+            "--id-type=actual",
+            f"--nodes={self._stage({'all': [nodes]}, 'n')['all']}",
+            *(f"--relationships={table}" for table in tables.values()),
         )
 
     def dump(self, source: Layout, folder: Path) -> None:
@@ -76,7 +85,9 @@ class Admin:
 
     def _run(self, *arguments: str, home: Layout | None = None, stdin: IO[bytes] | None = None) -> None:
         write_settings(self.side, STORAGE)
-        jvm = java.command(self.distribution, self.memory.heap_mb, "-XX:+UseParallelGC")
+        jvm = java.command(
+            self.distribution, self.memory.heap_mb, "-XX:+UseParallelGC", is_brief=self.is_brief
+        )
         folders = {"NEO4J_HOME": str((home or self.side).root), "NEO4J_CONF": str(self.side.conf)}
         transcript = self.side.root / "admin.log"
         with transcript.open("wb") as log:
@@ -90,6 +101,5 @@ class Admin:
                 check=False,
             )
         if finished.returncode:
-            output = logs.tail(transcript)
-            kind = NeedsRecoveryError if "Active logical log detected" in output else AdminError
-            raise kind(f"neo4j-admin database {arguments[0]} failed: {logs.cause(output)}")
+            cause = logs.cause(logs.tail(transcript))
+            raise AdminError(f"neo4j-admin database {arguments[0]} failed: {cause}")

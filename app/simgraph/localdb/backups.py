@@ -8,6 +8,7 @@ from pathlib import Path
 
 from simgraph.errors import InvalidInputError, SimGraphError
 from simgraph.localdb.admin import DUMP, Admin, AdminError
+from simgraph.localdb.files import explaining_file_errors
 
 
 @contextmanager
@@ -17,7 +18,10 @@ def writing(file: Path) -> Iterator[Path]:
         raise InvalidInputError(f"{file} already exists. Choose another name, or delete it first.")
     if not file.parent.is_dir():
         raise InvalidInputError(f"The folder {file.parent} does not exist. Create it, or choose another.")
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=f"{file.name}.", suffix=".partial") as folder:
+    with (
+        explaining_file_errors(file),
+        tempfile.TemporaryDirectory(dir=file.parent, prefix=f"{file.name}.", suffix=".partial") as folder,
+    ):
         try:
             yield Path(folder)
         except AdminError as error:

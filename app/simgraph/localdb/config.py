@@ -42,13 +42,22 @@ _PRIVACY = {
         f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: {_LOCAL_ORIGINS}"
     ),
 }
+_SCRATCH = {
+    "server.http.enabled": "false",
+    # A dump includes the log.
+    "db.tx_log.rotation.retention_policy": "keep_none",
+    "db.tx_log.rotation.size": "1M",
+}
 
 
-def configure_server(layout: Layout, distribution: Distribution, ports: Ports, memory: Memory) -> None:
+def configure_server(
+    layout: Layout, distribution: Distribution, ports: Ports, memory: Memory, *, is_scratch: bool
+) -> None:
     for name in ("import", "logs", "plugins", "run", "web"):
         (layout.root / name).mkdir(exist_ok=True)
-    _offer_procedures(layout, distribution)
-    install_browser(layout, distribution)
+    if not is_scratch:
+        _offer_procedures(layout, distribution)
+        install_browser(layout, distribution)
     this_run = {
         "server.bolt.listen_address": f"{LOOPBACK}:{ports.bolt}",
         "server.bolt.advertised_address": f"{LOOPBACK}:{ports.bolt}",
@@ -57,7 +66,7 @@ def configure_server(layout: Layout, distribution: Distribution, ports: Ports, m
         "server.memory.pagecache.size": f"{memory.page_cache_mb}m",
         "browser.post_connect_cmd": greeting(f"http://{LOOPBACK}:{ports.http}"),
     }
-    write_settings(layout, STORAGE | _SERVING | _PRIVACY | this_run)
+    write_settings(layout, STORAGE | _SERVING | _PRIVACY | this_run | (_SCRATCH if is_scratch else {}))
 
 
 def write_settings(layout: Layout, settings: dict[str, str]) -> None:

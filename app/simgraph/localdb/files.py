@@ -23,11 +23,11 @@ def explaining_file_errors(
         raise SimGraphError(f"Cannot use {error.filename or path}: {error.strerror}. {next_step}") from error
 
 
-def require_room(folder: Path) -> None:
-    """Neo4j must write in order to start, so a full disk is no time to start or to pause it."""
-    if (free_mb := shutil.disk_usage(folder).free >> 20) < _LEAST_FREE_MB:
+def require_room(folder: Path, more_mb: int = 0) -> None:
+    """Neo4j must write in order to start or to go on, so no work may begin that would fill its disk."""
+    if (free_mb := shutil.disk_usage(folder).free >> 20) < (needed_mb := _LEAST_FREE_MB + more_mb):
         raise UnavailableError(
-            f"The disk of {folder} is full: {free_mb} MB are free, and Neo4j needs {_LEAST_FREE_MB}. "
+            f"The disk of {folder} is full: {free_mb} MB are free, and Neo4j needs {needed_mb}. "
             "Make room. Nothing committed is lost."
         )
 

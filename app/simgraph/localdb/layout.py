@@ -47,6 +47,11 @@ class Layout:
         return self.root / "staging"
 
     @property
+    def backups(self) -> Path:
+        """Holds the backups that were taken before migrations."""
+        return self.root / "backups"
+
+    @property
     def incoming(self) -> "Layout":
         """Holds a complete database from the moment that it is chosen until it has replaced the old one."""
         return Layout(self.root / "incoming")

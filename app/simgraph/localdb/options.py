@@ -26,6 +26,8 @@ class LocalOptions:
     """Whether the command that starts the server also stops it."""
     is_brief: bool = False
     """Whether it will do too little work to repay Java's optimising compiler, a third of its first minute."""
+    is_scratch: bool = False
+    """Whether it serves only the command that starts it, with no GDS or Browser, and dies with it."""
 
 
 @dataclass(frozen=True)

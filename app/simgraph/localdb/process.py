@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import psutil
 
@@ -26,11 +26,19 @@ kernel.FreeConsole()
 sent = kernel.AttachConsole(int(sys.argv[1])) and kernel.SetConsoleCtrlHandler(None, True)
 sys.exit(0 if sent and kernel.GenerateConsoleCtrlEvent(0, 0) else 1)
 """
+# Its input ends when the command that started it dies, however that comes about.
+_TETHER = """
+import contextlib, sys, psutil
+with contextlib.suppress(psutil.Error):
+    server = psutil.Process(int(sys.argv[1]))
+    sys.stdin.read()
+    server.kill()
+"""
 _OWN_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
-def spawn(jvm: list[str], layout: Layout) -> psutil.Process:
-    """Starts the server apart from this terminal, so that it outlives the command and its Ctrl-C."""
+def spawn(jvm: list[str], layout: Layout, *, is_tethered: bool) -> psutil.Process:
+    """Starts the server apart from this terminal. Unless tethered, it outlives the command and its Ctrl-C."""
     if layout.log.exists():
         layout.log.replace(layout.log.with_suffix(".previous.log"))
     with layout.log.open("wb") as log:
@@ -45,7 +53,13 @@ def spawn(jvm: list[str], layout: Layout) -> psutil.Process:
             creationflags=_OWN_CONSOLE,
         )
     process = psutil.Process(child.pid)
-    threading.Thread(target=child.wait, name="reap-neo4j", daemon=True).start()
+    tether = _tether(child.pid) if is_tethered else nullcontext()
+
+    def reap() -> None:
+        with tether:
+            child.wait()
+
+    threading.Thread(target=reap, name="reap-neo4j", daemon=True).start()
     return process
 
 
@@ -89,6 +103,13 @@ def end(process: psutil.Process) -> None:
         raise SimGraphError(
             f"Another user started Neo4j (process {process.pid}). Stop it as that user."
         ) from None
+
+
+def _tether(pid: int) -> "subprocess.Popen[bytes]":
+    command = [sys.executable, "-P", "-c", _TETHER, str(pid)]
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, start_new_session=True, creationflags=_OWN_CONSOLE
+    )
 
 
 def _arguments(layout: Layout) -> list[str]:

@@ -1,14 +1,15 @@
 """A home's own Neo4j."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from simgraph import progress
 from simgraph.errors import InvalidInputError
 from simgraph.localdb import backups, health, process, staging
-from simgraph.localdb.admin import Admin, CsvGroups, NeedsRecoveryError
+from simgraph.localdb.admin import Admin, CsvGroups
 from simgraph.localdb.files import explaining_file_errors, locked, require_room
 from simgraph.localdb.health import Check, Status
 from simgraph.localdb.jars import Distribution, pinned_jars
@@ -16,11 +17,15 @@ from simgraph.localdb.layout import Layout
 from simgraph.localdb.memory import plan_memory
 from simgraph.localdb.options import Credentials, LocalOptions
 from simgraph.localdb.run import saved_credentials
+from simgraph.localdb.snapshot import snapshot_bytes, take_snapshot
 from simgraph.localdb.staging import PreparedDatabase
 from simgraph.localdb.startup import Probe, Startup
 from simgraph.machine import machine_memory_mb
 
 __all__ = ["Check", "Credentials", "LocalOptions", "LocalServer", "PreparedDatabase", "Status"]
+
+_SCRATCH_HEAP_MB, _SCRATCH_PAGE_CACHE_MB = 512, 256
+_BRIEF_COPY_MB = 100
 
 
 class LocalServer:
@@ -95,32 +100,48 @@ class LocalServer:
             staging.settle(self._layout)
             staging.discard(self._layout, self._layout.data)
 
-    def backup(self, file: Path) -> None:
-        """Pauses the server while it writes the database to a new file."""
+    def backup_folder(self) -> Path:
+        """Makes the folder for the backups that precede migrations."""
+        with self._changing():
+            self._layout.backups.mkdir(exist_ok=True)
+        return self._layout.backups
+
+    @contextmanager
+    def snapshot(self) -> Iterator[tuple["ScratchServer", Path]]:
+        """Yields a stopped server with a copy of the database, and an empty folder. Pauses nothing."""
         if not self.has_data():
             raise InvalidInputError(
                 f"There is no database in {self._layout.root} yet. Import some data first."
             )
-        with self._changing(), self._admin() as admin, ExitStack() as pause, backups.writing(file) as folder:
-            require_room(self._layout.root)
-            pause.enter_context(self._paused())  # ends last: a failed restart must not cost the backup
-            with progress.task("Writing the backup"):
-                try:
-                    admin.dump(self._layout, folder)
-                except NeedsRecoveryError:
-                    self._ensure_running()
-                    self._end()
-                    admin.dump(self._layout, folder)
+        with explaining_file_errors(self._layout.root), ExitStack() as held:
+            with self.exclusive():
+                if not self.running():
+                    staging.settle(self._layout)
+                staging.sweep(self._layout)
+                size_mb = snapshot_bytes(self._layout) >> 20
+                require_room(self._layout.root, 3 * size_mb)  # the copy, its indexes, and its rows as files
+                side = held.enter_context(staging.side_folder(self._layout))
+                scratch = ScratchServer(side.root, self._scratch_options(size_mb), self._answers)
+                take_snapshot(self._layout, scratch._layout)
+            held.callback(scratch.stop)
+            (folder := side.root / "rows").mkdir()
+            yield scratch, folder
 
-    def restore(self, file: Path) -> None:
-        """Replaces the database once the backup has loaded beside it, and restarts a running server."""
+    @contextmanager
+    def restoring(self, file: Path) -> Iterator[None]:
+        """Replaces the database once the backup has loaded beside it, and restarts a running server.
+
+        The block runs after that, and before any other command can start.
+        """
         if not file.is_file():
             raise InvalidInputError(f"{file} is not a file. Give one that `simadmin db backup` wrote.")
         with explaining_file_errors(self._layout.root), self._admin() as admin:
             with progress.task("Loading the backup"):
                 backups.load(file, admin)
-            with self._changing(), self._paused():
-                staging.swap_in(self._layout, PreparedDatabase(admin.side))
+            with self.exclusive():
+                with self._paused():
+                    staging.swap_in(self._layout, PreparedDatabase(admin.side))
+                yield
 
     @contextmanager
     def prepare_import(self, nodes: CsvGroups, relationships: CsvGroups) -> Iterator[PreparedDatabase]:
@@ -144,6 +165,18 @@ class LocalServer:
     @cached_property
     def _distribution(self) -> Distribution:
         return Distribution(self._options.cache_dir, pinned_jars())
+
+    def _scratch_options(self, size_mb: int) -> LocalOptions:
+        memory = plan_memory(self._options, machine_memory_mb())
+        return replace(
+            self._options,
+            heap_mb=min(memory.heap_mb, _SCRATCH_HEAP_MB),
+            page_cache_mb=min(memory.page_cache_mb, _SCRATCH_PAGE_CACHE_MB),
+            bolt_port=0,
+            http_port=0,
+            is_brief=size_mb < _BRIEF_COPY_MB,
+            is_scratch=True,
+        )
 
     def _create_root(self) -> None:
         self._layout.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -181,4 +214,22 @@ class LocalServer:
         self._distribution.install(self._options.mirror)
         self._create_root()
         with staging.side_folder(self._layout) as side:
-            yield Admin(self._distribution, memory, side)
+            yield Admin(self._distribution, memory, side, self._options.is_brief)
+
+
+class ScratchServer(LocalServer):
+    """Serves a snapshot to the command that took it."""
+
+    def rebuild(self, nodes: Path, relationships: Sequence[Path]) -> None:
+        """Stops the server, and replaces its database by one that the importer makes from these tables."""
+        self.stop()
+        staging.discard(self._layout, *self._layout.database_folders())
+        with self._admin() as admin, progress.task("Building a new store"):
+            admin.import_with_ids(nodes, relationships)
+            self.adopt(PreparedDatabase(admin.side))
+
+    def dump(self, folder: Path) -> None:
+        """Stops the server, and writes its database to the folder."""
+        self.stop()
+        with self._admin() as admin, progress.task("Writing the backup"):
+            admin.dump(self._layout, folder)

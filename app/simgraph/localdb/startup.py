@@ -77,15 +77,16 @@ class Startup:
 
     def _try(self, run: Run) -> bool:
         """False when another program took a port between its choice and its use."""
-        configure_server(self.layout, self.distribution, run.ports, run.memory)
+        is_scratch = self.options.is_scratch
+        configure_server(self.layout, self.distribution, run.ports, run.memory, is_scratch=is_scratch)
         run.save(self.layout)
-        until = "" if self.options.is_temporary else " It keeps running until `simadmin db stop`."
-        progress.note(f"Starting Neo4j at {run.uri}.{until}")
-        compilers = ["-XX:TieredStopAtLevel=1"] if self.options.is_brief else []
+        if not is_scratch:
+            until = "" if self.options.is_temporary else " It keeps running until `simadmin db stop`."
+            progress.note(f"Starting Neo4j at {run.uri}.{until}")
         # An idle server gives back the heap that an import or a rebuild made it take.
         collector = "-XX:+UseG1GC", "-XX:G1PeriodicGCInterval=60000"
-        jvm = java.command(self.distribution, run.memory.heap_mb, *collector, *compilers)
-        server = process.spawn(jvm, self.layout)
+        jvm = java.command(self.distribution, run.memory.heap_mb, *collector, is_brief=self.options.is_brief)
+        server = process.spawn(jvm, self.layout, is_tethered=is_scratch)
         listens = self._listens(server, run)
         if listens and self._serves(server):
             return True

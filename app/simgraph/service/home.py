@@ -7,8 +7,9 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from simgraph.errors import InvalidInputError
-from simgraph.localdb.options import Credentials, LocalOptions, default_cache_dir
+from simgraph.localdb.options import LocalOptions, default_cache_dir
 from simgraph.localdb.server import LocalServer
+from simgraph.service.connecting import answers, has_halted, local_database
 from simgraph.service.settings import Settings
 
 if TYPE_CHECKING:
@@ -50,16 +51,14 @@ class Home:
             is_temporary=self._is_temporary,
             is_brief=self._is_brief,
         )
-        return LocalServer(settings.home, options, _answers, _has_halted)
+        return LocalServer(settings.home, options, answers, has_halted)
 
     @cached_property
     def database(self) -> "Database":
         """Started if it is the home's own, and migrated."""
-        from simgraph.store.migrations import migrate
-
         database = self.connect(start=True)
         try:
-            self.migrated = migrate(database)
+            self.migrated = self._migrate(database)
         except BaseException:
             database.close()
             raise
@@ -71,7 +70,7 @@ class Home:
 
         settings = self.settings
         if settings.neo4j_uri is None:
-            return _local_database(self.server.start() if start else self.server.credentials())
+            return local_database(self.server.start() if start else self.server.credentials())
         password = settings.neo4j_password.get_secret_value()
         return Database(
             Address(settings.neo4j_uri, settings.neo4j_username, password, settings.neo4j_database)
@@ -83,10 +82,8 @@ class Home:
 
     def reconnect(self) -> None:
         """After an outage, from which the database may be back emptied or on another port. Starts nothing."""
-        from simgraph.store.migrations import migrate
-
         with closing(self.connect(start=False)) as trial:
-            migrate(trial)
+            self._migrate(trial)
         if trial.address != self.database.address:
             self.attach()
 
@@ -100,18 +97,15 @@ class Home:
 
         return read_state(self.database).now(time.time())
 
+    def _migrate(self, database: "Database") -> list[str]:
+        """Applies the pending migrations, after a backup if they would change the home's own data."""
+        from simgraph.store import migrations
 
-def _local_database(credentials: Credentials) -> "Database":
-    from simgraph.store.database import Address, Database
+        if not (self.is_local and migrations.are_pending(database)):
+            return migrations.migrate(database)
+        with self.server.exclusive():  # another command may be backing up, importing or restoring it
+            if migrations.would_change_data(database):
+                from simgraph.service.backups import back_up_before_migrating
 
-    return Database(Address(credentials.uri, credentials.username, credentials.password, "neo4j"))
-
-
-def _answers(credentials: Credentials) -> bool:
-    with closing(_local_database(credentials)) as database:
-        return database.answers()
-
-
-def _has_halted(credentials: Credentials) -> bool:
-    with closing(_local_database(credentials)) as database:
-        return database.has_halted()
+                back_up_before_migrating(self.server, database)
+            return migrations.migrate(database)

@@ -1,10 +1,12 @@
 """The use cases that replace or reveal a home's own database."""
 
 import uuid
+from contextlib import closing
 from pathlib import Path
 
 from simgraph.service.home import Home
 from simgraph.store import log
+from simgraph.store.migrations import migrate
 
 
 def credentials(home: Home) -> dict[str, str | None]:
@@ -21,6 +23,8 @@ def credentials(home: Home) -> dict[str, str | None]:
 
 def restore(home: Home, file: Path) -> None:
     home.disconnect()
-    home.server.restore(file)
-    # The backup's log has numbers that running servers have already seen.
-    log.announce(home.database, "reload", epoch=str(uuid.uuid4()))
+    # Migrated here and under the lock, so that no one takes a backup of what has just come from one.
+    with home.server.restoring(file), closing(home.connect(start=True)) as database:
+        migrate(database)
+        # The backup's log has numbers that running servers have already seen.
+        log.announce(database, "reload", epoch=str(uuid.uuid4()))

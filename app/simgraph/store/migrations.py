@@ -29,6 +29,16 @@ def migrate(database: Database) -> list[str]:
     return [file.stem for file in files[len(applied) :]]
 
 
+def are_pending(database: Database) -> bool:
+    return len(applied_migrations(database)) < len(migration_files())
+
+
+def would_change_data(database: Database) -> bool:
+    """Whether an earlier release's data awaits a migration. A new or bulk-imported database has had none."""
+    is_outdated = 0 < len(applied_migrations(database)) < len(migration_files())
+    return is_outdated and bool(database.one("state/contents")["is_in_use"])
+
+
 def applied_migrations(database: Database) -> list[str]:
     """Their checksums. Refuses a database that is someone else's, or from a newer release."""
     files, applied = migration_files(), _applied(database)

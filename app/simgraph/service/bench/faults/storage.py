@@ -3,6 +3,8 @@
 import uuid
 from pathlib import Path
 
+import psutil
+
 from simgraph.service.bench.faults.commands import new_retweets
 from simgraph.service.bench.faults.crowd import Crowd
 from simgraph.service.bench.faults.disk import small_disk
@@ -13,6 +15,7 @@ from simgraph.service.bench.load import simadmin
 from simgraph.service.loading import load_network
 
 _NO_ROOM = "is full|No space left"
+_DAMAGED_BYTES = 64  # a packed stream has single bytes on which its content does not depend
 
 
 def restore_backup(trial: Trial) -> None:
@@ -37,7 +40,8 @@ def restore_backup(trial: Trial) -> None:
 def kill_backup(trial: Trial) -> None:
     site, file = trial.site, _new_file(trial.site)
     with trial.under_load():
-        site.kill(site.launch("db", "backup", file), once=lambda: not site.home.server.running(), within=1.5)
+        command = site.launch("db", "backup", file)
+        site.kill(command, once=psutil.Process(command.pid).children, within=5)
     trial.expect(not file.exists(), "an unfinished backup has the name of a whole one")
 
 
@@ -64,11 +68,11 @@ def write_to_a_full_disk(trial: Trial) -> None:
 
 def _offer_damaged(trial: Trial, backup: Path) -> None:
     site, content = trial.site, bytearray(backup.read_bytes())
-    place, neo4j = site.draw.randrange(len(content)), site.neo4j
+    place, neo4j = site.draw.randrange(len(content) - _DAMAGED_BYTES), site.neo4j
     if site.draw.random() < 0.5:
         del content[place:]
     else:
-        content[place] ^= 0xFF
+        content[place : place + _DAMAGED_BYTES] = site.draw.randbytes(_DAMAGED_BYTES)
     (damaged := _new_file(site)).write_bytes(content)
     trial.expect_refusal(site.launch("db", "restore", damaged, "--yes"), saying="database was not changed")
     trial.expect(site.neo4j == neo4j, "a damaged backup has stopped Neo4j")

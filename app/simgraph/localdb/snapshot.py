@@ -1,0 +1,70 @@
+"""Copies the files of a database that may be in use, in a form that Neo4j recovers as it does after a crash.
+
+Recovery replays the log from the last checkpoint. So the checkpoints are copied first, the records next and
+the log last: whatever changed in the records while they were read is then in the part that is replayed.
+"""
+
+import os
+import shutil
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO
+
+from simgraph import progress
+from simgraph.errors import BusyError
+from simgraph.localdb.layout import Layout
+
+_CHUNK_BYTES = 16 << 20
+# Like the indexes, these are trees, which replaying cannot mend. Neo4j rebuilds them from the records.
+_TREES = (".id", ".counts.db", ".degrees.db", ".indexstats.db")
+
+
+def snapshot_bytes(layout: Layout) -> int:
+    total = 0
+    for file in (*_record_files(layout), *layout.database_folders()[1].iterdir()):
+        with suppress(FileNotFoundError):  # a running server prunes its log
+            total += file.stat().st_size
+    return total
+
+
+def take_snapshot(source: Layout, target: Layout) -> None:
+    """The copy recovers to the last transaction that was in the log when the log was read."""
+    log_folder, (store_copy, log_copy) = source.database_folders()[1], target.database_folders()
+    store_copy.mkdir(parents=True)
+    log_copy.mkdir(parents=True)
+    with ExitStack() as held, progress.task("Copying the database", snapshot_bytes(source)) as advance:
+        logs: dict[int, IO[bytes]] = {}
+
+        def hold_logs() -> None:
+            """An open file can still be read after Neo4j has pruned it."""
+            for file in log_folder.glob("neostore.transaction.db.*"):
+                if (number := int(file.suffix[1:])) not in logs:
+                    with suppress(FileNotFoundError):
+                        logs[number] = held.enter_context(file.open("rb"))
+
+        def copy(content: IO[bytes], folder: Path) -> None:
+            """Copies what the file holds now, and does not chase what is appended."""
+            size = os.fstat(content.fileno()).st_size
+            with (folder / Path(content.name).name).open("wb") as output:
+                while chunk := content.read(min(_CHUNK_BYTES, size - output.tell())):
+                    advance(output.write(chunk))
+                    hold_logs()
+
+        hold_logs()
+        for file in log_folder.glob("checkpoint.*"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(file, log_copy / file.name)
+        for file in _record_files(source):
+            with file.open("rb") as content:
+                copy(content, store_copy)
+        hold_logs()
+        numbers = sorted(logs)  # all but the last are complete
+        if numbers and numbers[-1] - numbers[0] >= len(numbers):
+            raise BusyError(f"Neo4j pruned its log in {log_folder} before it was copied. Back up again.")
+        for number in numbers:
+            copy(logs[number], log_copy)
+
+
+def _record_files(layout: Layout) -> list[Path]:
+    files = layout.database_folders()[0].glob("neostore*")
+    return [file for file in files if not file.name.endswith(_TREES)]
