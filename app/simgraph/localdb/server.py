@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from simgraph import progress
-from simgraph.errors import InvalidInputError
+from simgraph.errors import InvalidInputError, UnavailableError
 from simgraph.localdb import backups, health, process, staging
 from simgraph.localdb.admin import Admin, CsvGroups
 from simgraph.localdb.files import explaining_file_errors, locked, require_room
@@ -170,7 +170,7 @@ class LocalServer:
         memory = plan_memory(self._options, machine_memory_mb())
         return replace(
             self._options,
-            heap_mb=min(memory.heap_mb, _SCRATCH_HEAP_MB),
+            heap_mb=max(min(memory.heap_mb, _SCRATCH_HEAP_MB), memory.heap_mb // 4),
             page_cache_mb=min(memory.page_cache_mb, _SCRATCH_PAGE_CACHE_MB),
             bolt_port=0,
             http_port=0,
@@ -219,6 +219,16 @@ class LocalServer:
 
 class ScratchServer(LocalServer):
     """Serves a snapshot to the command that took it."""
+
+    def start(self) -> Credentials:
+        try:
+            return super().start()
+        except UnavailableError as error:
+            cause = str(error).partition("\n")[0]  # the rest is advice for a home's own database
+            raise UnavailableError(
+                f"The backup's copy failed. {cause}\nThe database was not changed. "
+                "Run `simadmin doctor`, and back up again."
+            ) from error
 
     def rebuild(self, nodes: Path, relationships: Sequence[Path]) -> None:
         """Stops the server, and replaces its database by one that the importer makes from these tables."""
