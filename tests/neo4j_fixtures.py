@@ -1,4 +1,7 @@
-"""One real Neo4j for the whole run: in a container where a Docker engine answers, else a local one."""
+"""One real Neo4j for the whole run: in a container where a Docker engine answers, else a local one.
+
+TEST_NEO4J_URI and TEST_NEO4J_PASSWORD name another server in its place, which the tests empty.
+"""
 
 import json
 import os
@@ -47,6 +50,9 @@ def local_server():
 
 @pytest.fixture(scope="session")
 def neo4j_address():
+    if uri := os.environ.get("TEST_NEO4J_URI"):
+        yield Address(uri, "neo4j", os.environ["TEST_NEO4J_PASSWORD"])
+        return
     with container() if docker_answers() else local_server() as address:
         yield address
 

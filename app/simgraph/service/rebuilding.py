@@ -116,8 +116,8 @@ def _choose(database: Database, engine: Builder, strategy: Strategy, users: Sequ
     if not state.has_gds(database):
         if engine == "cypher":
             raise InvalidInputError(
-                f"The Cypher builder needs Graph Data Science, which {database.address.uri} lacks. "
-                "Install that plugin, or use --engine native: the edges are the same."
+                f"The Cypher builder needs Graph Data Science, which {database.address.uri} lacks or cannot "
+                "run. Install that plugin, or use --engine native: the edges are the same."
             )
         return "native"
     if engine == "cypher":

@@ -59,7 +59,7 @@ def _database_checks(home: Home) -> list[Check]:
         checks = [
             Check("database", True, f"Neo4j {state.server_version(database)} at {database.address.uri}")
         ]
-        gds = "installed" if state.has_gds(database) else "absent, so rebuilds use the native builder"
+        gds = "installed" if state.has_gds(database) else "unavailable, so rebuilds use the native builder"
         checks.append(Check("graph data science", True, gds))
         applied, known = len(applied_migrations(database)), len(migration_files())
         if applied < known:

@@ -1,6 +1,7 @@
 """The connection to Neo4j: runs queries, and turns the driver's failures into ones a user can act on."""
 
 import logging
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,9 +21,15 @@ logging.getLogger("neo4j").setLevel(logging.CRITICAL)
 # Frees the write lock of a client that froze in the middle of a transaction.
 WRITE_TIMEOUT_SECONDS = 120
 
-# Neo4j rolls a transaction back for these only because another one ran beside it.
-_COLLISIONS = ("Outdated", "DeadlockDetected")
-_ATTEMPTS = 6
+# Newer servers default to Cypher 25. Every query here is written in the language that 5.26 speaks too.
+_LANGUAGE = "CYPHER 5 "
+
+# The transient failures that leave nothing written. After others, as in replication, a commit may stand.
+_ROLLBACKS = (
+    *("Outdated", "DeadlockDetected", "LockAcquisitionTimeout", "ConstraintsChanged", "NotALeader"),
+    *("LeaseExpired", "MaximumTransactionLimitReached", "NoThreadsAvailable", "AuthorizationExpired"),
+)
+_PAUSES_SECONDS = (0, 0.05, 0.15, 0.4, 1)
 _INTERRUPTIONS = ("Unavailable", "DatabaseNotFound", "Terminated", "LockClientStopped", "Interrupted")
 _STORAGE_FAILURES = (
     *("TransactionLogError", "TransactionStartFailed", "TransactionCommitFailed"),
@@ -82,7 +89,7 @@ class Database:
 
     def stream(self, text: str, /, **parameters: Any) -> Iterator[Record]:
         with self._session() as session:
-            yield from session.run(text, parameters)
+            yield from session.run(_LANGUAGE + text, parameters)
 
     @contextmanager
     def transaction(
@@ -90,7 +97,7 @@ class Database:
     ) -> Iterator[Run]:
         """Commits when the block ends, and rolls back when it raises. A timeout of 0 is none."""
         with self._session() as session, session.begin_transaction(metadata, timeout) as transaction:
-            yield lambda text, /, **parameters: list(transaction.run(text, parameters))
+            yield lambda text, /, **parameters: list(transaction.run(_LANGUAGE + text, parameters))
 
     def answers(self) -> bool:
         try:
@@ -127,8 +134,8 @@ class Database:
                 f"{uri} has no database {self.address.database!r}. Check NEO4J_DATABASE."
             )
         if "Memory" in code:
-            return SimGraphError(
-                f"Neo4j ran out of memory; give it a larger heap (SIMGRAPH_HEAP_MB). {message}"
+            return OutOfMemoryError(
+                code, f"Neo4j ran out of memory; give it a larger heap (SIMGRAPH_HEAP_MB). {message}"
             )
         if code.endswith(_STORAGE_FAILURES) or "No space left" in message:
             return StorageError(
@@ -137,6 +144,8 @@ class Database:
             )
         if isinstance(error, DriverError) or code.endswith(_INTERRUPTIONS):
             return UnavailableError(f"Neo4j at {uri} does not answer. Check it with `simadmin doctor`.")
+        if error.is_retryable():
+            return TransientError(code, f"Neo4j at {uri} cannot do this now; try again. {code}: {message}")
         return QueryError(code, f"Neo4j failed with {code}: {message}")
 
 
@@ -146,16 +155,25 @@ class QueryError(SimGraphError):
         self.code = code
 
 
+class TransientError(QueryError, UnavailableError):
+    """Neo4j answers, and may do the same work later."""
+
+
+class OutOfMemoryError(TransientError):
+    """The transaction was rolled back. Trying again at once would only crowd the heap further."""
+
+
 class StorageError(UnavailableError):
     """Neo4j is there, but cannot write to its disk."""
 
 
 def despite_collisions(transaction: Callable[[], _Result]) -> _Result:
-    """Runs a whole transaction again when Neo4j has rolled it back in favour of another."""
-    for _ in range(_ATTEMPTS - 1):
+    """Run a whole transaction again when Neo4j has rolled it back for a passing reason."""
+    for pause in _PAUSES_SECONDS:
         try:
             return transaction()
-        except QueryError as error:
-            if not error.code.endswith(_COLLISIONS):
+        except TransientError as error:
+            if not error.code.endswith(_ROLLBACKS):
                 raise
+        time.sleep(pause)
     return transaction()

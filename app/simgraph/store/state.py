@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from simgraph.choices import ClockMode
-from simgraph.store.database import Database, QueryError, Run
+from simgraph.store.database import Database, QueryError, Run, TransientError
 from simgraph.store.queries import query
 
 
@@ -68,7 +68,16 @@ class _Released(Exception):  # noqa: N818
 
 
 def has_gds(database: Database) -> bool:
-    return bool(database.one("state/has_gds")["present"])
+    """Whether Graph Data Science is installed, and can project a graph."""
+    if not database.one("state/has_gds")["present"]:
+        return False
+    try:
+        database.one("state/can_project", projection=f"simgraph-trial-{secrets.token_hex(8)}")
+    except TransientError:
+        raise
+    except QueryError:
+        return False
+    return True
 
 
 def server_version(database: Database) -> str:

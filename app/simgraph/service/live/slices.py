@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from simgraph import progress
 from simgraph.errors import SimGraphError, UnavailableError
+from simgraph.store.database import TransientError
 
 _SLICE_SECONDS = 0.002
 
@@ -33,9 +34,10 @@ async def repeat(step: Callable[[], Awaitable[None]], seconds: float) -> None:
         try:
             with progress.reporting_to(None):  # a server's log is JSON alone
                 await step()
-        except UnavailableError:
-            await asyncio.sleep(0.5)  # the replica reports the outage, once
         except Exception as error:
+            if isinstance(error, UnavailableError) and not isinstance(error, TransientError):
+                await asyncio.sleep(0.5 + seconds)  # the replica reports the outage, once
+                continue
             extra = {"step": step.__qualname__, "error": str(error)}
             log.error("background work failed", extra=extra, exc_info=not isinstance(error, SimGraphError))
             await asyncio.sleep(5)
