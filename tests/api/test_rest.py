@@ -182,7 +182,7 @@ def test_groups_and_languages_apply_before_the_cut(server, pair):
     for model in ("simgraph", "feed"):
         assert list(server.scores(pair.reader, model, lang="pt", limit=1)) == ["pt"]
         assert "club" not in server.scores(pair.reader, model, limit=100, groups="other")
-        assert "club" in server.scores(pair.reader, model, limit=100, groups="other,club")
+        assert "club" in server.scores(pair.reader, model, limit=100, groups=["other", "club"])
     assert "club" not in json.dumps(server.get("/v1/trending", limit=100))
 
 

@@ -196,6 +196,12 @@ def test_texts_handles_and_odd_ids_stay_text(page, server, reader):
     assert "unsafe" not in httpx.get(server.url).headers["Content-Security-Policy"]
 
 
+def test_groups_are_typed_as_in_a_url(page, server):
+    server.send(event("post", "writer", post="odd", text="For the odd group", group="x,staff"))
+    log_in(page, f"posts/odd?groups={quote('other,x%2Cstaff')}")
+    expect(page.locator(".post .text")).to_have_text("For the odd group")
+
+
 def test_the_map_shows_every_community_and_topic(page, server):
     bubbles, topics = server.get("/v1/bubbles")["items"], server.get("/v1/topics")["items"]
     log_in(page, "communities")

@@ -8,9 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from simgraph.accounts.reasons import Kind
 from simgraph.api.parameters import Limit, UserPath, answer, service_of
 from simgraph.api.problems import documented
+from simgraph.api.routing import StrictRoute
 from simgraph.choices import AccountModelName
 
-router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 404, 422))
+router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 404, 422), route_class=StrictRoute)
 
 _EXAMPLE: dict[str, Any] = {
     "user": "u7",

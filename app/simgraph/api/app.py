@@ -5,7 +5,6 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from simgraph.api import accounts, events, feeds, inspecting, jobs, operations, problems, sessions, topics
 from simgraph.api.console_files import add_console
@@ -40,8 +39,6 @@ def create_app(service: LiveService) -> FastAPI:
 
         add_feed_generator(app, service)
     problems.answer_with_problems(app)
-    # Inside the gate. FastAPI's `max_body_size` would go outside, and turn the gate's 413 into plain text.
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=problems.MAX_BODY_BYTES)
     app.add_middleware(Gate, service=service, metrics=app.state.metrics)
     _complete(app.openapi())
     return app

@@ -13,7 +13,6 @@ from simgraph.service.live.service import LiveService
 
 _DESCRIBE, _SKELETON = "app.bsky.feed.describeFeedGenerator", "app.bsky.feed.getFeedSkeleton"
 _INTERACTIONS = "app.bsky.feed.sendInteractions"
-_MAX_BODY_BYTES = 1 << 20
 _FAILURES: dict[type[Exception], tuple[int, str]] = {
     TokenError: (401, "AuthenticationRequired"),
     errors.NotFoundError: (400, "UnknownFeed"),
@@ -72,10 +71,5 @@ async def _get_feed_skeleton(generator: FeedGenerator, request: Request) -> Any:
 
 async def _send_interactions(generator: FeedGenerator, request: Request) -> Any:
     reader = await generator.tokens.reader_of(request.headers.get("authorization", ""), _INTERACTIONS)
-    content = bytearray()
-    async for part in request.stream():
-        content += part
-        if len(content) > _MAX_BODY_BYTES:
-            raise errors.InvalidInputError(f"body: over {_MAX_BODY_BYTES:,} bytes. Send fewer interactions.")
-    await generator.take_interactions(reader, bytes(content))
+    await generator.take_interactions(reader, await request.body())
     return {}

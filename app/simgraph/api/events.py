@@ -8,8 +8,11 @@ from fastapi import APIRouter, Header, Request, Response
 from simgraph.api import shapes
 from simgraph.api.parameters import PostPath, UserPath, answer, service_of
 from simgraph.api.problems import documented
+from simgraph.api.routing import StrictRoute
 
-router = APIRouter(prefix="/v1", tags=["Write"], responses=documented(401, 403, 422, 429, 503))
+router = APIRouter(
+    prefix="/v1", tags=["Write"], responses=documented(401, 403, 422, 429, 503), route_class=StrictRoute
+)
 
 _EXAMPLE = [
     {"type": "post", "user": "u1", "post": "p1", "text": "First light over the harbour", "lang": "en"},

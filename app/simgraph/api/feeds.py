@@ -19,8 +19,9 @@ from simgraph.api.parameters import (
     service_of,
 )
 from simgraph.api.problems import documented
+from simgraph.api.routing import StrictRoute
 
-router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 404, 422))
+router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 404, 422), route_class=StrictRoute)
 
 DEFAULT_LIMIT = 30
 
@@ -37,9 +38,7 @@ async def recommendations(
     explore: Explore = 0,
 ) -> Response:
     """The live posts to show a user. Being served is not being seen: send `seen` events for that."""
-    items, next_cursor = service_of(request).page(
-        user, model, limit, cursor, listed(lang), listed(groups), explore
-    )
+    items, next_cursor = service_of(request).page(user, model, limit, cursor, listed(lang), groups, explore)
     return answer({"items": items, "cursor": next_cursor})
 
 
@@ -59,7 +58,7 @@ async def explanation(
     groups: Groups = [],
 ) -> Response:
     """A post's score and the paths that carry it, or the reason that it is not shown."""
-    return answer(service_of(request).explain(user, post, model, listed(lang), listed(groups)))
+    return answer(service_of(request).explain(user, post, model, listed(lang), groups))
 
 
 @router.get("/posts/{post:path}/audience", response_model=shapes.Accounts)
@@ -67,7 +66,7 @@ async def audience(
     request: Request, post: PostPath, limit: Limit = DEFAULT_LIMIT, groups: Groups = []
 ) -> Response:
     """The users most likely to share a post, without its sharers and its author."""
-    return answer({"items": service_of(request).audience(post, limit, listed(groups))})
+    return answer({"items": service_of(request).audience(post, limit, groups)})
 
 
 @router.get("/trending", response_model=shapes.Items)
@@ -75,4 +74,4 @@ async def trending(
     request: Request, limit: Limit = DEFAULT_LIMIT, lang: Languages = [], groups: Groups = []
 ) -> Response:
     """What everyone is sharing now."""
-    return answer({"items": service_of(request).trending(limit, listed(lang), listed(groups))})
+    return answer({"items": service_of(request).trending(limit, listed(lang), groups)})

@@ -1,23 +1,30 @@
-"""What every request passes: its key, the limit on its body, and the measuring."""
+"""What every request passes: its key, the limits on its body, and the measuring."""
 
 import logging
 import time
 
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from simgraph.api.bodies import MAX_BODY_BYTES, Body, Budget
 from simgraph.api.metrics import Metrics
-from simgraph.api.problems import MAX_BODY_BYTES, TOO_LARGE, problem
+from simgraph.api.problems import problem
 from simgraph.service.live.service import LiveService
 
 # All else needs a key, so a new route is closed until it is listed here.
 _OPEN_PATHS = {"/", "/docs", "/openapi.json", "/health/live", "/health/ready", "/login"}
 # A feed generator's, which check the reader's own token.
-_OPEN_PATHS |= {"/.well-known/did.json"} | {
-    f"/xrpc/app.bsky.feed.{name}" for name in ("describeFeedGenerator", "getFeedSkeleton", "sendInteractions")
+_INTERACTIONS = "/xrpc/app.bsky.feed.sendInteractions"
+_OPEN_PATHS |= {"/.well-known/did.json", _INTERACTIONS} | {
+    f"/xrpc/app.bsky.feed.{name}" for name in ("describeFeedGenerator", "getFeedSkeleton")
 }
 _OPEN_FOLDER = "/static/"
 _RANKS = {"read": 0, "write": 1, "admin": 2}
+
+_OPEN_BODY_BYTES, _INTERACTIONS_BYTES = 1 << 10, 256 << 10
+# Requests without a key have a budget of their own, so that they cannot crowd out events.
+_BUDGET_BYTES, _OPEN_BUDGET_BYTES = 40 << 20, 8 << 20
 
 log = logging.getLogger("simgraph")
 
@@ -27,6 +34,7 @@ class Gate:
 
     def __init__(self, app: ASGIApp, service: LiveService, metrics: Metrics) -> None:
         self._app, self._service, self._metrics = app, service, metrics
+        self._budget, self._open_budget = Budget(_BUDGET_BYTES), Budget(_OPEN_BUDGET_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -42,7 +50,7 @@ class Gate:
             await send(message)
 
         try:
-            await (self._refusal(scope) or self._app)(scope, receive, noting_status)
+            await self._admit(scope, receive, noting_status)
         except ClientDisconnect:
             return
         except Exception:
@@ -51,13 +59,25 @@ class Gate:
                 await problem(500, "The server failed; its log has the cause.")(scope, receive, noting_status)
         self._metrics.observe(_route(scope), status, time.perf_counter() - began)
 
-    def _refusal(self, scope: Scope) -> ASGIApp | None:
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         path, headers = scope["path"], dict(scope["headers"])
-        # Starlette limits every body, but would refuse one of a declared length in plain text.
-        if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
-            return problem(413, TOO_LARGE)
         if path in _OPEN_PATHS or path.startswith(_OPEN_FOLDER):
-            return None
+            limit = _INTERACTIONS_BYTES if path == _INTERACTIONS else _OPEN_BODY_BYTES
+            body = Body(receive, limit, self._open_budget)
+        elif refusal := self._refusal(scope, headers):
+            return await refusal(scope, receive, send)
+        else:
+            body = Body(receive, MAX_BODY_BYTES, self._budget)
+        try:
+            await body.reserve(int(headers.get(b"content-length", 0)))
+            await self._app(scope, body.receive, send)
+        except HTTPException as error:
+            await problem(error.status_code, error.detail)(scope, receive, send)
+        finally:
+            body.release()
+
+    def _refusal(self, scope: Scope, headers: dict[bytes, bytes]) -> ASGIApp | None:
+        path = scope["path"]
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         held = self._service.scope_of(key.strip()) if scheme.lower() == b"bearer" else None
         if held is None:

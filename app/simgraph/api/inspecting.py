@@ -5,12 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, StringConstraints
 
-from simgraph.api.parameters import Groups, Limit, PostPath, answer, listed, service_of
+from simgraph.api.parameters import Groups, Limit, PostPath, answer, service_of
 from simgraph.api.problems import documented
+from simgraph.api.routing import StrictRoute
 from simgraph.network.text import MAX_ID_LENGTH
 from simgraph.service.live.history import STEP_SECONDS
 
-router = APIRouter(prefix="/v1", tags=["Inspect"], responses=documented(401, 422))
+router = APIRouter(prefix="/v1", tags=["Inspect"], responses=documented(401, 422), route_class=StrictRoute)
 
 _Ids = list[Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_LENGTH)]]
 
@@ -97,9 +98,7 @@ async def lookup(
 ) -> Response:
     """The handles and texts behind ids. Unknown and erased ones are left out."""
     inspection = service_of(request).inspection
-    return answer(
-        {"users": await inspection.users(user), "posts": await inspection.posts(post, listed(groups))}
-    )
+    return answer({"users": await inspection.users(user), "posts": await inspection.posts(post, groups)})
 
 
 @router.get("/posts/{post:path}/spread", response_model=Spread, responses=documented(404))
@@ -111,7 +110,7 @@ async def spread(
     groups: Groups = [],
 ) -> Response:
     """A post's SimGraph scores from its sharers outward. Nothing that is supposed is saved."""
-    return answer(await service_of(request).inspection.spread(post, if_shared_by, limit, listed(groups)))
+    return answer(await service_of(request).inspection.spread(post, if_shared_by, limit, groups))
 
 
 @router.get("/history", response_model=History)

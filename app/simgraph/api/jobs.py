@@ -8,9 +8,12 @@ from pydantic import BaseModel
 
 from simgraph.api.parameters import JobPath, Limit, service_of
 from simgraph.api.problems import documented
+from simgraph.api.routing import StrictRoute
 from simgraph.service.live.job_requests import Job, JobRequest
 
-router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], responses=documented(401, 403, 422, 503))
+router = APIRouter(
+    prefix="/v1/jobs", tags=["Jobs"], responses=documented(401, 403, 422, 503), route_class=StrictRoute
+)
 
 _NO_SCRIPTS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
 

@@ -6,9 +6,10 @@ from fastapi.responses import PlainTextResponse
 from simgraph.api import shapes
 from simgraph.api.parameters import answer, service_of
 from simgraph.api.problems import documented
+from simgraph.api.routing import StrictRoute
 from simgraph.errors import UnavailableError
 
-router = APIRouter(tags=["Operations"])
+router = APIRouter(tags=["Operations"], route_class=StrictRoute)
 
 _OPEN: dict[str, list[str]] = {"security": []}
 

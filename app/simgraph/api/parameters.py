@@ -38,7 +38,9 @@ Explore = Annotated[
     float, Query(ge=0, le=1, description="How much to favour posts from other bubbles that suit the user.")
 ]
 Languages = Annotated[list[str], Query(description="Only posts in these languages: `en,fr`, or repeated.")]
-Groups = Annotated[list[str], Query(description="Groups whose posts count too: `a,b`, or repeated.")]
+Groups = Annotated[
+    list[str], Query(description="Groups whose posts count too: `a,b`, or repeated. `%2C` is part of an id.")
+]
 
 
 def service_of(request: Request) -> LiveService:
@@ -47,6 +49,7 @@ def service_of(request: Request) -> LiveService:
 
 
 def listed(values: list[str]) -> list[str]:
+    """The languages in `en, fr`. Not for ids, which may hold commas and blanks."""
     return [part.strip() for value in values for part in value.split(",") if part.strip()]
 
 

@@ -12,9 +12,7 @@ from starlette.exceptions import HTTPException
 from simgraph import errors
 
 MEDIA_TYPE = "application/problem+json"
-MAX_BODY_BYTES = 8 << 20
-TOO_LARGE = f"body: over the limit of {MAX_BODY_BYTES:,} bytes. Send smaller batches."
-_DETAILS = {404: "There is no such path. /docs lists them.", 413: TOO_LARGE}
+_DETAILS = {404: "There is no such path. /docs lists them."}
 
 _STATUSES = {
     errors.InvalidInputError: 422,
@@ -32,7 +30,7 @@ _MEANINGS = {
     413: "The body is too large.",
     422: "A value is wrong; `detail` names it.",
     429: "Too much is waiting. Try again after Retry-After seconds.",
-    503: "Neo4j is down. Try again after Retry-After seconds.",
+    503: "Neo4j is down, or cannot do this now. Try again after Retry-After seconds.",
 }
 SCHEMA = {
     "type": "object",

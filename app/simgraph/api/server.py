@@ -22,6 +22,7 @@ from uvicorn.supervisors import Multiprocess
 
 from simgraph.api import logs
 from simgraph.api.app import create_app
+from simgraph.api.connections import LimitedConnection
 from simgraph.api.metrics_board import share_metrics
 from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
 from simgraph.service.home import Home
@@ -36,6 +37,7 @@ _OPTIONS: dict[str, Any] = {
     "access_log": False,
     "server_header": False,
     "proxy_headers": False,
+    "http": LimitedConnection,
     "ws": "none",
     "lifespan": "on",
     "timeout_keep_alive": 75,

@@ -7,9 +7,10 @@ from pydantic import BaseModel, Field
 
 from simgraph.api.parameters import answer, service_of
 from simgraph.api.problems import documented, problem
+from simgraph.api.routing import StrictRoute
 from simgraph.service.logins import LINK_MINUTES
 
-router = APIRouter(tags=["Sessions"], responses=documented(401, 503))
+router = APIRouter(tags=["Sessions"], responses=documented(401, 503), route_class=StrictRoute)
 
 _SPENT = f"A link works once, within {LINK_MINUTES} minutes. `simadmin keys link` prints a new one."
 

@@ -5,8 +5,9 @@ from pydantic import BaseModel, Field
 
 from simgraph.api.parameters import Explore, UserPath, answer, service_of
 from simgraph.api.problems import documented
+from simgraph.api.routing import StrictRoute
 
-router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 503))
+router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 503), route_class=StrictRoute)
 
 
 class Named(BaseModel):

@@ -5,7 +5,18 @@ from typing import Annotated, Any
 import typer
 
 from simgraph import progress
-from simgraph.cli.options import BetaOption, HomeOption, JsonOption, LimitOption, UserArgument, listed, opened
+from simgraph.cli.options import (
+    BetaOption,
+    GroupOption,
+    GroupsOption,
+    HomeOption,
+    JsonOption,
+    LimitOption,
+    UserArgument,
+    group_ids,
+    listed,
+    opened,
+)
 from simgraph.cli.output import is_for_a_table, print_result, print_table
 
 app = typer.Typer()
@@ -14,7 +25,6 @@ _LONGEST_EXCERPT = 110
 
 PostArgument = Annotated[str, typer.Argument(help="A post's id.")]
 ModelOption = Annotated[str, typer.Option(help="feed, simgraph, cf, bayes, graphjet, trending or following.")]
-GroupsOption = Annotated[str | None, typer.Option(help="Groups whose posts count too, as a,b.")]
 
 
 @app.command()
@@ -24,6 +34,7 @@ def recommend(
     limit: LimitOption = 10,
     lang: Annotated[str | None, typer.Option(help="Only posts in these languages, as en,fr.")] = None,
     groups: GroupsOption = None,
+    group: GroupOption = None,
     explore: Annotated[
         float, typer.Option(min=0, max=1, help="How much to favour posts from other bubbles.")
     ] = 0,
@@ -36,7 +47,7 @@ def recommend(
     from simgraph.service.strangers import stranger_warning
 
     with opened(home, beta=beta) as network:
-        answer = recommend(network, user, model, limit, listed(lang), listed(groups), explore)
+        answer = recommend(network, user, model, limit, listed(lang), group_ids(groups, group), explore)
         if warning := stranger_warning(network, user):
             progress.note(warning)
     if is_for_a_table(answer, json):
@@ -59,6 +70,7 @@ def audience(
     post: PostArgument,
     limit: LimitOption = 10,
     groups: GroupsOption = None,
+    group: GroupOption = None,
     beta: BetaOption = None,
     home: HomeOption = None,
     json: JsonOption = False,
@@ -67,7 +79,7 @@ def audience(
     from simgraph.service.asking import audience
 
     with opened(home, beta=beta) as network:
-        _print_accounts(audience(network, post, limit, listed(groups)), json)
+        _print_accounts(audience(network, post, limit, group_ids(groups, group)), json)
 
 
 @app.command()
@@ -76,6 +88,7 @@ def explain(
     post: PostArgument,
     model: ModelOption = "feed",
     groups: GroupsOption = None,
+    group: GroupOption = None,
     home: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
@@ -83,7 +96,7 @@ def explain(
     from simgraph.service.asking import explain
 
     with opened(home) as network:
-        answer = explain(network, user, post, model, listed(groups))
+        answer = explain(network, user, post, model, group_ids(groups, group))
     print_result(
         answer if json else {name: value for name, value in answer.items() if not isinstance(value, list)},
         json,

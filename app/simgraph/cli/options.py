@@ -23,6 +23,10 @@ UserArgument = Annotated[str, typer.Argument(help="A user's id.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 LimitOption = Annotated[int, typer.Option(min=1, help="How many to list.")]
+GroupsOption = Annotated[str | None, typer.Option(help="Groups whose posts count too, as a,b.")]
+GroupOption = Annotated[
+    list[str] | None, typer.Option(help="One such group, whose id may hold commas. Repeat it for more.")
+]
 TauOption = Annotated[
     float | None, typer.Option(min=0, max=1, help="The least similarity that makes an edge.")
 ]
@@ -48,6 +52,11 @@ def opened(home: Path | None, **flags: Any) -> Iterator["Home"]:
 def listed(text: str | None) -> list[str]:
     """The parts of `a,b`."""
     return [part.strip() for part in (text or "").split(",") if part.strip()]
+
+
+def group_ids(several: str | None, exact: list[str] | None) -> list[str]:
+    """The ids from --groups and --group. Blanks stay, since they are part of an id."""
+    return [*(several.split(",") if several else ()), *(exact or ())]
 
 
 def confirm(question: str, yes: bool) -> None:

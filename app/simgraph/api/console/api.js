@@ -30,8 +30,12 @@ export async function logInWithKey(key) {
   sessionStorage.setItem(KEY, key);
 }
 
+/** Groups are typed as in a URL: commas separate them, and an id's own comma is %2C. */
+const groupsIn = (text) => text?.split(",").map((id) => id.replace(/%[0-7][0-9a-f]/gi, decodeURIComponent));
+
 export function get(path, parameters = {}) {
-  const pairs = Object.entries(parameters).flatMap(([name, values]) => [values ?? []].flat().map((v) => [name, v]));
+  const named = Object.entries({ ...parameters, groups: groupsIn(parameters.groups) });
+  const pairs = named.flatMap(([name, values]) => [values ?? []].flat().map((v) => [name, v]));
   return request(`${path}?${new URLSearchParams(pairs)}`);
 }
 

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from simgraph.errors import BusyError, ConflictError, UnavailableError
 from simgraph.service.home import Home
 from simgraph.service.live.replica import Replica
+from simgraph.store.database import OutOfMemoryError
 from simgraph.store.events import Commit, Submission, commit
 
-_EVENTS_A_COMMIT = 5_000
+# A batch that is larger than these has a commit to itself.
+_EVENTS_A_COMMIT, _BYTES_A_COMMIT = 5_000, 1 << 20
 
 # With this many events waiting, shares are postponed and so propagated in groups.
 _OVERLOAD_EVENTS = 5_000
@@ -24,7 +26,12 @@ _LONGEST_WAIT_SECONDS = 5
 
 class _Waiting(NamedTuple):
     submission: Submission
+    size: int  # in bytes, as it was sent
     answer: "asyncio.Future[None]"
+
+
+def _is_large(waiting: _Waiting) -> bool:
+    return waiting.size > _BYTES_A_COMMIT or len(waiting.submission.events) > _EVENTS_A_COMMIT
 
 
 class Committer:
@@ -36,14 +43,15 @@ class Committer:
         self.waiting = 0  # events that are not yet acknowledged
         self.accepted = 0
 
-    async def submit(self, submission: Submission) -> None:
+    async def submit(self, submission: Submission, size: int) -> None:
         """Returns once the events are durable, and reflected in the engine."""
         count = len(submission.events)
         self._refuse_if_down()
-        if self.waiting and self.waiting + count > self._home.settings.write_queue_events:
+        # As with bytes at the gate, a batch leaves as much room as it takes, for smaller ones.
+        if self.waiting and self.waiting + 2 * count > self._home.settings.write_queue_events:
             raise BusyError(f"{self.waiting:,} events are waiting to be written. Send these again shortly.")
         answer = asyncio.get_running_loop().create_future()
-        self._queue.append(_Waiting(submission, answer))
+        self._queue.append(_Waiting(submission, size, answer))
         self.waiting += count
         self._has_work.set()
         await answer
@@ -65,30 +73,52 @@ class Committer:
     async def run(self) -> None:
         while True:
             await self._has_work.wait()
-            group = self._next_group()
-            submissions = [waiting.submission for waiting in group]
-            self._replica.commits_under_way += 1
-            try:
-                self._refuse_if_down()
-                done = await self._replica.watched(partial(commit, self._home.database, submissions))
-            except Exception as error:
-                self._replica.commits_under_way -= 1
-                self._answer(group, error)
-                continue
-            # The engine takes this commit while Neo4j works on the next.
-            if self._publishing:
-                await self._publishing
-            self._publishing = asyncio.create_task(self._publish(group, done))
+            await self._commit(group := self._next_group())
+            if _is_large(group[0]):  # small writes wait behind one large batch, not behind all
+                self._queue = deque(sorted(self._queue, key=_is_large))
+
+    async def _commit(self, group: list[_Waiting]) -> None:
+        self._replica.commits_under_way += 1
+        try:
+            self._refuse_if_down()
+            done = await self._replica.watched(partial(self._write, group))
+        except Exception as error:
+            self._replica.commits_under_way -= 1
+            self._answer(group, error)
+            return
+        if done is None:  # halving finds the batch at fault, and spares the others
+            self._replica.commits_under_way -= 1
+            await self._commit(group[: len(group) // 2])
+            await self._commit(group[len(group) // 2 :])
+            return
+        # The engine takes this commit while Neo4j works on the next.
+        if self._publishing:
+            await self._publishing
+        self._publishing = asyncio.create_task(self._publish(group, done))
+
+    def _write(self, group: list[_Waiting]) -> Commit | None:
+        """Commit the group. None means that nothing was written, and that a part of it might succeed."""
+        try:
+            return commit(self._home.database, [waiting.submission for waiting in group])
+        except Exception as error:
+            # An outage may have begun after the commit, which must then not be repeated.
+            is_outage = isinstance(error, UnavailableError) and not isinstance(error, OutOfMemoryError)
+            if is_outage or len(group) == 1:
+                raise
+            return None
 
     def _refuse_if_down(self) -> None:
         if not self._replica.is_connected:
             raise UnavailableError("Neo4j is down, so nothing was written. Send the events again later.")
 
     def _next_group(self) -> list[_Waiting]:
-        group, count = [], 0
-        while self._queue and count < _EVENTS_A_COMMIT:
+        group: list[_Waiting] = []
+        count = size = 0
+        while self._queue:
+            count, size = count + len(self._queue[0].submission.events), size + self._queue[0].size
+            if group and (count > _EVENTS_A_COMMIT or size > _BYTES_A_COMMIT):
+                break
             group.append(self._queue.popleft())
-            count += len(group[-1].submission.events)
         if not self._queue:
             self._has_work.clear()
         return group
@@ -112,7 +142,7 @@ class Committer:
             self._answer([waiting], ConflictError(message) if is_misused else None)
 
     def _answer(self, group: list[_Waiting], error: Exception | None) -> None:
-        for submission, answer in group:
+        for submission, _, answer in group:
             self.waiting -= len(submission.events)
             self.accepted += 0 if error else len(submission.events)
             if answer.cancelled():

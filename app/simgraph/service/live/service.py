@@ -119,13 +119,13 @@ class LiveService:
     async def submit(self, content: bytes, idempotency_key: str | None = None) -> int:
         """Apply a JSON list of events, whole or not at all, and say how many it held."""
         events = read_events(content, int(time.time()), is_archive=self._replica.stored.clock == "archive")
+        submission = Submission(events)
         if idempotency_key:
             receipt, digest = (
                 hashlib.sha256(part).hexdigest()[:32] for part in (idempotency_key.encode(), content)
             )
-            await self._committer.submit(Submission(events, receipt, digest))
-        else:
-            await self._committer.submit(Submission(events))
+            submission = Submission(events, receipt, digest)
+        await self._committer.submit(submission, len(content))
         return len(events)
 
     def page(
