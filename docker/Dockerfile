@@ -3,7 +3,7 @@ FROM python:3.12-slim AS build
 COPY . /source
 RUN pip wheel --no-deps --wheel-dir /wheel /source \
     && python -m venv /opt/simgraph \
-    && /opt/simgraph/bin/pip install --no-cache-dir "$(ls /wheel/*.whl)[dask]"
+    && /opt/simgraph/bin/pip install --no-cache-dir "$(ls /wheel/*.whl)[bluesky,dask]"
 
 FROM python:3.12-slim
 # LightGBM needs OpenMP.
