@@ -12,6 +12,7 @@ from simgraph.store.events import Submission, commit
 
 def rows_of(pairs, row_ids: Ids, key_ids: Ids, count=None):
     """From a set of pairs of ids, or a dictionary that gives each a value."""
+    pairs = pairs if isinstance(pairs, dict) else sorted(pairs)  # a set's order differs from run to run
     values = list(pairs.values()) if isinstance(pairs, dict) else np.ones(len(pairs))
     rows, keys = [row_ids.add(row) for row, _ in pairs], [key_ids.add(key) for _, key in pairs]
     return Rows.of(count or len(row_ids), rows, keys, values)

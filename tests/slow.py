@@ -22,7 +22,7 @@ def similar_edges(shares, follows, old, strategy="scratch", candidates="follows"
     posts_of, followees, neighbors = grouped(shares), grouped(follows), grouped(old)
     sharers_of = grouped((post, user) for user, post in shares)
     edges = {}
-    for user, posts in list(posts_of.items()):
+    for user, posts in sorted(posts_of.items()):
         cosharers = set().union(*(sharers_of[post] for post in posts)) - {user}
         if strategy == "update":
             near = neighbors[user]

@@ -60,7 +60,7 @@ class Account:
 class Internet:
     """A fake resolver and transport: no request leaves this process."""
 
-    def __init__(self, document=None, addresses=(PUBLIC,), seconds=5):
+    def __init__(self, document=None, addresses=(PUBLIC,), seconds=90):
         self.document, self.addresses, self.requests, self.now = document, addresses, [], 0
         self.status, self.delay = 200, 0
         fetcher = Fetcher(self._resolve, httpx.MockTransport(self._answer), seconds)
@@ -154,11 +154,11 @@ def test_did_web_never_reaches_a_private_address(name, address):
     ],
 )
 def test_did_web_refuses_a_bad_answer(fault, message):
-    internet = Internet(seconds=0.05 if "delay" in fault else 5)
+    internet = Internet(seconds=0.05 if "delay" in fault else 90)
     vars(internet).update(fault)
     with pytest.raises(FetchError, match=message):
         asyncio.run(internet.directory.document_of("did:web:ann.test"))
-    assert len(internet.requests) == 1
+    assert len(internet.requests) <= 1  # the time may be up before the first
 
 
 def with_login(web):

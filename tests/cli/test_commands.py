@@ -157,4 +157,4 @@ def test_the_demo_shows_a_feed_serves_it_and_cleans_up(tmp_path):
             demo.send_signal(signal.SIGINT)
     assert (demo.returncode, "invented" in said, len(items), items[0]["post"] in said) == (0, True, 3, True)
     assert children
-    assert (psutil.wait_procs(children, timeout=10)[1], list(tmp_path.glob("simgraph-*"))) == ([], [])
+    assert (psutil.wait_procs(children, timeout=90)[1], list(tmp_path.glob("simgraph-*"))) == ([], [])

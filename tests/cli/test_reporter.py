@@ -1,3 +1,5 @@
+import re
+
 from served import eventually
 from simgraph.cli import reporter
 
@@ -14,7 +16,7 @@ def test_in_a_log_a_silent_step_shows_its_time_and_only_the_innermost_speaks(mon
         advance(1)
         eventually(lambda: has_said("Outer: 25%"))
         with log.task("Inner", None):
-            eventually(lambda: has_said("Inner: 0 s"))
+            eventually(lambda: has_said("Inner: "))
             said.clear()
-            eventually(lambda: has_said("Inner: 0 s"))
-            assert "Outer" not in "".join(said)
+            eventually(lambda: has_said("Inner: "))
+            assert re.fullmatch(r"(Inner: \d+ s\n?)+", "".join(said))

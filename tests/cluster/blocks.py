@@ -2,27 +2,31 @@
 
 import os
 import signal
-import time
 from collections import Counter
 
 import numpy as np
+
+from served import eventually
 
 _arrivals = Counter()
 
 
 class Squares:
-    """Counts how often it reaches each process."""
+    """Counts how often it reaches each process. Its first block ends after one of another process."""
 
-    def __init__(self, name):
-        self.name, self.table = name, np.arange(100_000) ** 2
+    def __init__(self, folder):
+        self.folder, self.table = folder, np.arange(100_000) ** 2
 
     def __setstate__(self, state):
         vars(self).update(state)
-        _arrivals[self.name] += 1
+        _arrivals[self.folder] += 1
 
     def look_up(self, number):
-        time.sleep(0.02 * (number % 3))
-        return int(self.table[number]), os.getpid(), _arrivals[self.name]
+        if number:
+            (self.folder / str(os.getpid())).touch()
+        else:
+            eventually(lambda: {mark.name for mark in self.folder.iterdir()} - {str(os.getpid())})
+        return int(self.table[number]), os.getpid(), _arrivals[self.folder]
 
 
 def die_once(mark):

@@ -56,9 +56,9 @@ def test_work_outlives_the_only_copy_of_its_data(running, tmp_path):
         assert results.result() == list(range(0, 40, 2))
 
 
-def test_results_come_in_order_and_the_data_once_to_each_worker(dask):
+def test_results_come_in_order_and_the_data_once_to_each_worker(dask, tmp_path):
     squares, workers, arrivals = zip(
-        *mapped_on(dask.address, blocks.Squares("once").look_up, range(60)), strict=True
+        *mapped_on(dask.address, blocks.Squares(tmp_path).look_up, range(60)), strict=True
     )
     assert squares == tuple(number**2 for number in range(60))
     assert (set(workers), set(arrivals)) == (dask.workers(), {1})

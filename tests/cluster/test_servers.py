@@ -4,7 +4,6 @@ That they see each other's writes, cursors and revoked keys is in api/test_livin
 """
 
 import re
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,6 +16,7 @@ from served import event, eventually, retweet
 from simgraph.service.keys import create_first_key
 from simgraph.service.logins import login_link
 from simgraph.store import jobs, state
+from simgraph.store.locks import running_alone
 
 CROWD = [retweet(f"u{n}", f"p{n // 2}") for n in range(20)] + [retweet("u0", "news")]
 EAGER = {"rebuild_hours": 1e-5, "new_user_seconds": 0.1}
@@ -61,11 +61,12 @@ def test_workers_answer_as_one_server(start_server, home):
     sent = dict(zip((worker.pid for worker in workers), (len(CROWD), 2), strict=True))
     eventually(lambda: all(by_worker(client, "simgraph_events_total") == sent for client in (one, other)))
 
-    job = one.post("/v1/jobs", json={"kind": "rebuild", "engine": "native"}).headers["Location"]
-    assert other.get(job).json()["state"] in ("queued", "running")
+    with running_alone(home.database, "rebuild"):
+        job = one.post("/v1/jobs", json={"kind": "rebuild", "engine": "native"}).headers["Location"]
+        assert other.get(job).json()["state"] in ("queued", "running")
     eventually(lambda: one.get(job).json()["state"] == "done")
     assert other.get(job).json()["state"] == "done"
-    assert other.get("/v1/users/u1/similar").json()["items"][0]["user"] == "u0"
+    assert eventually(lambda: other.get("/v1/users/u1/similar").json()["items"])[0]["user"] == "u0"
 
     code = login_link(home, server.url).partition("=")[2]
     session = {"Authorization": f"Bearer {one.post('/login', json={'code': code}).json()['key']}"}
@@ -107,15 +108,17 @@ def test_the_schedule_and_prob_pass_on_from_a_killed_leader(start_server, home):
     eventually(lambda: jobs_run_by(leader) and ("u1", "news") in stored_edges(home, "PROB"))
     eventually(lambda: not jobs.any_under_way(home.database, 30))
     leader.process.kill()
+    leader.process.wait()
+    assert state.lead(home.database, first, 3600)  # the lease ends when this test says so
     state.set_state(home.database, prob_lag=7)
     eventually(lambda: follower.get("/v1/status")["prob_lag_seconds"] == 7)
 
     # Nothing has changed since the rebuild but this edge, which no one writes until the lease has ended.
     home.database.run("MATCH ()-[edge:PROB]->() DELETE edge")
+    state.lead(home.database, first, 0)
     eventually(lambda: ("u1", "news") in stored_edges(home, "PROB"))
     assert lease_holder(home) != first
     eventually(lambda: state.read_state(home.database).prob_lag == 0)
-    time.sleep(2.5)  # the planner looks every second
     assert len(follower.get("/v1/jobs")["items"]) == 1
 
     follower.send(event("unretweet", "u0", post="news"))

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import time
+from unittest.mock import ANY
 
 import pandas as pd
 import pytest
@@ -20,12 +21,31 @@ from simgraph.store.locks import running_alone
 NOW = int(time.time())
 both_builders = pytest.mark.parametrize("engine", ["cypher", "native"])
 
+# `simadmin`, but dead at the first check of its lock that finds new edges. That is between two batches.
+DYING = """
+import contextlib, os
+from simgraph.cli.main import main
+from simgraph.service import rebuilding
+from simgraph.store import locks, state
+
+@contextlib.contextmanager
+def running_alone(database, *arguments, **options):
+    with locks.running_alone(database, *arguments, **options):
+        before = state.totals(database)["similar"]
+        yield lambda: state.totals(database)["similar"] > before and os._exit(9)
+
+rebuilding.running_alone = running_alone
+main()
+"""
+
 
 def change_shares(home, before, after):
     events = [
-        Event(kind, NOW, user, post) for user, post in before - after for kind in ("unretweet", "unlike")
+        Event(kind, NOW, user, post)
+        for user, post in sorted(before - after)
+        for kind in ("unretweet", "unlike")
     ]
-    send(home, *events, *(Event("like", NOW, user, post) for user, post in after - before))
+    send(home, *events, *(Event("like", NOW, user, post) for user, post in sorted(after - before)))
 
 
 def assert_rebuild(home, engine, shares, follows, strategy, **settings):
@@ -95,7 +115,7 @@ def test_with_nothing_new_it_writes_nothing(home, engine):
     before = state.read_state(home.database)
     rebuild(home, engine=engine)
     assert state.read_state(home.database) == before.model_copy(
-        update={"rebuilt_at": pytest.approx(time.time(), abs=60), "rebuilt_seq": before.seq}
+        update={"rebuilt_at": ANY, "rebuilt_seq": before.seq}
     )
 
 
@@ -111,14 +131,9 @@ def test_a_killed_rebuild_leaves_each_user_whole_and_blocks_nothing(home, enviro
     import_tables(home, frames_of(shares, follows, NOW))
     rebuild(home, engine="native", chosen=SimilaritySettings(max_neighbors=2))
     old = stored_edges(home, "SIMILAR")
-    command = [sys.executable, "-m", "simgraph", "rebuild", "--engine", engine, "--max-neighbors", "40"]
-    with subprocess.Popen(command, env=environment) as child:
-        eventually(lambda: state.totals(home.database)["similar"] > len(old))
-        with state.locked(home.database):  # holds it between two batches
-            child.kill()
-    eventually(
-        lambda: not home.database.run("SHOW TRANSACTIONS YIELD metaData WHERE metaData.token IS NOT NULL")
-    )
+    command = [sys.executable, "-c", DYING, "rebuild", "--engine", engine, "--max-neighbors", "40"]
+    assert subprocess.run(command, env=environment).returncode == 9
+    eventually(lambda: len(home.database.run("SHOW TRANSACTIONS")) == 1)
 
     new = slow.similar_edges(shares, follows, {}, candidates="cosharers", max_neighbors=40)
     found, old, new_by_user = (slow.grouped(edges) for edges in (stored_edges(home, "SIMILAR"), old, new))

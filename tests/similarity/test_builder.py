@@ -12,7 +12,7 @@ from simgraph.similarity.settings import SimilaritySettings
 
 
 def build(shares, follows, old, strategy="scratch", **settings):
-    users = Ids({user for user, _ in shares}.union(*follows, *old))
+    users = Ids(sorted({user for user, _ in shares}.union(*follows, *old), reverse=True))
     shared, following = rows_of(shares, users, Ids()), rows_of(follows, users, users)
     builder = NativeBuilder(shared.pattern, following.pattern, users.ranks(), SimilaritySettings(**settings))
     return pairs_of(builder.build(strategy, rows_of(old, users, users)), users, users)

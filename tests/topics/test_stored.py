@@ -115,7 +115,7 @@ def check_bubbles(server):
     assert {member["user"][0] for member in view["bubble"]["members"]} == {"g"}
     assert view["topics"][0]["id"] == view["bubble"]["topics"][0]["id"]
     assert view["inside"] == view["feed"][0]["share"] > exploring["inside"]
-    assert server.page("g1", explore=1)["items"] != server.page("g1")["items"]
+    assert list(server.scores("g1", "feed", explore=1)) != list(server.scores("g1", "feed"))
     assert server.http.get("/v1/users/g1/recommendations?explore=nan").status_code == 422
     assert server.http.get("/v1/users/nobody/bubble").status_code == 404
     blocker, *others = (member["user"] for member in view["bubble"]["members"] if member["user"] != "g1")
