@@ -4,13 +4,15 @@ import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 import slow
 from graphs import frames_of
 from served import event, eventually, retweet
 from simgraph.service.importing import import_tables
-from simgraph.store import state
+from simgraph.service.live.freshness import STALE_SECONDS
+from simgraph.store import log, state
 
 
 def is_served(server, user):
@@ -62,6 +64,26 @@ def test_servers_follow_the_cli_and_each_other(start_server, home, simadmin):
     simadmin("keys", "revoke", "site")
     eventually(lambda: second.http.get("/v1/status").status_code == 401)
     assert [key["name"] for key in simadmin("keys", "list", "--json")["items"]] == ["first"]
+
+
+def test_a_server_that_was_paused_past_the_log_serves_no_deleted_post_and_no_revoked_key(
+    start_server, home, simadmin
+):
+    key = {"Authorization": f"Bearer {simadmin('keys', 'create', 'site', '--json')['key']}"}
+    writer, paused = start_server(), start_server()
+    writer.send(retweet("a", "doomed"), retweet("a", "kept"))
+    eventually(lambda: len(paused.get("/v1/trending")["items"]) == 2)
+    (process := psutil.Process(paused.process.pid)).suspend()
+    try:
+        writer.send(event("delete_post", post="doomed"))
+        simadmin("keys", "revoke", "site")
+        log.trim(home.database, seconds=0)
+        time.sleep(STALE_SECONDS)  # a shorter pause is within what a server may lag
+    finally:
+        process.resume()
+    assert paused.http.get("/v1/trending", headers=key).status_code in (401, 503)
+    first = eventually(lambda: paused.http.get("/v1/trending").json().get("items"))
+    assert [item["post"] for item in first] == ["kept"]
 
 
 def test_a_full_queue_says_429_and_an_archive_wants_times(start_server, home, simadmin):

@@ -121,16 +121,16 @@ class LiveService:
     async def submit(self, content: bytes, idempotency_key: str | None = None) -> int:
         """Apply a JSON list of events, whole or not at all, and say how many it held."""
         now, is_archive = int(self._replica.clock.now()), self._replica.stored.clock == "archive"
-        given = read_events(content, now, max(now, int(time.time())), is_archive=is_archive)
-        count, events = len(given), [event for one in given for event in with_implied(one)]
+        # While the server doubts a jump of the wall clock, the site's own times may well be right.
+        events = read_events(content, now, max(now, int(time.time())), is_archive=is_archive)
+        submission = Submission([event for given in events for event in with_implied(given)])
         if idempotency_key:
             receipt, digest = (
                 hashlib.sha256(part).hexdigest()[:32] for part in (idempotency_key.encode(), content)
             )
-            await self._committer.submit(Submission(events, receipt, digest))
-        else:
-            await self._committer.submit(Submission(events))
-        return count
+            submission = Submission(submission.events, receipt, digest)
+        await self._committer.submit(submission, len(content))
+        return len(events)
 
     def page(
         self,
