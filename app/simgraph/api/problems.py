@@ -30,7 +30,7 @@ _MEANINGS = {
     413: "The body is too large.",
     422: "A value is wrong; `detail` names it.",
     429: "Too much is waiting. Try again after Retry-After seconds.",
-    503: "Neo4j is down or cannot do this now, or the server is behind it. Try again after Retry-After seconds.",
+    503: "Neo4j is down or busy, or the server is behind it. Try again after Retry-After seconds.",
 }
 SCHEMA = {
     "type": "object",
