@@ -11,13 +11,14 @@ from unittest.mock import patch
 import numpy as np
 
 import simgraph
-from simgraph.accounts import alike, signals
-from simgraph.evaluation.history import History, Shares
-from simgraph.evaluation.replay import Replay, ReplaySettings, sampled
-from simgraph.evaluation.training_set import stages
-from simgraph.feed import bayes, followees
-from simgraph.feed.default import candidates, companions
-from simgraph.service.offline import read_network
+from simgraph.jobs.offline import read_network
+from simgraph.models import followees
+from simgraph.models.accounts import alike, signals
+from simgraph.models.baselines import bayes
+from simgraph.models.feed import candidates, companions
+from simgraph.replay.history import History, Shares
+from simgraph.replay.replay import Replay, ReplaySettings, sampled
+from simgraph.training.examples import stages
 
 QUERIES, NO_CAP = 2_000, 10**9
 TRIALS = {

@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager
 import pytest
 from typer.testing import CliRunner
 
-from simgraph.service.demo import scratch_home
-from simgraph.service.home import Home
-from simgraph.service.settings import load_settings
+from simgraph.config.home import Home
+from simgraph.config.settings import load_settings
+from simgraph.jobs.demo import scratch_home
 from simgraph.store.database import Address, Database
 
 

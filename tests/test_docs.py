@@ -7,7 +7,7 @@ import pytest
 from typer.main import get_command
 
 from simgraph.cli.main import app
-from simgraph.service.settings import Settings, variable_of
+from simgraph.config.settings import Settings, variable_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -5,11 +5,11 @@ from typing import Any
 
 # Imported on first use, so that `simadmin` pays only for what a command needs.
 _EXPORTS = {
-    "Recommender": "simgraph.service.recommender",
+    "Recommender": "simgraph.jobs.recommender",
     "SimGraphError": "simgraph.errors",
-    "analyze": "simgraph.service.analysis",
-    "evaluate": "simgraph.service.evaluation",
-    "evaluate_follows": "simgraph.service.accounts.evaluation",
+    "analyze": "simgraph.jobs.analysis",
+    "evaluate": "simgraph.jobs.evaluation",
+    "evaluate_follows": "simgraph.jobs.accounts.evaluation",
 }
 __all__ = list(_EXPORTS)
 

@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from simgraph.accounts.blend import Recipe
-from simgraph.accounts.facts import Facts, Subjects
-from simgraph.accounts.graph import Graph
-from simgraph.accounts.profiles import Entries
-from simgraph.accounts.registry import model_for
 from simgraph.engine.state import State
 from simgraph.engine.suggesting import suggest
+from simgraph.models.accounts.blend import Recipe
+from simgraph.models.accounts.facts import Facts, Subjects
+from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.profiles import Entries
+from simgraph.models.accounts.registry import model_for
+from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.events import Event
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
-from simgraph.propagation.settings import PropagationSettings
 
 NOW = 1_700_000_000
 

@@ -5,9 +5,9 @@ from typing import get_args
 import pytest
 
 from accounts.circles import NOW, World, circles
-from simgraph.accounts.registry import MODELS
 from simgraph.choices import AccountModelName
 from simgraph.errors import NotFoundError
+from simgraph.models.accounts.registry import MODELS
 from simgraph.network.events import Event
 
 FOLLOWS = circles()

@@ -5,10 +5,10 @@ import pytest
 
 import simgraph
 from accounts.circles import World, circles, frame
-from simgraph.accounts.blend import Recipe
 from simgraph.errors import InvalidInputError
-from simgraph.evaluation.follows import training
-from simgraph.evaluation.follows.splits import hide, users_following
+from simgraph.models.accounts.blend import Recipe
+from simgraph.replay.follows import hide, users_following
+from simgraph.training import accounts as training
 
 
 @pytest.fixture(autouse=True)

@@ -13,16 +13,16 @@ from accounts.circles import circles, frame
 from served import Server, event, eventually
 from simgraph import progress
 from simgraph.errors import NotFoundError
-from simgraph.service.accounts.facts import facts_about, facts_in, facts_of, shares_in_blocks
-from simgraph.service.importing import import_tables
-from simgraph.service.live.job_requests import Train
-from simgraph.service.live.planner import Planner
-from simgraph.service.live.replica import Replica
-from simgraph.service.live.service import LiveService
-from simgraph.service.live.suggester import Suggester
-from simgraph.service.loading import load_network
-from simgraph.service.offline import network_of, staged_offline
-from simgraph.service.topics.learning import learn
+from simgraph.jobs.accounts.facts import facts_about, facts_in, facts_of, shares_in_blocks
+from simgraph.jobs.importing import import_tables
+from simgraph.jobs.loading import load_network
+from simgraph.jobs.offline import network_of, staged_offline
+from simgraph.jobs.topics.learning import learn
+from simgraph.server.follower import Replica
+from simgraph.server.job_requests import Train
+from simgraph.server.planner import Planner
+from simgraph.server.service import LiveService
+from simgraph.server.suggester import Suggester
 from simgraph.store import log
 
 

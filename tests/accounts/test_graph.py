@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from accounts.circles import NOW, World, circles
-from simgraph.accounts.sparse import Sparse, hop, total
+from simgraph.models.accounts.sparse import Sparse, hop, total
 from simgraph.network.events import Event
 from simgraph.network.rows import Rows
 

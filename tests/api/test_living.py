@@ -10,8 +10,8 @@ import pytest
 import slow
 from graphs import frames_of
 from served import event, eventually, retweet
-from simgraph.service.importing import import_tables
-from simgraph.service.live.freshness import STALE_SECONDS
+from simgraph.jobs.importing import import_tables
+from simgraph.server.freshness import STALE_SECONDS
 from simgraph.store import log, state
 
 

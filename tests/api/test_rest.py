@@ -14,7 +14,7 @@ import pytest
 
 from neo4j_fixtures import emptied
 from served import KEY, Server, event, eventually, retweet
-from simgraph.feed.registry import MODELS
+from simgraph.models.registry import MODELS
 from simgraph.store.database import Database
 
 LONG_AGO = int(time.time()) - 30 * 86400

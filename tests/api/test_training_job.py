@@ -4,7 +4,7 @@ import pytest
 
 from evaluation.patient import patient_network
 from served import eventually
-from simgraph.service.importing import import_tables
+from simgraph.jobs.importing import import_tables
 
 
 def test_a_server_trains_on_schedule_and_follows_a_rollback(start_server, home, simadmin):

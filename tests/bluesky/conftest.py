@@ -56,7 +56,7 @@ class Jetstream:
 
 @pytest.fixture
 def start_jetstream(monkeypatch):
-    monkeypatch.setattr("simgraph.service.bluesky.streaming.FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("simgraph.connectors.bluesky.streaming.FIRST_PAUSE_SECONDS", 0.01)
     started = []
 
     def start(version=2):

@@ -13,11 +13,11 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 from jetstream_messages import did, uri
 from served import Server, event, eventually, retweet
+from simgraph.connectors.bluesky.directory import Directory
+from simgraph.connectors.bluesky.fetching import Fetcher, FetchError
+from simgraph.connectors.bluesky.publishing import publish_feed
+from simgraph.connectors.bluesky.tokens import Keys, TokenError, Tokens
 from simgraph.errors import InvalidInputError
-from simgraph.service.bluesky.publishing import publish_feed
-from simgraph.service.bluesky.tokens import Keys, TokenError, Tokens
-from simgraph.sources.bluesky.directory import Directory
-from simgraph.sources.bluesky.fetching import Fetcher, FetchError
 
 SERVICE, FEED = "did:web:feed.test", "at://did:plc:publisher/app.bsky.feed.generator/simgraph"
 SKELETON, INTERACTIONS = "app.bsky.feed.getFeedSkeleton", "app.bsky.feed.sendInteractions"

@@ -6,13 +6,14 @@ import pytest
 
 import jetstream_messages as sky
 from jetstream_messages import T0, did, uri
+from simgraph.connectors.bluesky import stream_store as stream
+from simgraph.connectors.bluesky.directory import Directory
+from simgraph.connectors.bluesky.fetching import Fetcher
+from simgraph.connectors.bluesky.streaming import StreamOptions, follow_stream
 from simgraph.errors import ConflictError, InvalidInputError, UnavailableError
-from simgraph.service.bluesky.streaming import StreamOptions, follow_stream
-from simgraph.service.importing import export_tables, import_tables
-from simgraph.service.offline import staged_offline
-from simgraph.sources.bluesky.directory import Directory
-from simgraph.sources.bluesky.fetching import Fetcher
-from simgraph.store import state, stream
+from simgraph.jobs.importing import export_tables, import_tables
+from simgraph.jobs.offline import staged_offline
+from simgraph.store import state
 
 DAY = 86400
 

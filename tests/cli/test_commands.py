@@ -14,9 +14,9 @@ import psutil
 import pytest
 
 import simgraph
+from simgraph.config.settings import load_settings
 from simgraph.errors import InvalidInputError
-from simgraph.service.importing import import_tables
-from simgraph.service.settings import load_settings
+from simgraph.jobs.importing import import_tables
 
 SIMADMIN = [sys.executable, "-m", "simgraph"]
 

@@ -18,7 +18,7 @@ from served import eventually
 from simgraph import fanout
 from simgraph.errors import InvalidInputError, SimGraphError
 from simgraph.fanout import cluster
-from simgraph.service.importing import import_tables
+from simgraph.jobs.importing import import_tables
 
 
 @pytest.fixture(scope="module")

@@ -6,12 +6,12 @@ import time
 import pytest
 
 from graphs import send
+from simgraph.jobs.rebuilding import rebuild
 from simgraph.network.events import Event
-from simgraph.service.live.job_requests import Propagate
-from simgraph.service.live.jobs import Jobs
-from simgraph.service.live.planner import Planner
-from simgraph.service.live.replica import Replica
-from simgraph.service.rebuilding import rebuild
+from simgraph.server.follower import Replica
+from simgraph.server.job_requests import Propagate
+from simgraph.server.jobs import Jobs
+from simgraph.server.planner import Planner
 from simgraph.store import jobs
 
 

@@ -13,8 +13,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from graphs import stored_edges
 from served import event, eventually, retweet
-from simgraph.service.keys import create_first_key
-from simgraph.service.logins import login_link
+from simgraph.jobs.keys import create_first_key
+from simgraph.jobs.logins import login_link
 from simgraph.store import jobs, state
 from simgraph.store.locks import running_alone
 

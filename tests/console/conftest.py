@@ -2,12 +2,12 @@ import shutil
 
 import pytest
 
-from simgraph.service.generating import generate_tables
-from simgraph.service.importing import import_tables
-from simgraph.service.propagating import propagate
-from simgraph.service.rebuilding import rebuild
-from simgraph.service.topics.bubbles import find_bubbles
-from simgraph.service.topics.learning import learn
+from simgraph.jobs.generating import generate_tables
+from simgraph.jobs.importing import import_tables
+from simgraph.jobs.propagating import propagate
+from simgraph.jobs.rebuilding import rebuild
+from simgraph.jobs.topics.bubbles import find_bubbles
+from simgraph.jobs.topics.learning import learn
 
 
 @pytest.fixture(scope="module")  # Playwright occupies the thread's event loop, which later tests need

@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 
 from neo4j_fixtures import docker_answers, emptied, own_home
 from simgraph.cli.main import app
+from simgraph.config.home import Home
+from simgraph.config.settings import load_settings
+from simgraph.jobs.browser import browser_login
 from simgraph.localdb.browser import explorations
-from simgraph.service.browser import browser_login
-from simgraph.service.home import Home
-from simgraph.service.settings import load_settings
 
 # What each query must draw, in the guide's order.
 DRAWN = [

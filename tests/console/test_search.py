@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from simgraph.errors import UnavailableError
-from simgraph.service.importing import import_tables
+from simgraph.jobs.importing import import_tables
 from simgraph.store import lookup
 from simgraph.store.queries import query
 

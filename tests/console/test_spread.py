@@ -6,12 +6,12 @@ import pytest
 from simgraph.engine.engine import Engine
 from simgraph.engine.spread import spread
 from simgraph.engine.state import State
+from simgraph.models.propagation import trial
+from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.events import Event
 from simgraph.network.ids import Ids
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
-from simgraph.propagation import trial
-from simgraph.propagation.settings import PropagationSettings
 
 NOW, USERS, NEIGHBORS = 1_700_000_000, 300, 3
 

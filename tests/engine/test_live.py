@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 import slow
 from engine.feeds import feeds_of, slow_feeds
 from graphs import facts_of, send, stored_edges
-from simgraph.feed.default import signals
-from simgraph.feed.registry import MODELS
+from simgraph.jobs.rebuilding import rebuild
+from simgraph.models.feed import signals
+from simgraph.models.registry import MODELS
 from simgraph.network.events import Event
-from simgraph.service.live.refreshing import loaded_engine
-from simgraph.service.live.replica import Replica
-from simgraph.service.rebuilding import rebuild
+from simgraph.server.follower import Replica
+from simgraph.server.refreshing import loaded_engine
 from simgraph.store import erasure, state
 
 EXAMPLES = 8 * int(os.environ.get("FUZZ_FACTOR", 1))

@@ -4,7 +4,7 @@ import pytest
 
 from feed.small_world import HOUR, NOW, apply, engine_of, follow, page, random_events, scores, share, write
 from simgraph.engine.explanation import explain
-from simgraph.feed.registry import MODELS
+from simgraph.models.registry import MODELS
 from simgraph.network.events import Event
 
 EARLY_LIKES = [

@@ -9,11 +9,11 @@ from graphs import facts_of, pairs_of, rows_of
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import explain
 from simgraph.engine.state import State
+from simgraph.models.propagation.graph import InfluenceGraph
+from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.events import Event
 from simgraph.network.ids import Ids
 from simgraph.network.network import Network
-from simgraph.propagation.graph import InfluenceGraph
-from simgraph.propagation.settings import PropagationSettings
 
 NOW, LIFETIME = 10_000, 900
 

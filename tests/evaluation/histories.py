@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from simgraph.evaluation.history import History
-from simgraph.service.offline import read_network
+from simgraph.jobs.offline import read_network
+from simgraph.replay.history import History
 
 T0 = 1_600_000_000
 HOUR = 3600

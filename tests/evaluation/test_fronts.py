@@ -16,7 +16,7 @@ import simgraph
 from evaluation.histories import frames_of, random_tables
 from simgraph.cli.main import app
 from simgraph.errors import InvalidInputError
-from simgraph.feed.registry import MODELS
+from simgraph.models.registry import MODELS
 
 DOC = Path(__file__).parents[2] / "docs" / "evaluation.md"
 FRAMES = frames_of(**random_tables(0))

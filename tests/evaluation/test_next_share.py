@@ -7,11 +7,11 @@ from evaluation.histories import DAY, HOUR, history_of, random_tables
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.bands import bands_for
 from simgraph.evaluation.bootstrap import interval, resampled_sums
-from simgraph.evaluation.history import History
 from simgraph.evaluation.posts import compare
 from simgraph.evaluation.settings import PostsSettings
-from simgraph.service.offline import read_network
-from simgraph.similarity.settings import SimilaritySettings
+from simgraph.jobs.offline import read_network
+from simgraph.models.similarity.settings import SimilaritySettings
+from simgraph.replay.history import History
 
 OURS_LEFT_OUT = PostsSettings(models=())
 

@@ -6,14 +6,14 @@ import pytest
 
 from evaluation.histories import DAY, HOUR, T0, frames_of, history_of, random_tables
 from simgraph.evaluation.fitting import fitted
-from simgraph.evaluation.history import History
-from simgraph.evaluation.replay import Replay, ReplaySettings
 from simgraph.evaluation.trial import Trial
-from simgraph.feed.registry import MODELS
+from simgraph.jobs.offline import read_network
+from simgraph.models.propagation.settings import PropagationSettings
+from simgraph.models.registry import MODELS
 from simgraph.network.links import LINKS
 from simgraph.network.network import NOBODY
-from simgraph.propagation.settings import PropagationSettings
-from simgraph.service.offline import read_network
+from simgraph.replay.history import History
+from simgraph.replay.replay import Replay, ReplaySettings
 
 
 def rankings(tables, start, moments):

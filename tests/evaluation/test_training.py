@@ -7,17 +7,17 @@ import pytest
 from evaluation.patient import patient_network
 from simgraph.engine.explanation import explain
 from simgraph.errors import InvalidInputError
-from simgraph.evaluation import training_set
-from simgraph.evaluation.history import History
-from simgraph.evaluation.replay import Replay, ReplaySettings
-from simgraph.evaluation.training import TooLittleDataError, train
-from simgraph.feed.default.model import HEAD
-from simgraph.feed.default.ranker import Ranker
-from simgraph.feed.default.signals import FEATURES
-from simgraph.service import importing, training
-from simgraph.service.offline import read_network
-from simgraph.service.rankers import live_ranker, use_ranker
+from simgraph.jobs import importing, training
+from simgraph.jobs.offline import read_network
+from simgraph.jobs.rankers import live_ranker, use_ranker
+from simgraph.models.feed.model import HEAD
+from simgraph.models.feed.ranker import Ranker
+from simgraph.models.feed.signals import FEATURES
+from simgraph.replay.history import History
+from simgraph.replay.replay import Replay, ReplaySettings
 from simgraph.store import log, rankers
+from simgraph.training import examples as training_set
+from simgraph.training.feed import TooLittleDataError, train
 
 SETTINGS = ReplaySettings()
 

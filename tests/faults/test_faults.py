@@ -3,13 +3,13 @@
 import httpx
 import pytest
 
-from simgraph.service import logins
-from simgraph.service.bench.faults import checks, commands, processes, storage
-from simgraph.service.bench.faults.disk import SkippedError
-from simgraph.service.bench.faults.site import new_site, wait_until
-from simgraph.service.bench.faults.suite import strike
-from simgraph.service.keys import list_keys
-from simgraph.service.settings import load_settings
+from simgraph.bench.faults import checks, commands, processes, storage
+from simgraph.bench.faults.disk import SkippedError
+from simgraph.bench.faults.site import new_site, wait_until
+from simgraph.bench.faults.suite import strike
+from simgraph.config.settings import load_settings
+from simgraph.jobs import logins
+from simgraph.jobs.keys import list_keys
 
 # Restoring, and filling the home's own disk, take minutes. tests/localdb has its own tests of backups.
 SHORT = [

@@ -1,8 +1,8 @@
 import pytest
 
-from simgraph.service.bench.faults.checks import are_alike
-from simgraph.service.bench.faults.disk import Disk, SkippedError
-from simgraph.service.bench.soaking import verdicts
+from simgraph.bench.faults.checks import are_alike
+from simgraph.bench.faults.disk import Disk, SkippedError
+from simgraph.bench.soaking import verdicts
 
 
 def test_a_soak_is_flat_despite_a_slow_start_and_one_stall_but_not_with_a_leak():

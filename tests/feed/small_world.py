@@ -4,13 +4,13 @@ import numpy as np
 
 from simgraph.engine.engine import Engine
 from simgraph.engine.state import State
-from simgraph.evaluation.replay import similar_users
+from simgraph.models.propagation.graph import InfluenceGraph
+from simgraph.models.propagation.settings import PropagationSettings
+from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.network.events import Event
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
-from simgraph.propagation.graph import InfluenceGraph
-from simgraph.propagation.settings import PropagationSettings
-from simgraph.similarity.settings import SimilaritySettings
+from simgraph.replay.replay import similar_users
 
 NOW = 1_700_000_000
 HOUR = 3600

@@ -7,8 +7,8 @@ import pytest
 
 from feed.small_world import HOUR, NOW, engine_of, follow, page, random_events, scores, share, write
 from simgraph.engine.engine import Engine
-from simgraph.feed import bayes
-from simgraph.feed.bayes import Bayes
+from simgraph.models.baselines import bayes
+from simgraph.models.baselines.bayes import Bayes
 
 
 class Facts:

@@ -20,8 +20,8 @@ from feed.small_world import (
 )
 from simgraph.engine.engine import Engine
 from simgraph.errors import NotFoundError
-from simgraph.feed.model import MOST_REASONS, Source
-from simgraph.feed.registry import MODELS
+from simgraph.models.posts import MOST_REASONS, Source
+from simgraph.models.registry import MODELS
 from simgraph.network.events import Event
 
 pytestmark = pytest.mark.parametrize("model", MODELS)

@@ -9,16 +9,16 @@ from feed.small_world import HOUR, NOW, apply, engine_of, follow, page, random_e
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import explain
 from simgraph.engine.state import State
-from simgraph.evaluation.replay import similar_users
-from simgraph.feed.default import signals, trend
-from simgraph.feed.default.companions import companions
+from simgraph.models.feed import signals, trend
+from simgraph.models.feed.companions import companions
+from simgraph.models.propagation.graph import InfluenceGraph
+from simgraph.models.propagation.settings import PropagationSettings
+from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.network.events import Event
 from simgraph.network.ids import Ids
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
-from simgraph.propagation.graph import InfluenceGraph
-from simgraph.propagation.settings import PropagationSettings
-from simgraph.similarity.settings import SimilaritySettings
+from simgraph.replay.replay import similar_users
 
 OLD = 500 * HOUR
 

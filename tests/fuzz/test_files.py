@@ -15,10 +15,10 @@ import pytest
 
 from fuzz.mutations import at_worst_refused, cases, damaged, distorted, scratched
 from fuzz.samples import DOCUMENTS, TABLES
-from simgraph.service.offline import read_network
-from simgraph.sources.hints import Hints
-from simgraph.sources.reading import Reading
-from simgraph.sources.rejects import Rejects
+from simgraph.files.hints import Hints
+from simgraph.files.reading import Reading
+from simgraph.files.rejects import Rejects
+from simgraph.jobs.offline import read_network
 
 NOW = 1_700_000_000
 COMPRESSORS = {

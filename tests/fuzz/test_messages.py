@@ -10,16 +10,16 @@ from bluesky.test_generator import SERVICE, SKELETON, Account, Internet, encoded
 from fuzz.mutations import at_worst_refused, cases, damaged, distorted, odd_value
 from fuzz.samples import EVENTS
 from jetstream_messages import T0, did
+from simgraph.config.settings import FILE_NAME, Settings, load_settings
+from simgraph.connectors.bluesky.tokens import TokenError
 from simgraph.engine.ranking import Ranking
 from simgraph.engine.state import State
+from simgraph.files.events import read_events
+from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.events import Event
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
-from simgraph.propagation.settings import PropagationSettings
-from simgraph.service.bluesky.tokens import TokenError
-from simgraph.service.live.cursors import from_cursor, to_cursor
-from simgraph.service.settings import FILE_NAME, Settings, load_settings
-from simgraph.sources.events import read_events
+from simgraph.server.cursors import from_cursor, to_cursor
 
 SETTINGS = b"""
 lifetime_hours = 48.5

@@ -11,12 +11,12 @@ import pytest
 from localdb.dumps import unpacked
 from served import Server, event, eventually
 from simgraph import progress
+from simgraph.config.backups import back_up
+from simgraph.config.home import Home
+from simgraph.config.settings import load_settings
 from simgraph.errors import SimGraphError
-from simgraph.service import local_database
-from simgraph.service.backups import back_up
-from simgraph.service.demo import scratch_home
-from simgraph.service.home import Home
-from simgraph.service.settings import load_settings
+from simgraph.jobs import local_database
+from simgraph.jobs.demo import scratch_home
 from simgraph.store import erasure, state
 from simgraph.store.migrations import migration_files
 

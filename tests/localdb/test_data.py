@@ -9,10 +9,10 @@ import psutil
 import pytest
 
 from localdb.dumps import unpacked
+from simgraph.config.backups import back_up
 from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
 from simgraph.localdb import backups, startup
 from simgraph.localdb.layout import Layout
-from simgraph.service.backups import back_up
 
 PIECES = ["\n", "\r\n", "\r", '"', '""', ",", "\\", "a", "é😀", " ", "\t", ";", '1,"x"\n', "\0", "NA"]
 POSTS = "MATCH (:User {id: '007'})-[:POSTED]->(post:Post) RETURN post.text ORDER BY post.number"

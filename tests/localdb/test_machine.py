@@ -14,6 +14,7 @@ import pytest
 
 from served import eventually
 from simgraph import progress
+from simgraph.config.backups import back_up
 from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
 from simgraph.localdb import process
 from simgraph.localdb.files import write_private
@@ -23,7 +24,6 @@ from simgraph.localdb.options import LocalOptions
 from simgraph.localdb.ports import Ports, choose_ports
 from simgraph.localdb.run import Run
 from simgraph.machine import machine_memory_mb
-from simgraph.service.backups import back_up
 
 
 @pytest.mark.parametrize(

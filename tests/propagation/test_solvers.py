@@ -6,10 +6,10 @@ import pytest
 import slow
 from graphs import rows_of
 from simgraph.engine.state import State
+from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.events import Event
 from simgraph.network.ids import Ids
 from simgraph.network.network import Network
-from simgraph.propagation.settings import PropagationSettings
 
 SOLVERS = ["push", "jacobi", "gauss-seidel", "sor"]
 NOW = 1_000

@@ -8,12 +8,13 @@ import pytest
 
 from graphs import send, stored_edges
 from simgraph.errors import UnavailableError
+from simgraph.jobs.keys import create_key, revoke_key
+from simgraph.jobs.rebuilding import rebuild
 from simgraph.network.events import Event
-from simgraph.service.keys import create_key, revoke_key
-from simgraph.service.live import clock, freshness, prob_writer
-from simgraph.service.live.committer import Committer
-from simgraph.service.live.replica import Replica
-from simgraph.service.rebuilding import rebuild
+from simgraph.server import clock, freshness
+from simgraph.server import prob_export as prob_writer
+from simgraph.server.follower import Replica
+from simgraph.server.writer import Committer
 from simgraph.store import log
 
 NOW, DAY = int(time.time()), 86400

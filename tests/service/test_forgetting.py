@@ -8,13 +8,13 @@ import pytest
 from graphs import facts_of, send, stored_graph
 from neo4j_fixtures import emptied
 from simgraph.errors import InvalidInputError
+from simgraph.jobs import asking
+from simgraph.jobs.importing import export_tables, import_tables
+from simgraph.jobs.loading import load_network
+from simgraph.jobs.pruning import prune
+from simgraph.jobs.recommender import Recommender
+from simgraph.jobs.status import status
 from simgraph.network.events import Event
-from simgraph.service import asking
-from simgraph.service.importing import export_tables, import_tables
-from simgraph.service.loading import load_network
-from simgraph.service.pruning import prune
-from simgraph.service.recommender import Recommender
-from simgraph.service.status import status
 from simgraph.store import erasure, log, state
 from simgraph.store.events import Submission, commit
 

@@ -10,15 +10,15 @@ from typer.testing import CliRunner
 import slow
 from graphs import frames_of, send, stored_edges
 from simgraph.cli.main import app
+from simgraph.config.settings import load_settings
 from simgraph.errors import SimGraphError
+from simgraph.jobs.importing import export_tables
+from simgraph.jobs.on_files.propagating import propagate_files
+from simgraph.jobs.on_files.rebuilding import rebuild_files
+from simgraph.jobs.propagating import propagate
+from simgraph.jobs.rebuilding import rebuild
 from simgraph.network.events import Event
 from simgraph.network.text import tombstone_of
-from simgraph.service.importing import export_tables
-from simgraph.service.on_files.propagating import propagate_files
-from simgraph.service.on_files.rebuilding import rebuild_files
-from simgraph.service.propagating import propagate
-from simgraph.service.rebuilding import rebuild
-from simgraph.service.settings import load_settings
 from simgraph.store.log import announce
 
 THEN = 1_600_000_000

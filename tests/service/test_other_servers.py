@@ -11,13 +11,13 @@ from bare_driver import query as unpinned
 from graphs import send
 from neo4j_fixtures import own_home
 from simgraph.errors import InvalidInputError, UnavailableError
+from simgraph.jobs.rebuilding import rebuild
+from simgraph.jobs.topics.bubbles import IN_MEMORY, find_bubbles
 from simgraph.localdb import config
 from simgraph.localdb.browser import explorations
 from simgraph.network.events import Event
-from simgraph.service.live.committer import Committer
-from simgraph.service.live.replica import Replica
-from simgraph.service.rebuilding import rebuild
-from simgraph.service.topics.bubbles import IN_MEMORY, find_bubbles
+from simgraph.server.follower import Replica
+from simgraph.server.writer import Committer
 from simgraph.store import state
 from simgraph.store.database import despite_collisions
 from simgraph.store.events import Submission

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from simgraph.errors import InvalidInputError
-from simgraph.service.importing import import_tables
+from simgraph.jobs.importing import import_tables
 from simgraph.store import state
 
 

@@ -6,13 +6,13 @@ import pytest
 
 import slow
 from graphs import frames_of, send, stored_edges
+from simgraph.jobs import propagating
+from simgraph.jobs.asking import recommend
+from simgraph.jobs.importing import import_tables
+from simgraph.jobs.propagating import propagate
+from simgraph.jobs.rebuilding import rebuild
+from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.network.events import Event
-from simgraph.service import propagating
-from simgraph.service.asking import recommend
-from simgraph.service.importing import import_tables
-from simgraph.service.propagating import propagate
-from simgraph.service.rebuilding import rebuild
-from simgraph.similarity.settings import SimilaritySettings
 from simgraph.store.loading import Loader
 
 THEN = 1_600_000_000

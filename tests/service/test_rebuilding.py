@@ -10,10 +10,10 @@ import slow
 from graphs import frames_of, send, stored_edges
 from served import eventually
 from simgraph.errors import BusyError, NotFoundError
+from simgraph.jobs.importing import import_tables
+from simgraph.jobs.rebuilding import rebuild
+from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.network.events import Event
-from simgraph.service.importing import import_tables
-from simgraph.service.rebuilding import rebuild
-from simgraph.similarity.settings import SimilaritySettings
 from simgraph.store import state
 from simgraph.store.loading import ids_held
 from simgraph.store.locks import running_alone
@@ -25,7 +25,7 @@ both_builders = pytest.mark.parametrize("engine", ["cypher", "native"])
 DYING = """
 import contextlib, os
 from simgraph.cli.main import main
-from simgraph.service import rebuilding
+from simgraph.jobs import rebuilding
 from simgraph.store import locks, state
 
 @contextlib.contextmanager

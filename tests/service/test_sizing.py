@@ -9,11 +9,11 @@ from typer.testing import CliRunner
 import slow
 from graphs import frames_of, stored_edges
 from simgraph.cli.main import app
+from simgraph.config import sizing
+from simgraph.config.home import Home
+from simgraph.config.settings import load_settings
 from simgraph.errors import SimGraphError
-from simgraph.service import sizing
-from simgraph.service.home import Home
-from simgraph.service.importing import import_tables
-from simgraph.service.settings import load_settings
+from simgraph.jobs.importing import import_tables
 
 
 @pytest.fixture

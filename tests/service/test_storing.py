@@ -12,17 +12,17 @@ from graphs import facts_of, frames_of, send, stored_graph
 from neo4j_fixtures import emptied, own_home
 from simgraph.engine.state import State
 from simgraph.errors import InvalidInputError, SimGraphError
+from simgraph.jobs import importing, local_database
+from simgraph.jobs.importing import export_tables, import_tables
+from simgraph.jobs.loading import load_network
+from simgraph.jobs.offline import read_network
+from simgraph.jobs.pruning import prune
+from simgraph.jobs.status import clock, status
+from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.events import Event
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
 from simgraph.network.text import tombstone_of
-from simgraph.propagation.settings import PropagationSettings
-from simgraph.service import importing, local_database
-from simgraph.service.importing import export_tables, import_tables
-from simgraph.service.loading import load_network
-from simgraph.service.offline import read_network
-from simgraph.service.pruning import prune
-from simgraph.service.status import clock, status
 from simgraph.store import erasure, log, state, tables
 from simgraph.store.events import logged_events
 

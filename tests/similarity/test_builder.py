@@ -5,10 +5,10 @@ import pytest
 
 import slow
 from graphs import pairs_of, rows_of
+from simgraph.models.similarity import user_sets
+from simgraph.models.similarity.builder import NativeBuilder
+from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.network.ids import Ids
-from simgraph.similarity import user_sets
-from simgraph.similarity.builder import NativeBuilder
-from simgraph.similarity.settings import SimilaritySettings
 
 
 def build(shares, follows, old, strategy="scratch", **settings):

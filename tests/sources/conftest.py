@@ -4,9 +4,9 @@ from itertools import count
 
 import pytest
 
+from simgraph.files.staging import stage
+from simgraph.files.summary import Summary
 from simgraph.network.tables import SCHEMAS
-from simgraph.sources.staging import stage
-from simgraph.sources.summary import Summary
 
 NOW = 1_700_000_000
 

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from simgraph.errors import InvalidInputError
-from simgraph.sources.formats import delimited, json_lines
+from simgraph.files.formats import delimited, json_lines
 
 BIG = 1307553596154798082
 CLEAN = f"user,post,time\n007,{BIG},1600000000\nNA,5,1600000001\n"
@@ -272,7 +272,7 @@ def test_half_a_surrogate_pair_costs_no_post(read):
 
 @pytest.mark.parametrize("damage", [b'<row r="x"', b'<row r="99999999999"'])
 def test_a_damaged_sheet_is_refused(read, damage, monkeypatch):
-    monkeypatch.setattr("simgraph.sources.formats.workbook._MOST_ROWS", 1000)
+    monkeypatch.setattr("simgraph.files.formats.workbook._MOST_ROWS", 1000)
     whole, content = zipfile.ZipFile(io.BytesIO(workbook(retweets=SHEET))), io.BytesIO()
     with zipfile.ZipFile(content, "w") as damaged:
         for name in whole.namelist():

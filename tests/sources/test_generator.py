@@ -10,16 +10,16 @@ from pydantic import ValidationError
 from scipy.sparse import csr_array
 
 from simgraph.errors import InvalidInputError
+from simgraph.generator import follows as follows_module
+from simgraph.generator import network as network_module
+from simgraph.generator import posts as posts_module
+from simgraph.generator.communities import find_communities
+from simgraph.generator.draws import Urns, choose_columns, counts_with_total
+from simgraph.generator.network import FollowGraph, generate
+from simgraph.generator.settings import PRESETS, GeneratorSettings
+from simgraph.generator.vocabulary import TOPICS
 from simgraph.network.tables import SCHEMAS
 from simgraph.network.text import hashtags_in
-from simgraph.sources.generator import follows as follows_module
-from simgraph.sources.generator import network as network_module
-from simgraph.sources.generator import posts as posts_module
-from simgraph.sources.generator.communities import find_communities
-from simgraph.sources.generator.draws import Urns, choose_columns, counts_with_total
-from simgraph.sources.generator.network import FollowGraph, generate
-from simgraph.sources.generator.settings import PRESETS, GeneratorSettings
-from simgraph.sources.generator.vocabulary import TOPICS
 
 END = 1_750_000_000
 HOUR = 3600
@@ -231,9 +231,9 @@ def test_the_demo_ends_with_plenty_of_live_posts(demo):
 def test_the_demo_compiles_nothing_and_its_settings_load_no_arrays():
     program = """
 import sys
-from simgraph.sources.generator.settings import PRESETS
+from simgraph.generator.settings import PRESETS
 assert not {"numpy", "pyarrow"} & set(sys.modules)
-from simgraph.sources.generator.network import generate
+from simgraph.generator.network import generate
 assert list(generate(PRESETS["demo"], 10**9)) and "numba" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

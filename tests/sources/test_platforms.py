@@ -6,7 +6,7 @@ import pytest
 import jetstream_messages as sky
 from jetstream_messages import T0, did, uri
 from simgraph.errors import InvalidInputError
-from simgraph.sources.staging import stage
+from simgraph.files.staging import stage
 
 
 def lines(*documents):
@@ -261,7 +261,7 @@ def test_our_own_events_apply_in_order_across_files(read):
 
 
 def test_order_holds_from_one_batch_to_the_next(read, monkeypatch):
-    monkeypatch.setattr("simgraph.sources.platforms.batching.CHUNK_ROWS", 3)
+    monkeypatch.setattr("simgraph.files.platforms.batching.CHUNK_ROWS", 3)
     kinds = ["follow", "unfollow"] * 5
     events = [event(kind, "a", target=str(count)) for count in range(1, 9) for kind in kinds[:count]]
     assert read({"a.jsonl": lines(*events)}).pairs("follows") == [("a", target) for target in "1357"]

@@ -4,9 +4,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from simgraph.files import merging
 from simgraph.network.tables import SCHEMAS
 from simgraph.network.text import tombstone_of
-from simgraph.sources import merging
 
 NETWORK = {
     "a_users.csv": "user,handle,party,city\nann,old,R,Oslo\nann,new,,Rome\nann,,,\nloner,,,",

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from simgraph.errors import InvalidInputError
-from simgraph.sources.formats import delimited, json_lines
+from simgraph.files.formats import delimited, json_lines
 
 A, B, C = (str(1_400_000_000_000_000_000 + n) for n in (17, 28, 39))
 T, ISO, V1 = 1_622_541_600, "2021-06-01T10:00:00Z", "Tue Jun 01 10:00:00 +0000 2021"

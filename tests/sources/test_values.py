@@ -4,8 +4,8 @@ import io
 import pytest
 
 from simgraph.errors import InvalidInputError
+from simgraph.files.formats import delimited
 from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
-from simgraph.sources.formats import delimited
 
 MOMENT = 1_600_623_240  # 2020-09-20 17:34 UTC
 SPELLINGS = [

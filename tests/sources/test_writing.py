@@ -8,11 +8,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from simgraph.errors import InvalidInputError
+from simgraph.files.escaping import MARKER
+from simgraph.files.writing import write_tables
 from simgraph.network.links import LINKS, SHARES
 from simgraph.network.tables import SCHEMAS, Batch
 from simgraph.network.text import hashtags_in
-from simgraph.sources.escaping import MARKER
-from simgraph.sources.writing import write_tables
 
 AWKWARD = ["=1+1", "'=1+1", "'", "''a", "@bob", "-5", "+", "\t=x", " =x", "a ", " ", "\u00a0", "a\r\nb", "\r"]
 AWKWARD += ['"', "a,b", "a;b", "NA", "007", "1.0", "1.3E+18", "1,000", "#N/A", "#tag", "\0", "\ufeffx"]

@@ -8,16 +8,16 @@ from feed.small_world import engine_of, follow, page, random_events, share, writ
 from simgraph.engine.explanation import explain
 from simgraph.engine.variety import bubbles_of
 from simgraph.evaluation.exploring import ExploreSettings
-from simgraph.evaluation.replay import similar_users
 from simgraph.evaluation.stories import SplitSettings
+from simgraph.jobs.offline import network_of, staged_offline
+from simgraph.jobs.topics.evaluation import evaluate_exploring, evaluate_stories
+from simgraph.jobs.topics.interests import corpus_of
+from simgraph.models.similarity.settings import SimilaritySettings
+from simgraph.models.topics import ties
+from simgraph.models.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings
+from simgraph.models.topics.ties import Ties
 from simgraph.network.rows import Rows
-from simgraph.service.offline import network_of, staged_offline
-from simgraph.service.topics.evaluation import evaluate_exploring, evaluate_stories
-from simgraph.service.topics.interests import corpus_of
-from simgraph.similarity.settings import SimilaritySettings
-from simgraph.topics import ties
-from simgraph.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings
-from simgraph.topics.ties import Ties
+from simgraph.replay.replay import similar_users
 from two_camps import MEMBERS, frames
 
 

@@ -5,11 +5,11 @@ import time
 import pandas as pd
 
 from served import Server, event, eventually
+from simgraph.jobs.importing import export_tables, import_tables
+from simgraph.jobs.rebuilding import rebuild
+from simgraph.jobs.topics.bubbles import find_bubbles
+from simgraph.jobs.topics.learning import learn
 from simgraph.network.events import Event
-from simgraph.service.importing import export_tables, import_tables
-from simgraph.service.rebuilding import rebuild
-from simgraph.service.topics.bubbles import find_bubbles
-from simgraph.service.topics.learning import learn
 from simgraph.store import erasure
 from simgraph.store.events import Submission, commit
 from two_camps import MEMBERS, STORY, WORDS, frames

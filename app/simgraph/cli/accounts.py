@@ -26,7 +26,7 @@ def who_to_follow(
     json: JsonOption = False,
 ) -> None:
     """List accounts that a user may want to follow, each with a reason."""
-    from simgraph.service.accounts.suggesting import who_to_follow
+    from simgraph.jobs.accounts.suggesting import who_to_follow
 
     with opened(home) as network:
         answer = who_to_follow(network, user, model, limit)
@@ -55,7 +55,7 @@ def follows(
     json: JsonOption = False,
 ) -> None:
     """Compare who-to-follow models on follows that they have not seen."""
-    from simgraph.service.accounts.evaluation import evaluate_follows_in
+    from simgraph.jobs.accounts.evaluation import evaluate_follows_in
 
     settings = {"users": users, "hidden": hidden, "min_follows": min_follows, "bot_follows": bot_follows}
     with opened(home) as network:

@@ -25,8 +25,8 @@ def analyze(
 ) -> None:
     """Measure paths, sharing, lifetimes and homophily, and suggest settings."""
     from simgraph.evaluation.settings import AnalysisSettings
-    from simgraph.service.analysis import analyze_network
-    from simgraph.service.experiments import network_in, settings_in
+    from simgraph.jobs.analysis import analyze_network
+    from simgraph.jobs.experiments import network_in, settings_in
 
     flags = {
         "lifetime_hours": lifetime_hours,

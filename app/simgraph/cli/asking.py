@@ -43,8 +43,8 @@ def recommend(
     json: JsonOption = False,
 ) -> None:
     """List the live posts to show a user."""
-    from simgraph.service.asking import recommend
-    from simgraph.service.strangers import stranger_warning
+    from simgraph.jobs.asking import recommend
+    from simgraph.jobs.strangers import stranger_warning
 
     with opened(home, beta=beta) as network:
         answer = recommend(network, user, model, limit, listed(lang), group_ids(groups, group), explore)
@@ -59,7 +59,7 @@ def similar(
     user: UserArgument, limit: LimitOption = 10, home: HomeOption = None, json: JsonOption = False
 ) -> None:
     """List the users most like a user."""
-    from simgraph.service.asking import similar
+    from simgraph.jobs.asking import similar
 
     with opened(home) as network:
         _print_accounts(similar(network, user, limit), json)
@@ -76,7 +76,7 @@ def audience(
     json: JsonOption = False,
 ) -> None:
     """List the users most likely to share a post."""
-    from simgraph.service.asking import audience
+    from simgraph.jobs.asking import audience
 
     with opened(home, beta=beta) as network:
         _print_accounts(audience(network, post, limit, group_ids(groups, group)), json)
@@ -93,7 +93,7 @@ def explain(
     json: JsonOption = False,
 ) -> None:
     """Say why a user is, or is not, shown a post."""
-    from simgraph.service.asking import explain
+    from simgraph.jobs.asking import explain
 
     with opened(home) as network:
         answer = explain(network, user, post, model, group_ids(groups, group))

@@ -31,7 +31,7 @@ def bench(
     json: JsonOption = False,
 ) -> None:
     """Measure speed beside baselines, in temporary homes."""
-    from simgraph.service.bench.suites import Extent, run_suites
+    from simgraph.bench.suites import Extent, run_suites
 
     with opened(home) as own:
         figures = list(

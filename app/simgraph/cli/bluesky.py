@@ -42,7 +42,7 @@ def bluesky(
     json: JsonOption = False,
 ) -> None:
     """Store Bluesky's posts, reposts, likes and follows as they happen, until Ctrl-C."""
-    from simgraph.service.bluesky.streaming import StreamOptions, follow_stream
+    from simgraph.connectors.bluesky.streaming import StreamOptions, follow_stream
 
     options = StreamOptions(url, listed(lang), accounts, fetch_follows, replies, adult, silence, stop_after)
     with opened(home, retention_days=retention_days) as network:
@@ -52,7 +52,7 @@ def bluesky(
 @stream.command()
 def status(home: HomeOption = None, json: JsonOption = False) -> None:
     """Show how far the stream has come, and what it has missed."""
-    from simgraph.service.bluesky.streaming import stream_status
+    from simgraph.connectors.bluesky.streaming import stream_status
 
     with opened(home) as network:
         print_result(stream_status(network), json)
@@ -68,7 +68,7 @@ def publish(
     json: JsonOption = False,
 ) -> None:
     """Create or change the feed's record. Asks for an app password, unless $BLUESKY_APP_PASSWORD has it."""
-    from simgraph.service.bluesky.publishing import publish_feed
+    from simgraph.connectors.bluesky.publishing import publish_feed
 
     def password() -> str:
         return os.environ.get(_PASSWORD) or str(typer.prompt("App password", hide_input=True, err=True))

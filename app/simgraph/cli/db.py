@@ -37,7 +37,7 @@ def status(home: HomeOption = None, json: JsonOption = False) -> None:
 @app.command()
 def credentials(home: HomeOption = None, json: JsonOption = False) -> None:
     """Print the address and password for Browser or a driver."""
-    from simgraph.service import local_database
+    from simgraph.jobs import local_database
 
     with opened(home) as network:
         print_result(local_database.credentials(network), json)
@@ -59,7 +59,7 @@ def backup(
     json: JsonOption = False,
 ) -> None:
     """Write the database to a file, without what was erased. Writes go on meanwhile."""
-    from simgraph.service.backups import back_up
+    from simgraph.config.backups import back_up
 
     with opened(home) as network:
         back_up(network.server, file)
@@ -74,7 +74,7 @@ def restore(
     json: JsonOption = False,
 ) -> None:
     """Replace the database by a backup."""
-    from simgraph.service import local_database
+    from simgraph.jobs import local_database
 
     with opened(home) as network:
         confirm(f"Replace the network in {network.settings.home} by {file}?", yes)

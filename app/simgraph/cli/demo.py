@@ -11,7 +11,7 @@ from simgraph.cli.output import print_json
 from simgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from simgraph.service.home import Home
+    from simgraph.config.home import Home
 
 app = typer.Typer()
 
@@ -23,12 +23,12 @@ def demo(
     json: JsonOption = False,
 ) -> None:
     """Try it all on a small invented network."""
-    from simgraph.service.demo import demo_home
+    from simgraph.jobs.demo import demo_home
 
     with opened(home) as own:
         progress.note("This network is invented, and lives in a temporary home of its own.")
         with demo_home(own.settings) as (network, user):
-            from simgraph.service.asking import recommend
+            from simgraph.jobs.asking import recommend
 
             feed, login = recommend(network, user), network.server.credentials()
             if json:
@@ -44,10 +44,10 @@ def demo(
 
 
 def _serve(network: "Home", user: str) -> None:
-    from simgraph.api import server
-    from simgraph.service.keys import create_first_key
-    from simgraph.service.live.job_requests import FindBubbles, LearnTopics
-    from simgraph.service.logins import login_link
+    from simgraph.jobs.keys import create_first_key
+    from simgraph.jobs.logins import login_link
+    from simgraph.server.http import serving as server
+    from simgraph.server.job_requests import FindBubbles, LearnTopics
 
     try:
         listener = server.reserve("127.0.0.1", 8000)

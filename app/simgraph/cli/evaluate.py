@@ -67,8 +67,8 @@ def posts(
 ) -> None:
     """Compare post models on the last tenth of the shares."""
     from simgraph.evaluation.settings import PostsSettings
-    from simgraph.service.evaluation import evaluate_posts
-    from simgraph.service.experiments import network_in, settings_in
+    from simgraph.jobs.evaluation import evaluate_posts
+    from simgraph.jobs.experiments import network_in, settings_in
 
     own = {name: _own_model(name) for name in listed(models) if ":" in name}
     ours = None if models is None else [name for name in listed(models) if name not in own]
@@ -111,8 +111,8 @@ def strategies(
 ) -> None:
     """Compare the four ways to update the graph, and sweep its settings."""
     from simgraph.evaluation.settings import StrategiesSettings
-    from simgraph.service.evaluation import evaluate_strategies
-    from simgraph.service.experiments import network_in, settings_in
+    from simgraph.jobs.evaluation import evaluate_strategies
+    from simgraph.jobs.experiments import network_in, settings_in
 
     values = _settings(context) | {"sweep": None, "sweeps": _sweeps(sweep or [])}
     with opened(home, scheduler=scheduler) as network, fanout.using(network.settings.scheduler):

@@ -26,8 +26,8 @@ def stories(
 ) -> None:
     """Compare `rebuild --stories` with the plain graph, for users of each level of activity."""
     from simgraph.evaluation.stories import SplitSettings
-    from simgraph.service.experiments import settings_in
-    from simgraph.service.topics.evaluation import corpus_from, evaluate_stories
+    from simgraph.jobs.experiments import settings_in
+    from simgraph.jobs.topics.evaluation import corpus_from, evaluate_stories
 
     values = {"split": split, "queries": queries, "candidates": candidates, "seed": seed}
     with opened(home) as network:
@@ -48,8 +48,8 @@ def explore(
 ) -> None:
     """Trace the feed's hits against its diversity as `explore` rises from 0 to 1."""
     from simgraph.evaluation.exploring import ExploreSettings
-    from simgraph.service.experiments import settings_in
-    from simgraph.service.topics.evaluation import corpus_from, evaluate_exploring
+    from simgraph.jobs.experiments import settings_in
+    from simgraph.jobs.topics.evaluation import corpus_from, evaluate_exploring
 
     values = {"split": split, "queries": queries, "train": train, "seed": seed}
     with opened(home) as network:

@@ -60,11 +60,11 @@ def rebuild(
         scheduler=scheduler,
     ) as network:
         if data and out:
-            from simgraph.service.on_files.rebuilding import rebuild_files
+            from simgraph.jobs.on_files.rebuilding import rebuild_files
 
             print_result(rebuild_files(network.settings, data, out, strategy, user or None), json)
         else:
-            from simgraph.service.rebuilding import rebuild
+            from simgraph.jobs.rebuilding import rebuild
 
             print_result(rebuild(network, strategy, engine, user or None), json)
 
@@ -92,11 +92,11 @@ def propagate(
         raise typer.BadParameter("--replay is for files. Give --data and --out too.")
     with opened(home, solver=solver, beta=beta, gamma_k=gamma_k, gamma_p=gamma_p) as network:
         if data and out:
-            from simgraph.service.on_files.propagating import propagate_files
+            from simgraph.jobs.on_files.propagating import propagate_files
 
             print_result(propagate_files(network.settings, data, out, replay), json)
         else:
-            from simgraph.service.propagating import propagate
+            from simgraph.jobs.propagating import propagate
 
             print_result(propagate(network, post), json)
 

@@ -22,7 +22,7 @@ def create(
     json: JsonOption = False,
 ) -> None:
     """Make a key, and show it this once."""
-    from simgraph.service.keys import create_key
+    from simgraph.jobs.keys import create_key
 
     with opened(home) as network:
         print_result(create_key(network, name, scope), json)
@@ -36,7 +36,7 @@ def link(
     json: JsonOption = False,
 ) -> None:
     """Print a link that logs in to the console, once."""
-    from simgraph.service.logins import login_link
+    from simgraph.jobs.logins import login_link
 
     with opened(home) as network:
         print_result({"link": login_link(network, url)}, json)
@@ -45,7 +45,7 @@ def link(
 @app.command("list")
 def list_(home: HomeOption = None, json: JsonOption = False) -> None:
     """List the keys' names and scopes."""
-    from simgraph.service.keys import list_keys
+    from simgraph.jobs.keys import list_keys
 
     with opened(home) as network:
         keys = list_keys(network)
@@ -60,7 +60,7 @@ def list_(home: HomeOption = None, json: JsonOption = False) -> None:
 @app.command()
 def revoke(name: NameArgument, home: HomeOption = None, json: JsonOption = False) -> None:
     """End a key. Running servers refuse it within a second."""
-    from simgraph.service.keys import revoke_key
+    from simgraph.jobs.keys import revoke_key
 
     with opened(home) as network:
         revoke_key(network, name)

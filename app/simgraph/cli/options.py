@@ -11,7 +11,7 @@ import typer
 from simgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from simgraph.service.home import Home
+    from simgraph.config.home import Home
 
 HomeOption = Annotated[
     Path | None,
@@ -42,8 +42,8 @@ def opened(home: Path | None, **flags: Any) -> Iterator["Home"]:
     """The home, with progress shown on standard error. A flag that is None was not given."""
     from simgraph import progress
     from simgraph.cli.reporter import TerminalReporter
-    from simgraph.service.home import Home
-    from simgraph.service.settings import load_settings
+    from simgraph.config.home import Home
+    from simgraph.config.settings import load_settings
 
     with progress.reporting_to(TerminalReporter()), Home(load_settings(home, **flags)) as opened_home:
         yield opened_home

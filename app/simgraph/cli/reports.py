@@ -14,7 +14,7 @@ from simgraph.cli.output import print_json, print_table, printable
 
 if TYPE_CHECKING:
     from simgraph.evaluation.report.document import Report
-    from simgraph.service.experiments import Outcome
+    from simgraph.jobs.experiments import Outcome
 
 
 def _checked(path: Path | None) -> Path | None:

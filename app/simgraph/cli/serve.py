@@ -17,10 +17,10 @@ def serve(
     home: HomeOption = None,
 ) -> None:
     """Take events and serve feeds over REST."""
-    from simgraph.api import server
-    from simgraph.service.keys import create_first_key
-    from simgraph.service.logins import LINK_MINUTES, login_link
-    from simgraph.service.sizing import require_room
+    from simgraph.config.sizing import require_room
+    from simgraph.jobs.keys import create_first_key
+    from simgraph.jobs.logins import LINK_MINUTES, login_link
+    from simgraph.server.http import serving as server
 
     with opened(home) as network:
         listener = server.reserve(host, port)

@@ -53,7 +53,7 @@ def import_(
         raise typer.BadParameter("Name either files or --from-neo4j.")
     if bool(query) != bool(from_neo4j) or (from_neo4j and (kind or columns)):
         raise typer.BadParameter("--from-neo4j takes --query, in place of --kind and --columns.")
-    from simgraph.service.importing import import_graph, import_tables
+    from simgraph.jobs.importing import import_graph, import_tables
 
     with opened(home) as network:
         if from_neo4j:
@@ -72,7 +72,7 @@ def export(
     folder: FolderArgument, format: FormatOption = "csv", home: HomeOption = None, json: JsonOption = False
 ) -> None:
     """Write tables that import back to the same graph."""
-    from simgraph.service.importing import export_tables
+    from simgraph.jobs.importing import export_tables
 
     with opened(home) as network:
         print_result(export_tables(network, folder, format), json)
@@ -108,7 +108,7 @@ def generate(
 ) -> None:
     """Invent a network of any size, as tables."""
     shape = {name: value for name, value in locals().items() if name not in ("home", "json")}
-    from simgraph.service.generating import generate_tables
+    from simgraph.jobs.generating import generate_tables
 
     with opened(home):
         print_result(generate_tables(**shape), json)

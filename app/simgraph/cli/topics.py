@@ -29,7 +29,7 @@ def topics(
 
     From then on, new posts get their topic and story as they arrive.
     """
-    from simgraph.service.topics.learning import learn
+    from simgraph.jobs.topics.learning import learn
 
     with opened(home) as network:
         result = learn(network, count, seed)
@@ -49,9 +49,9 @@ def bubbles(
 
     Run `rebuild` and `topics` first. `evaluate explore` shows what leaving a bubble costs in hits.
     """
-    from simgraph.service.settings import validated
-    from simgraph.service.topics.bubbles import find_bubbles
-    from simgraph.topics.bubbles import BubbleSettings
+    from simgraph.config.settings import validated
+    from simgraph.jobs.topics.bubbles import find_bubbles
+    from simgraph.models.topics.bubbles import BubbleSettings
 
     settings = validated(
         BubbleSettings, {"resolution": resolution, "topic_weight": topic_weight, "seed": seed}

@@ -27,7 +27,7 @@ def train(
 
     Each goes live only if it beats what serves now, on shares or follows that it has not learned from.
     """
-    from simgraph.service import training
+    from simgraph.jobs import training
 
     with opened(home) as network:
         result = (

@@ -15,7 +15,7 @@ app = typer.Typer()
 @app.command()
 def status(home: HomeOption = None, json: JsonOption = False) -> None:
     """Count what the database holds."""
-    from simgraph.service.status import status
+    from simgraph.jobs.status import status
 
     with opened(home) as network:
         _print_dated(status(network), json)
@@ -30,7 +30,7 @@ def clock(
     json: JsonOption = False,
 ) -> None:
     """Show or switch the clock that decides which posts are live."""
-    from simgraph.service.status import clock
+    from simgraph.jobs.status import clock
 
     with opened(home) as network:
         _print_dated(clock(network, mode), json)
@@ -39,7 +39,7 @@ def clock(
 @app.command()
 def migrate(home: HomeOption = None, json: JsonOption = False) -> None:
     """Bring the database to this release's format."""
-    from simgraph.service.status import migrate
+    from simgraph.jobs.status import migrate
 
     with opened(home) as network:
         result = migrate(network)
@@ -54,7 +54,7 @@ def prune(
     json: JsonOption = False,
 ) -> None:
     """Delete old posts, with their shares."""
-    from simgraph.service.pruning import prune
+    from simgraph.jobs.pruning import prune
 
     with opened(home, retention_days=days) as network:
         _print_dated(prune(network, dry_run=dry_run), json)
@@ -63,7 +63,7 @@ def prune(
 @app.command()
 def doctor(home: HomeOption = None, json: JsonOption = False) -> None:
     """Check the machine, the database and the data."""
-    from simgraph.service.status import doctor
+    from simgraph.jobs.status import doctor
 
     with opened(home) as network:
         checks = doctor(network)

@@ -10,8 +10,8 @@ from simgraph.engine.ranking import Ranking, rank
 from simgraph.engine.state import State
 from simgraph.engine.variety import EXPLORED, exploring, one_of_each_story
 from simgraph.errors import InvalidInputError, NotFoundError
-from simgraph.feed.model import PostModel
-from simgraph.feed.registry import MODELS
+from simgraph.models.posts import PostModel
+from simgraph.models.registry import MODELS
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import NOBODY
 

@@ -9,8 +9,8 @@ import numpy as np
 from simgraph.engine.engine import FEED_DEPTH, Engine
 from simgraph.engine.filter import Filter
 from simgraph.engine.state import State
-from simgraph.feed.default.lifts import Lift
-from simgraph.feed.default.model import Feed
+from simgraph.models.feed.lifts import Lift
+from simgraph.models.feed.model import Feed
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.links import RETWEETS
 from simgraph.network.network import NOBODY

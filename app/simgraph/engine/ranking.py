@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simgraph.feed.model import Context, Reader, Scored
+from simgraph.models.posts import Context, Reader, Scored
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers, top_k
 
 

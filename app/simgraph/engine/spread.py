@@ -7,9 +7,9 @@ import numpy as np
 
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import REASONS
+from simgraph.models.propagation.trial import Trial
 from simgraph.network.arrays import Flags, Numbers
 from simgraph.network.network import NOBODY
-from simgraph.propagation.trial import Trial
 
 _HOPS = 2
 # How many candidates a ring tries for each place, since the filter may bar some of them.

@@ -5,17 +5,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simgraph.feed.model import Context
+from simgraph.models.posts import Context
+from simgraph.models.propagation.graph import InfluenceGraph
+from simgraph.models.propagation.schedule import Schedule
+from simgraph.models.propagation.scores import Scores
+from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event, traits_of
 from simgraph.network.links import SHARES, Link
 from simgraph.network.network import NOBODY, Network
 from simgraph.network.rows import Rows
 from simgraph.network.window import Window
-from simgraph.propagation.graph import InfluenceGraph
-from simgraph.propagation.schedule import Schedule
-from simgraph.propagation.scores import Scores
-from simgraph.propagation.settings import PropagationSettings
 
 _SMALL_STEP_SECONDS = 60
 

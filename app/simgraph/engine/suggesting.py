@@ -4,14 +4,14 @@ from typing import TypedDict
 
 import numpy as np
 
-from simgraph.accounts.blend import Blend
-from simgraph.accounts.graph import Graph
-from simgraph.accounts.model import AccountModel, Seeker
-from simgraph.accounts.popular import Popular
-from simgraph.accounts.reasons import Kind, Reasons
-from simgraph.accounts.sparse import Sparse
 from simgraph.engine.filter import Filter
 from simgraph.errors import NotFoundError
+from simgraph.models.accounts.blend import Blend
+from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.model import AccountModel, Seeker
+from simgraph.models.accounts.popular import Popular
+from simgraph.models.accounts.reasons import Kind, Reasons
+from simgraph.models.accounts.sparse import Sparse
 
 
 class Suggestion(TypedDict):

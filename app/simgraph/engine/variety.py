@@ -4,7 +4,7 @@ import numpy as np
 
 from simgraph.compiled import kernel
 from simgraph.engine.ranking import Ranking
-from simgraph.feed.model import Context
+from simgraph.models.posts import Context
 from simgraph.network.arrays import Longs, Numbers
 from simgraph.network.network import NO_STORY, NOBODY, NONE
 from simgraph.network.rows import END, START

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simgraph.evaluation.history import History
 from simgraph.network.arrays import Longs
+from simgraph.replay.history import History
 
 BANDS = ("low", "moderate", "intensive")
 _PAPER_BOUNDS = (100, 1000)

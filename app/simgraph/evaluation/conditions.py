@@ -3,10 +3,10 @@
 import numpy as np
 
 from simgraph.errors import InvalidInputError
-from simgraph.evaluation.history import History
-from simgraph.evaluation.replay import ReplaySettings
 from simgraph.evaluation.trial import Json, ratio
 from simgraph.network.network import UNDATED
+from simgraph.replay.history import History
+from simgraph.replay.replay import ReplaySettings
 
 
 def conditions(history: History, settings: ReplaySettings, start: float | None = None) -> Json:

@@ -9,11 +9,11 @@ import numpy as np
 
 from simgraph import progress
 from simgraph.evaluation.bands import BANDS, activity_before, bands_for
-from simgraph.evaluation.history import History
 from simgraph.evaluation.ledger import Ledger
 from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio, reference_among
 from simgraph.network.arrays import Floats, Longs, Numbers
 from simgraph.network.rows import Rows
+from simgraph.replay.history import History
 
 LIMITS = (1, 5, 10, 15, 20, 30, 50, 100, 200)
 HEADLINE = 30

@@ -7,16 +7,16 @@ from simgraph.engine.variety import EXPLORED, bubbles_of, exploring
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.conditions import conditions, require_cases
 from simgraph.evaluation.fitting import fitted
-from simgraph.evaluation.history import History
 from simgraph.evaluation.next_share import DEPTH, PAGE, NextShare, Ranks
-from simgraph.evaluation.replay import Replay
 from simgraph.evaluation.stories import SplitSettings
 from simgraph.evaluation.trial import Json, ratio
-from simgraph.feed.model import PostModel
+from simgraph.models.posts import PostModel
+from simgraph.models.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings
+from simgraph.models.topics.corpus import Corpus
 from simgraph.network.arrays import Numbers
 from simgraph.network.network import NONE
-from simgraph.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings
-from simgraph.topics.corpus import Corpus
+from simgraph.replay.history import History
+from simgraph.replay.replay import Replay
 
 LEVELS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0)
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import get_args
 
-from simgraph.evaluation.replay import Replay
-from simgraph.evaluation.training import trained_feed
-from simgraph.feed.default.model import Feed
-from simgraph.feed.default.signals import Family
-from simgraph.feed.model import PostModel
+from simgraph.models.feed.model import Feed
+from simgraph.models.feed.signals import Family
+from simgraph.models.posts import PostModel
+from simgraph.replay.replay import Replay
+from simgraph.training.feed import trained_feed
 
 # Each takes a replay that has not yet run, and a seed. It learns from `replay.past()` alone, and
 # returns a model over `replay.state.context`.

@@ -6,10 +6,10 @@ import numpy as np
 
 from simgraph.evaluation.bands import BANDS, activity_before, bands_for
 from simgraph.evaluation.bootstrap import interval, resampled_sums
-from simgraph.evaluation.history import History
-from simgraph.evaluation.replay import sampled
 from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio, reference_among
 from simgraph.network.arrays import Flags, Floats, Longs
+from simgraph.replay.history import History
+from simgraph.replay.replay import sampled
 
 DEPTH = 100
 PAGE = 10

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from simgraph.errors import InvalidInputError
-from simgraph.evaluation.history import History
-from simgraph.evaluation.replay import Replay
-from simgraph.feed.model import Reader, Reason, Scored
+from simgraph.models.posts import Reader, Reason, Scored
 from simgraph.network.arrays import Numbers
 from simgraph.network.network import NOBODY
+from simgraph.replay.history import History
+from simgraph.replay.replay import Replay
 
 
 @dataclass(frozen=True)

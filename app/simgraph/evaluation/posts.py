@@ -9,14 +9,14 @@ from simgraph.evaluation import tuning
 from simgraph.evaluation.conditions import conditions, require_cases
 from simgraph.evaluation.daily import Daily
 from simgraph.evaluation.fitting import FITTERS, fitted
-from simgraph.evaluation.history import History
 from simgraph.evaluation.next_share import NextShare
 from simgraph.evaluation.outsiders import Outsider, OwnModel
-from simgraph.evaluation.replay import Replay, Stopwatch
 from simgraph.evaluation.settings import PostsSettings
 from simgraph.evaluation.trial import Json, Trial
-from simgraph.feed.model import PostModel
-from simgraph.feed.registry import MODELS
+from simgraph.models.posts import PostModel
+from simgraph.models.registry import MODELS
+from simgraph.replay.history import History
+from simgraph.replay.replay import Replay, Stopwatch
 
 SPLIT = 0.9
 

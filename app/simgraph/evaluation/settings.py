@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from simgraph.evaluation.fitting import FITTERS
-from simgraph.evaluation.replay import ReplaySettings
 from simgraph.evaluation.trial import ExperimentSettings
-from simgraph.feed.registry import MODELS
-from simgraph.similarity.settings import SimilaritySettings
+from simgraph.models.registry import MODELS
+from simgraph.models.similarity.settings import SimilaritySettings
+from simgraph.replay.replay import ReplaySettings
 
 Sweep = Literal["tau", "max_neighbors", "beta", "gamma_k", "gamma_p", "delta_seconds"]
 

@@ -7,14 +7,14 @@ from simgraph.engine.engine import Engine
 from simgraph.engine.filter import Filter
 from simgraph.evaluation.bands import BANDS, activity_before
 from simgraph.evaluation.conditions import conditions, require_cases
-from simgraph.evaluation.history import History
 from simgraph.evaluation.next_share import NextShare, Ranks
 from simgraph.evaluation.posts import SPLIT
-from simgraph.evaluation.replay import Replay
 from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio
-from simgraph.feed.model import Reader, Reason, Scored
+from simgraph.models.posts import Reader, Reason, Scored
 from simgraph.network.arrays import Longs, Numbers
 from simgraph.network.network import NO_STORY
+from simgraph.replay.history import History
+from simgraph.replay.replay import Replay
 
 MODELS = ("simgraph", "feed")
 

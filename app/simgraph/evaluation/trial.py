@@ -8,9 +8,9 @@ from pydantic import Field
 
 from simgraph.engine.filter import Filter
 from simgraph.engine.ranking import rank
-from simgraph.evaluation.replay import Replay, ReplaySettings, Stopwatch
-from simgraph.feed.model import PostModel
+from simgraph.models.posts import PostModel
 from simgraph.network.arrays import Numbers
+from simgraph.replay.replay import Replay, ReplaySettings, Stopwatch
 
 Json = dict[str, Any]
 

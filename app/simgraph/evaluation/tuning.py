@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 
 from simgraph.evaluation.daily import HEADLINE, Daily
-from simgraph.evaluation.history import History
 from simgraph.evaluation.next_share import NextShare
-from simgraph.evaluation.replay import Replay
 from simgraph.evaluation.settings import PostsSettings
 from simgraph.evaluation.trial import Trial
-from simgraph.feed.model import PostModel
-from simgraph.feed.registry import MODELS
+from simgraph.models.posts import PostModel
+from simgraph.models.registry import MODELS
 from simgraph.network.rows import Rows
+from simgraph.replay.history import History
+from simgraph.replay.replay import Replay
 
 # The setting that matters most to each, and its values. The first is the one that serves, and wins a tie.
 CHOICES: dict[str, tuple[str, tuple[float, ...]]] = {

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from simgraph.models.topics.model import name_from
+from simgraph.models.topics.ties import Ties
 from simgraph.network.arrays import Longs
 from simgraph.store import log
 from simgraph.store.database import Database
 from simgraph.store.queries import query
 from simgraph.store.state import locked
-from simgraph.topics.model import name_from
-from simgraph.topics.ties import Ties
 
 _PROJECTION = "simgraph-ties"
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from simgraph import progress
 from simgraph.choices import Strategy
-from simgraph.similarity.settings import SimilaritySettings
+from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.store.database import Database, QueryError
 from simgraph.store.queries import query
 from simgraph.store.state import totals

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from simgraph import progress
+from simgraph.models.similarity.changes import Differences
 from simgraph.network.arrays import Edges
-from simgraph.similarity.changes import Differences
 from simgraph.store import loading
 from simgraph.store.database import Database
 from simgraph.store.log import Pace

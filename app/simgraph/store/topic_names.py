@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from simgraph.models.topics.model import name_from
 from simgraph.store import bubbles
 from simgraph.store.database import Database
 from simgraph.store.queries import query
 from simgraph.store.state import locked
-from simgraph.topics.model import name_from
 
 
 def properties_of(topic: int, terms: list[str]) -> dict[str, Any]:

@@ -6,6 +6,11 @@ from typing import Any
 import numpy as np
 
 from simgraph import progress
+from simgraph.models.topics.interests import Topics
+from simgraph.models.topics.labels import Label, Labeller, Text
+from simgraph.models.topics.learning import Learned
+from simgraph.models.topics.model import TopicModel
+from simgraph.models.topics.stories import MOST_POSTS
 from simgraph.network.events import Event
 from simgraph.network.network import NONE, Network
 from simgraph.store import log
@@ -14,11 +19,6 @@ from simgraph.store.loading import in_chunks
 from simgraph.store.queries import query
 from simgraph.store.state import locked
 from simgraph.store.topic_names import properties_of
-from simgraph.topics.interests import Topics
-from simgraph.topics.labels import Label, Labeller, Text
-from simgraph.topics.learning import Learned
-from simgraph.topics.model import TopicModel
-from simgraph.topics.stories import MOST_POSTS
 
 _LABELS_A_BATCH = 2_000
 _TOPICS_OF_A_USER = 5

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from simgraph.evaluation.analysis.paths import UNREACHED, distances
-from simgraph.evaluation.history import History
 from simgraph.evaluation.trial import Json, ratio
+from simgraph.models.similarity.pairs import similarities
 from simgraph.network.arrays import Numbers
 from simgraph.network.spreading import Spreader
-from simgraph.similarity.pairs import similarities
+from simgraph.replay.history import History
 
 TOP = 5
 FARTHEST_SHOWN = 4

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from simgraph.evaluation.history import History
 from simgraph.evaluation.trial import Json
 from simgraph.network.arrays import Longs
+from simgraph.replay.history import History
 
 _HOURS = (1 / 60, 1 / 6, 0.5, 1, 2, 4, 8, 12, 24, 48, 72, 168, 336, 720, 2160, 8760)
 

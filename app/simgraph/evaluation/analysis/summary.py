@@ -8,13 +8,13 @@ from simgraph.evaluation.analysis.homophily import TOP, homophily
 from simgraph.evaluation.analysis.paths import path_lengths
 from simgraph.evaluation.analysis.sharing import distribution, lifetimes
 from simgraph.evaluation.conditions import conditions
-from simgraph.evaluation.history import History
-from simgraph.evaluation.replay import similar_users
 from simgraph.evaluation.settings import AnalysisSettings
 from simgraph.evaluation.trial import Json
 from simgraph.network.arrays import Flags, Numbers
 from simgraph.network.network import NOBODY
 from simgraph.network.rows import Rows
+from simgraph.replay.history import History
+from simgraph.replay.replay import similar_users
 
 # The paper measures homophily among users with "a defined number" of shares.
 _ENOUGH_SHARES = 5

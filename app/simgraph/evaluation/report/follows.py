@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from simgraph.evaluation.follows.splits import METRICS
 from simgraph.evaluation.report.document import Plot, Report, Table, number, with_interval
+from simgraph.replay.follows import METRICS
 
 _FORMS = {"top3": ".2f", "ndcg@10": ".3f", "recall@10": ".3f"}
 _SUBJECTS = {

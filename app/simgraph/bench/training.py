@@ -1,0 +1,49 @@
+"""How long training takes, and how fast the trained feed is served."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from simgraph.bench.figures import Figure, at_least, at_most
+from simgraph.bench.load import Load, simadmin
+from simgraph.bench.reading import active_users, read_speed
+from simgraph.bench.traffic import serving
+from simgraph.engine.engine import FEED_DEPTH, Engine
+from simgraph.jobs.loading import load_engine, settle
+from simgraph.jobs.rankers import use_ranker
+
+_READERS, _PAGE = 3_000, 30
+
+
+def run(load: Load) -> Iterator[Figure]:
+    with load.home("propagated") as home:
+        yield at_most(
+            "train the feed on the load", simadmin(home, "train", "--model", "feed").seconds, "s", 120
+        )
+        with serving(home) as server:
+            asyncio.run(server.until_prob_is_written())
+            rate, p99 = read_speed(server, active_users(home), "feed")
+        yield at_least("top 30 from the trained feed", rate, "requests/s", 1000)
+        yield at_most("its p99 at half that load", p99, "ms", 25)
+        engine, _ = load_engine(home)
+    settle(engine.state)
+    active = np.flatnonzero(engine.state.network.shares().sizes())
+    users = np.random.default_rng(0).choice(active, _READERS).tolist()
+    yield Figure("top 30 from the trained feed, in the engine", _microseconds_each(engine, users), "µs")
+    use_ranker(engine, None)
+    yield Figure("top 30 from the fixed blend, in the engine", _microseconds_each(engine, users), "µs")
+
+
+def _microseconds_each(engine: Engine, users: list[int]) -> float:
+    _serve(engine, users[:100])  # loads the kernels
+    began = time.process_time()
+    _serve(engine, users)
+    return (time.process_time() - began) * 1e6 / len(users)
+
+
+def _serve(engine: Engine, users: list[int]) -> None:
+    for user in users:
+        reader = engine.reader(user)
+        engine.items(reader, "feed", engine.rank(reader, "feed", FEED_DEPTH).part(slice(_PAGE)))

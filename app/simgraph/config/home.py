@@ -1,0 +1,111 @@
+"""One network: its settings and its database."""
+
+import time
+from contextlib import closing
+from functools import cached_property
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from simgraph.config.connecting import answers, has_halted, local_database
+from simgraph.config.settings import Settings
+from simgraph.errors import InvalidInputError
+from simgraph.localdb.options import LocalOptions, default_cache_dir
+from simgraph.localdb.server import LocalServer
+
+if TYPE_CHECKING:
+    from simgraph.store.database import Database
+
+
+class Home:
+    """Every use case takes one. Nothing is started or connected to before it is needed."""
+
+    def __init__(self, settings: Settings, *, is_temporary: bool = False, is_brief: bool = False) -> None:
+        self.settings, self._is_temporary, self._is_brief = settings, is_temporary, is_brief
+        self.migrated: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.disconnect()
+
+    @property
+    def is_local(self) -> bool:
+        return self.settings.neo4j_uri is None
+
+    @cached_property
+    def server(self) -> LocalServer:
+        settings = self.settings
+        if not self.is_local:
+            raise InvalidInputError(
+                f"NEO4J_URI names {settings.neo4j_uri}, which SimGraph does not manage. "
+                "Use that server's own tools, or unset NEO4J_URI."
+            )
+        options = LocalOptions(
+            cache_dir=settings.cache_dir or default_cache_dir(),
+            mirror=settings.mirror.get_secret_value() if settings.mirror else None,
+            heap_mb=settings.heap_mb,
+            page_cache_mb=settings.page_cache_mb,
+            bolt_port=settings.bolt_port,
+            http_port=settings.http_port,
+            is_temporary=self._is_temporary,
+            is_brief=self._is_brief,
+        )
+        return LocalServer(settings.home, options, answers, has_halted)
+
+    @cached_property
+    def database(self) -> "Database":
+        """Started if it is the home's own, and migrated."""
+        database = self.connect(start=True)
+        try:
+            self.migrated = self._migrate(database)
+        except BaseException:
+            database.close()
+            raise
+        return database
+
+    def connect(self, *, start: bool) -> "Database":
+        """A new connection, to a database in any state."""
+        from simgraph.store.database import Address, Database
+
+        settings = self.settings
+        if settings.neo4j_uri is None:
+            return local_database(self.server.start() if start else self.server.credentials())
+        password = settings.neo4j_password.get_secret_value()
+        return Database(
+            Address(settings.neo4j_uri, settings.neo4j_username, password, settings.neo4j_database)
+        )
+
+    def attach(self) -> None:
+        """Use the database as it is, for a process whose parent has started and migrated it."""
+        self.__dict__["database"] = self.connect(start=False)
+
+    def reconnect(self) -> None:
+        """After an outage, from which the database may be back emptied or on another port. Starts nothing."""
+        with closing(self.connect(start=False)) as trial:
+            self._migrate(trial)
+        if trial.address != self.database.address:
+            self.attach()
+
+    def disconnect(self) -> None:
+        if database := self.__dict__.pop("database", None):
+            database.close()
+
+    def now(self) -> float:
+        """The network's clock."""
+        from simgraph.store.state import read_state
+
+        return read_state(self.database).now(time.time())
+
+    def _migrate(self, database: "Database") -> list[str]:
+        """Applies the pending migrations, after a backup if they would change the home's own data."""
+        from simgraph.store import migrations
+
+        if not (self.is_local and migrations.are_pending(database)):
+            return migrations.migrate(database)
+        with self.server.exclusive():  # another command may be backing up, importing or restoring it
+            if migrations.would_change_data(database):
+                from simgraph.config.backups import back_up_before_migrating
+
+                back_up_before_migrating(self.server, database)
+            return migrations.migrate(database)

@@ -1,0 +1,137 @@
+"""Settings: from flags, then SIMGRAPH_* variables, then simgraph.toml in the home."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import platformdirs
+from pydantic import BaseModel, Field, SecretStr, ValidationError, model_validator
+
+from simgraph.choices import Strategy
+from simgraph.errors import InvalidInputError
+from simgraph.models.propagation.settings import PropagationSettings
+from simgraph.models.similarity.settings import SimilaritySettings
+
+FILE_NAME = "simgraph.toml"
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class Settings(SimilaritySettings, PropagationSettings):
+    home: Path = Field(description="The folder of one network: its database, settings and scratch files.")
+    lifetime_hours: float = Field(72, gt=0, description="How long a post can be recommended.")
+    prob_per_user: int = Field(20, ge=0, le=1_000, description="How many PROB edges each user gets.")
+    public_likes: bool = Field(False, description="Lets reasons name those who liked a post.")
+    bot_follows: int = Field(300, ge=1, description="Who follows more is no evidence for who-to-follow.")
+    scheduler: str | None = Field(
+        None, min_length=1, description="A Dask scheduler, whose workers rebuild the graph and run sweeps."
+    )
+
+    neo4j_uri: str | None = Field(None, description="An existing server to use in place of the home's own.")
+    neo4j_username: str = "neo4j"
+    neo4j_password: SecretStr = SecretStr("")
+    neo4j_database: str | None = None
+
+    cache_dir: Path | None = Field(None, description="Where Neo4j's jars are kept, for all homes.")
+    mirror: SecretStr | None = Field(None, description="A Maven repository in place of Maven Central.")
+    heap_mb: int | None = Field(None, ge=128, description="Neo4j's heap; by default sized to the machine.")
+    page_cache_mb: int | None = Field(None, ge=16, description="Neo4j's page cache; likewise.")
+    memory_mb: int | None = Field(None, ge=1, description="What work may use; by default, what is free.")
+    bolt_port: int = Field(7687, ge=1, le=65_535)
+    http_port: int = Field(7474, ge=1, le=65_535)
+
+    api_key: SecretStr | None = Field(None, description="An admin key for the REST API.")
+    rebuild_strategy: Strategy = Field("scratch", description="How a server keeps the graph fresh.")
+    rebuild_hours: float = Field(1, ge=0, description="How often a server rebuilds everyone; 0 is never.")
+    train_hours: float = Field(24, ge=0, description="How often a server trains its models; 0 is never.")
+    new_user_seconds: float = Field(
+        10, ge=0, description="How soon a server looks for a new sharer's neighbours; 0 is never."
+    )
+    write_queue_events: int = Field(50_000, ge=1, description="With more events waiting, a server says 429.")
+    retention_days: float | None = Field(None, gt=0, description="A server prunes what is older, daily.")
+
+    bluesky_hostname: str | None = Field(
+        None,
+        pattern=r"^([a-z0-9-]+\.)+[a-z][a-z0-9-]*$",
+        description="Makes a server a feed generator there.",
+    )
+    bluesky_feed: str | None = Field(
+        None,
+        pattern=r"^at://did:[^/]+/app\.bsky\.feed\.generator/[^/]+$",
+        description="The URI of a feed that was not published from this database.",
+    )
+    bluesky_service_url: str = Field("https://bsky.social", description="Takes logins, and resolves handles.")
+    bluesky_plc_url: str = Field("https://plc.directory", description="Holds readers' keys.")
+
+    @model_validator(mode="after")
+    def _keep_live_posts(self) -> Self:
+        if self.retention_days is not None and self.retention_days * 24 < self.lifetime_hours:
+            raise ValueError(
+                f"A retention of {self.retention_days:g} days would remove live posts, which last "
+                f"{self.lifetime_hours:g} hours."
+            )
+        return self
+
+    def with_secrets(self) -> str:
+        """As JSON, for a process of the server's own."""
+        chosen = self.model_dump(exclude_unset=True)
+        return json.dumps(
+            chosen, default=lambda v: v.get_secret_value() if isinstance(v, SecretStr) else str(v)
+        )
+
+    @property
+    def lifetime(self) -> float:
+        return self.lifetime_hours * 3600
+
+    @property
+    def propagation(self) -> PropagationSettings:
+        return PropagationSettings(**self.model_dump(include=set(PropagationSettings.model_fields)))
+
+    @property
+    def similarity(self) -> SimilaritySettings:
+        """Its `model_fields_set` tells what was chosen from what is a default."""
+        chosen = self.model_dump(include=set(SimilaritySettings.model_fields), exclude_unset=True)
+        return SimilaritySettings(**chosen)
+
+
+def load_settings(home: Path | str | None = None, **flags: Any) -> Settings:
+    """A flag that is None was not given."""
+    default_home = platformdirs.user_data_path("simgraph", appauthor=False)
+    folder = Path(home or os.environ.get("SIMGRAPH_HOME") or default_home).expanduser().resolve()
+    if folder.exists() and not folder.is_dir():
+        raise InvalidInputError(f"The home {folder} is a file. Name a folder with --home.")
+    variables = {name: os.environ.get(variable_of(name)) or None for name in Settings.model_fields}
+    layers = _from_file(folder / FILE_NAME), variables, flags, {"home": folder}
+    chosen = {name: value for layer in layers for name, value in layer.items() if value is not None}
+    return validated(Settings, chosen, f"Correct the flag, the SIMGRAPH_ variable or {folder / FILE_NAME}.")
+
+
+def variable_of(setting: str) -> str:
+    return setting.upper() if setting.startswith("neo4j_") else f"SIMGRAPH_{setting.upper()}"
+
+
+def validated(model: type[_Model], values: Mapping[str, Any], next_step: str = "") -> _Model:
+    """The model, or an error that names the first wrong value."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name, message = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            message = f"There is no setting {name!r}."
+        elif name:
+            value = (
+                "that value" if any(word in name for word in ("password", "key")) else repr(fault["input"])
+            )
+            message = f"{name} cannot be {value}: {message[0].lower()}{message[1:]}."
+        raise InvalidInputError(f"{message} {next_step}".strip()) from None
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+    except (OSError, ValueError) as error:
+        raise InvalidInputError(f"Cannot read {path}: {error}. Save it as TOML in UTF-8.") from None

@@ -1,0 +1,109 @@
+"""How much memory and disk a network takes, and whether a piece of work fits before it starts."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from simgraph.config.home import Home
+from simgraph.config.settings import Settings
+from simgraph.errors import SimGraphError
+from simgraph.machine import free_memory_mb
+from simgraph.store import state
+
+Work = Literal["serve", "recommend", "rebuild", "propagate", "train", "rebuild --data", "propagate --data"]
+
+
+class Size(NamedTuple):
+    """Counts of a network or, as a cost, the bytes that each of them takes."""
+
+    users: float = 0
+    posts: float = 0
+    follows: float = 0
+    shares: float = 0
+    similar: float = 0
+    prob: float = 0
+
+    @classmethod
+    def of(cls, totals: Mapping[str, int]) -> Self:
+        counts = {name: totals.get(name, 0) for name in cls._fields}
+        return cls(**counts | {"shares": totals["retweets"] + totals["likes"]})
+
+    def once_built(self, settings: Settings) -> Self:
+        """With the edges that it has or, while it has none, as many as it may get."""
+        sharers = min(self.users, self.shares)
+        return self._replace(
+            similar=self.similar or sharers * min(settings.max_neighbors, sharers),
+            prob=self.prob or sharers * min(settings.prob_per_user, self.posts),
+        )
+
+    def megabytes(self, cost: "Size") -> float:
+        return sum(count * each for count, each in zip(self, cost, strict=True)) / 2**20
+
+
+# Fitted to the peaks that the benchmarks measure, from the reference load to the paper's size.
+_PROCESS_MB = 350
+_MEMORY: dict[Work, Size] = {
+    "serve": Size(users=4000, posts=300, follows=50, shares=60, similar=70),
+    "recommend": Size(users=1500, posts=330, follows=22, shares=50, similar=40),
+    "rebuild": Size(users=500, follows=18, shares=15, similar=80),
+    "propagate": Size(users=1500, similar=60, prob=60),
+    "train": Size(users=4500, posts=300, follows=28, shares=85, similar=80),
+    "rebuild --data": Size(users=200, follows=14, shares=14, similar=10),
+    "propagate --data": Size(users=1500, shares=25, similar=60),
+}
+_DISK = Size(users=200, posts=220, follows=35, shares=76, similar=76, prob=76)
+
+
+def memory_mb(work: Work, size: Size) -> float:
+    return _PROCESS_MB + size.megabytes(_MEMORY[work])
+
+
+def disk_mb(size: Size) -> float:
+    return size.megabytes(_DISK)
+
+
+def usable_memory_mb(settings: Settings) -> int:
+    return settings.memory_mb or free_memory_mb()
+
+
+def stored_size(home: Home) -> Size:
+    return Size.of(state.totals(home.database))
+
+
+def require_room(home: Home, work: Work, processes: int = 1) -> None:
+    """For work on the home's network: its memory and, in the home's own Neo4j, the edges that it adds."""
+    size = stored_size(home)
+    built = size.once_built(home.settings)
+    require_memory(home.settings, work, built, processes)
+    if home.is_local and work in ("rebuild", "propagate"):
+        similar, prob = built.similar - size.similar, built.prob - size.prob
+        added = Size(similar=similar) if work == "rebuild" else Size(prob=prob)
+        require_disk(home.settings.home, work, disk_mb(added))
+
+
+def require_memory(settings: Settings, work: Work, size: Size, processes: int = 1) -> None:
+    needed, usable = processes * memory_mb(work, size), usable_memory_mb(settings)
+    if needed > usable:
+        fewer = "use fewer workers, " if processes > 1 else ""
+        raise SimGraphError(
+            f"This needs about {readable(needed)} of memory, and {readable(usable)} is free. Nothing was "
+            f"started. Free some, {fewer}keep less history with `simadmin prune`, or set SIMGRAPH_MEMORY_MB "
+            "to what it may use."
+        )
+
+
+def require_disk(folder: Path, work: str, needed: float) -> None:
+    if needed > (free := free_disk_mb(folder)):
+        raise SimGraphError(
+            f"The {work} needs about {readable(needed)} in {folder}, where {readable(free)} is free. "
+            "Nothing was written. Make room, or choose a folder on another disk."
+        )
+
+
+def free_disk_mb(folder: Path) -> float:
+    return shutil.disk_usage(next(filter(Path.exists, (folder, *folder.parents)))).free / 2**20
+
+
+def readable(megabytes: float) -> str:
+    return f"{megabytes / 1024:,.1f} GB" if megabytes >= 1024 else f"{megabytes:,.0f} MB"

@@ -1,0 +1,1 @@
+"""Ties to other networks' live services, one folder for each."""

@@ -1,0 +1,70 @@
+"""A feed generator's answers, in the shapes of Bluesky's lexicons."""
+
+from typing import Any
+
+import orjson
+from pydantic import BaseModel, Field, ValidationError
+
+from simgraph.connectors.bluesky.accounts import directory_for
+from simgraph.connectors.bluesky.tokens import Keys, Tokens
+from simgraph.errors import InvalidInputError, NotFoundError
+from simgraph.files.platforms.jetstream import POST_URI
+from simgraph.server.service import LiveService
+
+_EVENT_FOR = {"app.bsky.feed.defs#interactionSeen": "seen", "app.bsky.feed.defs#requestLess": "show_less"}
+
+
+class _Interaction(BaseModel):
+    item: str = ""
+    event: str = ""
+
+
+class _Interactions(BaseModel):
+    interactions: list[_Interaction] = Field(max_length=1_000, fail_fast=True)
+
+
+class FeedGenerator:
+    def __init__(self, service: LiveService) -> None:
+        self._service, self._host = service, service.settings.bluesky_hostname
+        self._did = f"did:web:{self._host}"
+        self.tokens = Tokens(self._did, Keys(directory_for(service.settings)))
+
+    def did_document(self) -> dict[str, Any]:
+        endpoint = {"id": "#bsky_fg", "type": "BskyFeedGenerator", "serviceEndpoint": f"https://{self._host}"}
+        return {"@context": ["https://www.w3.org/ns/did/v1"], "id": self._did, "service": [endpoint]}
+
+    def description(self) -> dict[str, Any]:
+        return {"did": self._did, "feeds": [{"uri": uri} for uri in self._feeds()]}
+
+    def skeleton(self, feed: str, reader: str | None, limit: int, cursor: str | None) -> dict[str, Any]:
+        """Serving a post does not mark it as seen: the app also asks merely to learn if there is news."""
+        if feed not in self._feeds():
+            raise NotFoundError(f"There is no feed {feed!r:.200} here. describeFeedGenerator lists them.")
+        while True:  # the caller stops at an empty page, and a database may hold other posts than Bluesky's
+            items, cursor = self._service.page(
+                reader or "", "feed" if reader else "trending", limit, cursor, (), ()
+            )
+            posts = [{"post": item["post"]} for item in items if POST_URI.fullmatch(item["post"])]
+            if posts or not cursor:
+                return {"feed": posts, **({"cursor": cursor} if cursor else {})}
+
+    async def take_interactions(self, reader: str, content: bytes) -> None:
+        """Only with live posts, or any account could fill the database with posts that it made up."""
+        try:
+            interactions = _Interactions.model_validate_json(content).interactions
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InvalidInputError(
+                f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}."
+            ) from None
+        events = [
+            {"type": _EVENT_FOR[one.event], "user": reader, "post": one.item}
+            for one in interactions
+            if one.event in _EVENT_FOR and self._service.is_live(one.item)
+        ]
+        if events:
+            await self._service.submit(orjson.dumps(events))
+
+    def _feeds(self) -> list[str]:
+        named = self._service.settings.bluesky_feed
+        return list(dict.fromkeys([*self._service.bluesky_feeds, *([named] if named else [])]))

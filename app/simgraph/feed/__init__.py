@@ -1,1 +1,0 @@
-"""Post models: each scores the live posts for one user."""

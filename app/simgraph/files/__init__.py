@@ -1,0 +1,1 @@
+"""Reads and writes tables, and the files of platforms and their collectors."""

@@ -1,0 +1,103 @@
+"""What every format is read into: some rows as columns of text, each row with its line."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from simgraph.errors import InvalidInputError
+from simgraph.files.layout import Layout
+
+CHUNK_ROWS = 65_536
+CHUNK_CHARACTERS = 4_000_000
+MAX_LINE_LENGTH = 4_000_000
+
+_EXACT_FLOATS = 2**53
+
+
+class BadRow(NamedTuple):
+    line: int
+    reason: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Chunk:
+    format: str
+    layout: Layout
+    cells: Mapping[int, pa.Array]  # by position: at least the columns that the layout uses
+    lines: NDArray[np.int64]
+    broken: Sequence[BadRow] = ()
+    grid: bool = False  # people edit these: blanks around an id, and empty rows, mean nothing
+    short: Collection[int] = ()  # the lines of a text file that have one cell and no separator
+
+    def says(self, sign: str, pattern: str) -> pa.Array:
+        """For each row, whether any column of this sign matches the pattern, in any case."""
+        found = pa.repeat(False, len(self.lines))
+        for i in self.layout.signs.get(sign, ()):
+            cells = pc.utf8_trim_whitespace(self.cells[i])
+            found = pc.or_(found, pc.match_substring_regex(cells, pattern, ignore_case=True).fill_null(False))
+        return found
+
+    def refuse(self, doubtful: pa.Array, column: int, problem: str) -> None:
+        """Refuse the table if any row is `doubtful`."""
+        if (row := pc.index(doubtful, True).as_py()) >= 0:
+            raise self.refusal(row, column, problem)
+
+    def refusal(self, row: int, column: int, problem: str) -> InvalidInputError:
+        return InvalidInputError(f"line {self.lines[row]}: {self.shown(row, column)} {problem}")
+
+    def shown(self, row: int, column: int) -> str:
+        return f"{self.layout.header[column]} {(self.cells[column][row].as_py() or '')[:60]!r}"
+
+
+class Grid:
+    """Gathers the rows of a text file or a sheet, which can be of any width."""
+
+    def __init__(self, format_: str, layout: Layout) -> None:
+        self._format, self._layout, self._width = format_, layout, len(layout.header)
+        self._rows: list[list[str]] = []
+        self._lines: list[int] = []
+        self._short: set[int] = set()
+        self.broken: list[BadRow] = []
+
+    def add(self, line: int, row: list[str]) -> None:
+        if len(row) != self._width:
+            if "".join(row[self._width :]).strip():
+                reason = f"{len(row)} cells under {self._width} columns: is a separator left unquoted?"
+                self.broken.append(BadRow(line, reason, ",".join(row)))
+                return
+            row = row[: self._width] + [""] * (self._width - len(row))
+        self._rows.append(row)
+        self._lines.append(line)
+
+    def chunk(self) -> Chunk:
+        cells = {i: pa.array([row[i] for row in self._rows], pa.string()) for i in range(self._width)}
+        lines = np.array(self._lines, np.int64)
+        return Chunk(self._format, self._layout, cells, lines, self.broken, True, self._short)
+
+
+def cell_text(value: object) -> str | None:
+    """A float too large to be exact keeps its exponent, which marks it as damaged if it is an id."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        if abs(value) >= _EXACT_FLOATS:
+            return f"{value:.16E}"
+        return None if np.isnan(value) else repr(float(value)).removesuffix(".0")
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def texts_of(values: Iterable[object]) -> pa.Array:
+    return pa.array([cell_text(value) for value in values], pa.string())
+
+
+def line_too_long() -> InvalidInputError:
+    return InvalidInputError(f"a row is over {MAX_LINE_LENGTH:,} characters long. Is this file a table?")

@@ -1,0 +1,104 @@
+"""What each column of a recognised table means."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from simgraph.errors import InvalidInputError
+from simgraph.files import escaping
+from simgraph.files.kinds import Kind, plain
+from simgraph.files.matching import Match
+from simgraph.network.text import MAX_ID_LENGTH
+
+MAX_COLUMNS = 2_000
+
+_RESERVED_PROPERTIES = {
+    "",
+    "id",
+    "name",
+    "hashtags",
+    "opted_out",
+    "bubble",
+    "user",
+    "handle",
+    escaping.MARKER,
+}
+# Neo4j's importer reads round and curly brackets in a header as its own syntax.
+_SQUARE_BRACKETS = str.maketrans("(){}", "[][]")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The meaning of each column, by position."""
+
+    kind: Kind
+    header: Sequence[str]
+    fields: Mapping[str, int]
+    properties: Mapping[str, int]
+    marker: int | None  # see `escaping`
+    rivals: Mapping[str, Sequence[int]]  # other columns that could be a field
+    signs: Mapping[str, Sequence[int]]  # see `Kind.signs`
+    native: bool  # see `Kind.is_native`
+    told: bool  # the user gave the kind
+
+    @property
+    def used(self) -> list[int]:
+        return sorted({*self._read, *self.signs.get("event", ())})
+
+    @property
+    def ignored(self) -> list[str]:
+        read = self._read
+        return [name for i, name in enumerate(self.header) if name and i not in read]
+
+    @property
+    def _read(self) -> set[int]:
+        rivals = [i for columns in self.rivals.values() for i in columns]
+        signs = [i for sign, columns in self.signs.items() if sign != "event" for i in columns]
+        marker = () if self.marker is None else (self.marker,)
+        return {*self.fields.values(), *self.properties.values(), *rivals, *signs, *marker}
+
+    def name_of(self, field: str) -> str:
+        return self.header[self.fields[field]]
+
+
+def lay_out(kind: Kind, header: Sequence[str], match: Match, told: bool) -> Layout:
+    if len(header) > MAX_COLUMNS:
+        raise InvalidInputError(f"it has over {MAX_COLUMNS:,} columns. Keep those that you need.")
+    names, fields = [plain(name) for name in header], {field: found[0] for field, found in match.items()}
+    marker = header.index(escaping.MARKER) if escaping.MARKER in header else None
+    others = [i for i, name in enumerate(header) if name and i != marker and i not in fields.values()]
+    kept = others if kind.name == "users" else []
+    check_names(header, kept)
+    properties = dict(zip(property_names([header[i] for i in kept]), kept, strict=True))
+    rivals = {field: found[1:] for field, found in match.items()}
+    wanted = dict(kind.signs)
+    if "time" in fields and "date" in names:
+        wanted |= {"date": "date", "zone": "timezone"}
+    columns = {sign: [i for i in others if names[i] in words.split()] for sign, words in wanted.items()}
+    signs = {sign: found for sign, found in columns.items() if found}
+    return Layout(kind, header, fields, properties, marker, rivals, signs, kind.is_native(names), told)
+
+
+def property_names(columns: Sequence[str]) -> list[str]:
+    """Each column's own name, unless Neo4j cannot take it or it already means something on a user."""
+    names, taken = [], set(columns)
+    for column in columns:
+        name = re.sub(r"[\s\x00-\x1f]+", " ", column).strip().translate(_SQUARE_BRACKETS)
+        while name in _RESERVED_PROPERTIES or (name != column and name in taken):
+            name = f"profile_{name}"
+        names.append(name)
+        taken.add(name)
+    return names
+
+
+def check_names(header: Sequence[str], columns: Iterable[int]) -> None:
+    """Refuse these columns if their names cannot serve as keys."""
+    counts = Counter(header)
+    for name in (header[i] for i in columns):
+        if counts[name] > 1:
+            raise InvalidInputError(f"two columns are called {name!r}. Rename or remove one.")
+        if len(name) > MAX_ID_LENGTH:
+            raise InvalidInputError(
+                f"the name {name[:40]!r}... is over {MAX_ID_LENGTH} characters. Shorten it."
+            )

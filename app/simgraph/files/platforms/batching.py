@@ -1,0 +1,124 @@
+"""Turns the entries of one platform file into batches, and sets its bad lines aside."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from simgraph.files.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, BadRow
+from simgraph.files.platforms.entries import MALFORMED, Entry, Keyed, Reader, Standing, why_malformed
+from simgraph.files.spool import schema_as_read
+from simgraph.files.values import CLOCK_SKEW_SECONDS
+from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event, with_implied
+from simgraph.network.tables import Batch
+from simgraph.network.text import hashtags_in, tombstone_of
+
+Reasons = defaultdict[str, set[str]]  # why each account is opted out
+
+
+class Batcher:
+    """Rows carry their `seq`, because an undoing and its link are in different tables."""
+
+    def __init__(self, read: Reader, now: int, reasons: Reasons, rows_before: int) -> None:
+        self._read, self._latest, self._reasons = read, now + CLOCK_SKEW_SECONDS, reasons
+        self._rows: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._seq, self._full_at, self._characters = rows_before, rows_before + CHUNK_ROWS, 0
+        self.counts: Counter[str] = Counter()
+        self._bad: list[BadRow] = []
+
+    def through(
+        self, documents: Iterable[tuple[int, Any] | BadRow]
+    ) -> Iterator[tuple[list[Batch], list[BadRow]]]:
+        for found in documents:
+            if isinstance(found, BadRow):
+                self._reject(found)
+            else:
+                self._add(*found)
+            if self._seq + len(self._bad) >= self._full_at or self._characters >= CHUNK_CHARACTERS:
+                yield self._emptied()
+        yield self._emptied()
+
+    def _emptied(self) -> tuple[list[Batch], list[BadRow]]:
+        rows, bad, self._rows, self._bad = self._rows, self._bad, defaultdict(list), []
+        self._full_at, self._characters = self._seq + CHUNK_ROWS, 0
+        structs = {table: pa.array(own, pa.struct(schema_as_read(table))) for table, own in rows.items()}
+        return [Batch(table, pa.Table.from_struct_array(own)) for table, own in structs.items()], bad
+
+    def _reject(self, row: BadRow) -> None:
+        self._bad.append(row)
+        self._characters += len(row.content)
+
+    def _add(self, line: int, document: Any) -> None:
+        try:
+            entries = list(self._read(document))
+            for entry in entries:
+                self._check(entry.event if isinstance(entry, Keyed) else entry)
+        except MALFORMED as error:
+            self._reject(BadRow(line, why_malformed(error), _shown(document)))
+            return
+        for entry in entries:
+            self._add_entry(entry)
+
+    def _check(self, entry: Event | Standing) -> None:
+        if not 0 <= entry.time <= self._latest:
+            raise ValueError(
+                f"its time {entry.time} is {'before 1970' if entry.time < 0 else 'in the future'}"
+            )
+
+    def _add_entry(self, entry: Entry) -> None:
+        if isinstance(entry, Event):
+            for event in with_implied(entry):
+                self._add_event(event)
+        elif isinstance(entry, Keyed):
+            self._add_event(*entry)
+        elif entry.holds or entry.user in self._reasons:
+            for event in entry.applied_to(self._reasons[entry.user]):
+                self._add_event(event)
+
+    def _add_event(self, event: Event, record: str | None = None) -> None:
+        kind, user, post = event.type, event.user, event.post
+        if link := LINK_MADE_BY.get(kind):
+            time = event.time if event.dated else None
+            row = {"source": user, "target": event.target or post, "time": time, "author": event.author}
+            self._put(link.table, row | {"record": record}, link.table)
+        elif link := LINK_UNDONE_BY.get(kind):
+            row = {"link": link.table, "source": user, "target": event.target or post, "record": record}
+            self._put("undoings", row, f"un{link.table}")
+        elif kind == "post" and not event.dated:
+            self._put("posts", {"post": post, "cited_author": user, "first_seen": event.time})
+        elif kind == "post":
+            self._add_post(event)
+        elif kind == "user":
+            self._put("users", {"user": user, "handle": event.handle}, "users")
+        elif kind in ("opt_out", "opt_in"):
+            self._put("users", {"user": user, "opted_out": kind == "opt_out"}, kind)
+        elif kind in ("hide", "unhide"):
+            self._put("posts", {"post": post, "hidden": kind == "hide"}, kind)
+        elif kind in ("delete_user", "delete_post"):
+            tombstone = tombstone_of("user", user) if user else tombstone_of("post", post or "")
+            self._put("tombstones", {"tombstone": tombstone}, "tombstones")
+        else:
+            self.counts[kind] += 1
+
+    def _add_post(self, event: Event) -> None:
+        text = event.text or None
+        self._characters += len(text or "")
+        row = {"post": event.post, "author": event.user, "published": event.time, "text": text}
+        details = {"lang": event.lang or None, "reply_to": event.reply_to, "group": event.group}
+        self._put("posts", row | details | {"hashtags": hashtags_in(text) if text else None}, "posts")
+
+    def _put(self, table: str, row: dict[str, Any], counted_as: str | None = None) -> None:
+        row["seq"] = self._seq
+        self._seq += 1
+        self._rows[table].append(row)
+        if counted_as:
+            self.counts[counted_as] += 1
+
+
+def _shown(document: Any) -> str:
+    try:
+        return orjson.dumps(document).decode()
+    except orjson.JSONEncodeError:
+        return "(nested too deeply to show)"

@@ -1,0 +1,171 @@
+"""Bluesky's Jetstream messages, in both wire versions, from a capture or from the socket."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from simgraph.files.platforms.entries import (
+    Document,
+    Entry,
+    Keyed,
+    Standing,
+    id_of,
+    mention,
+    seconds_of,
+    text_with,
+)
+from simgraph.network.events import Event, primary_language
+from simgraph.network.links import BLOCKS, FOLLOWS, LIKES, RETWEETS, Link
+
+POSTS, OPT_OUT = "app.bsky.feed.post", "app.bsky.actor.contentVisibilityDeclaration"
+LINK_IN = {
+    "app.bsky.feed.like": LIKES,
+    "app.bsky.feed.repost": RETWEETS,
+    "app.bsky.graph.follow": FOLLOWS,
+    "app.bsky.graph.block": BLOCKS,
+}
+COLLECTIONS = (POSTS, *LINK_IN, OPT_OUT)
+
+_DID = r"did:[a-z]+:[\w.:%-]{1,256}"
+DID = re.compile(_DID, re.ASCII)
+POST_URI = re.compile(rf"at://({_DID})/app\.bsky\.feed\.post/([\w.:~-]{{1,200}})", re.ASCII)
+
+_TID = re.compile("[2-7a-j][2-7a-z]{12}")
+_TID_DIGITS = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
+ADULT_LABELS = {"porn", "sexual", "nudity", "graphic-media", "gore"}
+_STILL_PRESENT = {"desynchronized", "throttled"}  # these speak of a relay, not of the account
+
+
+class Message(NamedTuple):
+    kind: str  # commit, identity, account, or one that says nothing of the network
+    did: str
+    micros: int  # when the server saw it
+    seq: int | None  # only in v2
+    body: Document
+
+
+def message_in(document: Document) -> Message | None:
+    """None for a notice about the stream itself."""
+    if "time_us" in document:
+        kind = document["kind"]
+        return Message(kind, document["did"], int(document["time_us"]), None, document[kind])
+    payload = document.get("payload", document)
+    kind = payload["$type"].rpartition("#")[2]
+    if kind in ("info", "error"):
+        return None
+    micros = round(datetime.fromisoformat(payload["time"]).timestamp() * 1e6)
+    return Message(kind, payload["did"], micros, int(payload["seq"]), payload.get(kind, payload))
+
+
+@dataclass(frozen=True)
+class Translator:
+    """Of a post's languages it takes one of `languages`, if it can. What is not allowed gets hidden."""
+
+    languages: frozenset[str] = frozenset()
+    replies: bool = False
+    adult: bool = False
+
+    def read(self, document: Document) -> Iterator[Entry]:
+        if message := message_in(document):
+            yield from self.entries(message)
+
+    def entries(self, message: Message) -> Iterator[Entry]:
+        user, time, body = _did(message.did), message.micros // 1_000_000, message.body
+        if message.kind == "commit":
+            yield from self._commit(user, time, body)
+        elif message.kind == "identity" and body.get("handle") not in (None, "handle.invalid"):
+            yield Event("user", time, user, handle=id_of(body["handle"]))
+        elif message.kind == "account" and body.get("status") == "deleted" and not body["active"]:
+            yield Event("delete_user", time, user)
+        elif message.kind == "account" and body.get("status") not in _STILL_PRESENT:
+            yield Standing(user, time, "inactive", not body["active"])
+
+    def _commit(self, user: str, time: int, commit: Document) -> Iterator[Entry]:
+        collection, key = commit["collection"], id_of(commit["rkey"])
+        record = None if commit["operation"] == "delete" else commit["record"]
+        if link := LINK_IN.get(collection):
+            yield from _link(link, user, time, key, record)
+        elif collection == POSTS:
+            post = _post_uri(f"at://{user}/{POSTS}/{key}")
+            if record is None:
+                yield Event("delete_post", time, post=post)
+            else:
+                yield from self._post(user, _created(record, time), post, record)
+        elif collection == OPT_OUT and key == "self":
+            declines = record is not None and record.get("hideFromAlgorithmicRecommendations") is True
+            yield Standing(user, time, "declared", declines)
+
+    def _post(self, user: str, time: int, post: str, record: Document) -> Iterator[Event]:
+        parent = _post_uri(record["reply"]["parent"]["uri"]) if record.get("reply") else None
+        labels = {label["val"] for label in (record.get("labels") or {}).get("values", ())}
+        if (parent and not self.replies) or (labels & ADULT_LABELS and not self.adult):
+            yield Event("hide", time, post=post)
+        tags = [id_of(tag) for tag in record.get("langs") or () if tag]
+        language = next((tag for tag in (*filter(self.wants, tags), *tags)), None)
+        yield Event("post", time, user, post, lang=language, reply_to=parent, text=_text_of(record))
+
+    def wants(self, language: str | None) -> bool:
+        return not self.languages or primary_language(language or "") in self.languages
+
+
+def _link(link: Link, user: str, time: int, key: str, record: Document | None) -> Iterator[Entry]:
+    if record is None:
+        yield Keyed(Event(link.undo_event or "", time, user), key)
+    elif link.to == "user":
+        yield Keyed(Event(link.event, _created(record, time), user, target=_did(record["subject"])), key)
+    elif subject := POST_URI.fullmatch(record["subject"]["uri"]):  # feeds and labelers get likes too
+        published = min(_time_in(subject[2], time), time)
+        yield mention(subject[0], subject[1], published)
+        # A share dated before its post would make someone else's post look old.
+        yield Keyed(Event(link.event, max(_created(record, time), published), user, subject[0]), key)
+
+
+def _created(record: Document, seen: int) -> int:
+    """`createdAt` is whatever the client wrote."""
+    try:
+        created = seconds_of(record["createdAt"])
+    except (KeyError, TypeError, ValueError):
+        return seen
+    return created if 0 < created < seen else seen
+
+
+def _time_in(key: str, otherwise: int) -> int:
+    """A key is nearly always a TID: microseconds, then ten bits that tell clocks apart."""
+    return (int(key.translate(_TID_DIGITS), 32) >> 10) // 1_000_000 if _TID.fullmatch(key) else otherwise
+
+
+def _text_of(record: Document) -> str | None:
+    """The text shows links cut short; facets and cards have them whole."""
+    text, links = record.get("text") or "", []
+    for facet in record.get("facets") or ():
+        if link := next((feature["uri"] for feature in facet["features"] if "uri" in feature), None):
+            shown = (record.get("text") or "").encode()[
+                facet["index"]["byteStart"] : facet["index"]["byteEnd"]
+            ]
+            cut = shown.decode(errors="ignore")
+            text = text.replace(cut, link, 1) if cut.endswith("...") and cut[:-3] in link else text
+            links.append(link)
+    embed = record.get("embed") or {}
+    if card := (embed.get("media") or embed).get("external"):
+        links.append(card["uri"])
+    return text_with(text, links, record.get("tags") or ())
+
+
+def _did(value: str) -> str:
+    if not DID.fullmatch(value):
+        raise ValueError(f"{value!r:.60} is not a DID")
+    return value
+
+
+def _post_uri(value: str) -> str:
+    if not POST_URI.fullmatch(value):
+        raise ValueError(f"{value!r:.60} is not a post's URI")
+    return value
+
+
+def is_dated_before(post: str, time: float) -> bool:
+    """Whether the id is a Bluesky post's whose key is older, so that a later share will find it old."""
+    uri = POST_URI.fullmatch(post)
+    return uri is not None and _time_in(uri[2], int(time) + 1) < time

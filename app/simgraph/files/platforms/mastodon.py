@@ -1,0 +1,49 @@
+"""Statuses of Mastodon's API. Ids are those of the server that answered, as in its database."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from simgraph.files.platforms.entries import NOT_PUBLIC, Document, id_of, optional_id, seconds_of, text_with
+from simgraph.network.events import Event
+
+_BREAK = re.compile(r"<br\s*/?>|</(?:p|li|blockquote)>")
+_TAG = re.compile(r"<[^<>]*>")
+_ADDRESS = re.compile(r'\bhref="([^"]+)"')
+_MENTION = re.compile(r'\bclass="[^"]*\b(?:mention|hashtag)|\brel="tag')
+
+
+def read(status: Document) -> Iterator[Event]:
+    original = status.get("reblog")
+    if not _is_public(status) or (original and not _is_public(original)):
+        yield NOT_PUBLIC
+        return
+    user, time = id_of(status["account"]["id"]), seconds_of(status["created_at"])
+    yield Event("user", time, user, handle=id_of(status["account"]["acct"]))
+    if original:
+        yield from read(original)
+        yield Event("retweet", time, user, id_of(original["id"]))
+        return
+    yield Event(
+        "post",
+        time,
+        user,
+        id_of(status["id"]),
+        lang=optional_id(status.get("language")),
+        reply_to=optional_id(status.get("in_reply_to_id")),
+        text=text_of(status),
+    )
+
+
+def _is_public(status: Document) -> bool:
+    """An unlisted post is one that its author keeps out of discovery."""
+    return status["visibility"] == "public" and not status.get("local_only")
+
+
+def text_of(status: Document) -> str | None:
+    content = status.get("content") or ""
+    anchors = (tag for tag in _TAG.findall(content) if tag.startswith("<a ") and not _MENTION.search(tag))
+    links = [html.unescape(address) for anchor in anchors for address in _ADDRESS.findall(anchor)]
+    text = html.unescape(_TAG.sub("", _BREAK.sub("\n", content)))
+    tags = (tag["name"] for tag in status.get("tags") or ())
+    return text_with(f"{status.get('spoiler_text') or ''}\n{text}".rstrip(), links, tags)

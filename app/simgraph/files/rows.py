@@ -1,0 +1,142 @@
+"""Turns the chunks of one table into batches of good rows, and sets the bad rows aside."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from simgraph.files import tweets
+from simgraph.files.formats.chunks import BadRow, Chunk
+from simgraph.files.kinds import KINDS, Kind
+from simgraph.files.layout import Layout
+from simgraph.files.notes import A_NOTE, notes_in
+from simgraph.files.times import TimeReader
+from simgraph.files.values import Values, repeats_header
+from simgraph.network.links import LINKS
+from simgraph.network.tables import Batch
+from simgraph.network.text import hashtags_in
+
+_RENAMED = {"follower": "source", "followee": "target", "user": "source", "post": "target"}
+_OF_POSTS = {"reply", "replies", "replies to", "replied_to", "quote", "quoted", "mention", "mentions"}
+_EVENTS = (
+    {word for kind in KINDS.values() for word in kind.file_words.split()}
+    | {event for link in LINKS for event in (link.event, link.undo_event) if event}
+    | _OF_POSTS
+)
+
+
+class RowReader:
+    """Its batches hold only the columns that the table has. A share's `author` stays on its row."""
+
+    def __init__(self, now: int) -> None:
+        self._now = now
+        self._times: defaultdict[int, TimeReader] = defaultdict(TimeReader)
+        self.counts: Counter[str] = Counter()  # good rows by kind, and those that were `not_public`
+
+    def read(self, chunk: Chunk) -> tuple[list[Batch], list[BadRow]]:
+        values = Values(chunk, self._now, self._times)
+        rows, batches = _checked_rows(chunk, values), []
+        kind, left_out = chunk.layout.kind, list(values.problems)
+        if chunk.layout.signs.keys() & {"private", "visibility"}:
+            private = pc.indices_nonzero(pc.and_not(tweets.not_public(chunk), repeats_header(chunk)))
+            self.counts["not_public"] += len(private)
+            for row in private.to_pylist():
+                values.problems.pop(row, None)  # or the file of bad rows would show it
+                left_out.append(row)
+            if kind.name == "posts":
+                batches.append(Batch("not_public", rows.select(["post"]).take(private).drop_null()))
+        if left_out:
+            rows = rows.filter(~np.isin(np.arange(len(rows)), left_out))
+        for name, part in tweets.split(chunk, rows) if kind.name == "posts" else [(kind.name, rows)]:
+            if name in KINDS:
+                self.counts[name] += len(part)
+            batches.append(_as_batch(KINDS.get(name, kind), part))
+        if kind.name == "follows" and "event" in chunk.layout.signs:
+            both_ways = np.delete(np.asarray(chunk.says("event", "^(undirected|mutual)$")), left_out)
+            back = rows.filter(both_ways).rename_columns({"follower": "followee", "followee": "follower"})
+            self.counts[kind.name] += len(back)
+            batches.append(_as_batch(kind, back))
+        return batches, sorted([*chunk.broken, *_bad_rows(chunk, values.problems)])
+
+
+def _checked_rows(chunk: Chunk, values: Values) -> pa.Table:
+    """Every row, by field. `values` notes which of them are bad."""
+    layout = chunk.layout
+    _refuse_other_events(chunk)
+    values.reject(repeats_header(chunk), "the header is repeated")
+    if layout.kind.name == "users" and chunk.grid:
+        values.problems = dict.fromkeys(notes_in(chunk), A_NOTE) | values.problems
+        values.reject(pc.equal(chunk.cells[layout.fields["user"]], "-"), "user is empty")
+    columns = {field: values.read(field) for field in layout.fields}
+    for field in _never_empty(layout):
+        values.reject(columns[field].is_null(), f"{field} is empty")
+    if layout.kind.name == "posts":
+        columns = tweets.resolved(chunk, values, columns)
+    elif "retweet_id" in columns:
+        tweets.check_retweet_ids(chunk, columns)
+    if layout.properties:
+        columns["properties"] = _as_maps(
+            {name: values.texts(name, chunk.cells[i]) for name, i in layout.properties.items()}
+        )
+    return pa.table(columns)
+
+
+def _never_empty(layout: Layout) -> tuple[str, ...]:
+    if layout.kind.name != "posts":
+        return layout.kind.required
+    # Having this column says that the table lists posts known only from what others did with them.
+    return ("post",) if "first_seen" in layout.fields else ("post", "time")
+
+
+def _refuse_other_events(chunk: Chunk) -> None:
+    kind = chunk.layout.kind
+    own = {*kind.file_words.split(), kind.link.event} if kind.link else {*kind.file_words.split()}
+    if kind.name == "posts":
+        own |= _OF_POSTS | set(KINDS["retweets"].file_words.split())
+    problem = f"does not belong in a table of {kind.name}. Give each kind a file, named for it."
+    for column in chunk.layout.signs.get("event", ()):
+        chunk.refuse(pc.is_in(pc.ascii_lower(chunk.cells[column]), pa.array(_EVENTS - own)), column, problem)
+
+
+def _bad_rows(chunk: Chunk, problems: Mapping[int, str]) -> list[BadRow]:
+    positions = pa.array(list(problems), pa.int64())
+    contents = zip(
+        *(cells.take(positions).fill_null("").to_pylist() for cells in chunk.cells.values()), strict=True
+    )
+    return [
+        BadRow(int(chunk.lines[row]), reason, ",".join(cells))
+        for (row, reason), cells in zip(problems.items(), contents, strict=True)
+        if not chunk.grid or "".join(cells).strip()
+    ]
+
+
+def _as_maps(columns: Mapping[str, pa.Array]) -> pa.Array:
+    """One map a row, of the cells that have a value."""
+    known = np.column_stack([cells.is_valid().to_numpy(zero_copy_only=False) for cells in columns.values()])
+    rows, keys = np.nonzero(known)
+    offsets = np.concatenate([[0], known.sum(axis=1).cumsum()]).astype(np.int32)
+    values = pa.concat_arrays(columns.values()).take(keys * len(known) + rows)
+    return pa.MapArray.from_arrays(offsets, pa.array(list(columns)).take(keys), values)
+
+
+def _as_batch(kind: Kind, rows: pa.Table) -> Batch:
+    if kind.link:
+        return Batch(kind.name, rows.rename_columns([_RENAMED.get(name, name) for name in rows.column_names]))
+    if kind.name == "hashtags":
+        lists = pa.ListArray.from_arrays(np.arange(len(rows) + 1), rows["hashtag"].combine_chunks())
+        return Batch("users", pa.table({"user": rows["user"], "hashtags": lists}))
+    if kind.name == "posts":
+        rows = rows.rename_columns(["published" if name == "time" else name for name in rows.column_names])
+    if "text" in rows.column_names:
+        rows = rows.append_column("hashtags", _hashtags_of(rows["text"].to_pylist()))
+    return Batch(kind.name, rows)
+
+
+def _hashtags_of(texts: list[str | None]) -> pa.Array:
+    tags = [
+        None if text is None else hashtags_in(text) if "#" in text or "\uff03" in text else []
+        for text in texts
+    ]
+    return pa.array(tags, pa.list_(pa.string()))

@@ -1,0 +1,187 @@
+"""Reads a whole import and consolidates it, before anything is written."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import duckdb
+import pyarrow as pa
+
+from simgraph.errors import SimGraphError
+from simgraph.files import merging, neo4j_csv
+from simgraph.files.hints import Columns, Hints
+from simgraph.files.reading import Inputs, Reading
+from simgraph.files.rejects import Rejects
+from simgraph.files.scratch import scratch_in
+from simgraph.files.spool import Spool, in_sequence, open_spool
+from simgraph.files.summary import Summary
+from simgraph.network.events import Event, Trait
+from simgraph.network.links import FOLLOWS, LINKS, SHARES
+from simgraph.network.tables import SCHEMAS, Batch
+from simgraph.network.text import tombstone_of
+
+IsErased = Callable[[list[str]], set[str]]
+
+_TOMBSTONES_A_CALL = 50_000
+_ORDER = {"tombstones": "tombstone", "users": "n", "posts": "n"}
+# For each table, the columns that hold the number of a user or of a post.
+_REFERENCES: dict[str, dict[str, str]] = {
+    "posts": merging.POST_REFERENCES,
+    **{link.table: {"source": "user", "target": link.to} for link in LINKS},
+}
+
+
+class Staged:
+    """A network in the schemas of `network.tables`. Users and posts are in code-point order of their ids."""
+
+    def __init__(self, spool: Spool, summary: Summary) -> None:
+        self._spool, self._db, self.summary = spool, spool.db, summary
+        merging.consolidate(self._db)
+        if self.count("tombstones"):
+            self.drop_erased(set(self.numbered("tombstones")["tombstone"].to_pylist()).intersection)
+
+    @property
+    def newest(self) -> int | None:
+        """The time of the newest post or share."""
+        shares = " UNION ALL ".join(f"SELECT time FROM {link.table}" for link in SHARES)
+        times = f"SELECT coalesce(published, first_seen) AS time FROM posts UNION ALL {shares}"
+        newest: int | None = self._db.sql(f"SELECT max(time) FROM ({times})").fetchall()[0][0]
+        return newest
+
+    @property
+    def traits(self) -> set[Trait]:
+        rows: dict[Trait, str] = {
+            "restricted_post": 'posts WHERE hidden OR "group" NOTNULL',
+            "restricted_account": "users WHERE opted_out UNION ALL BY NAME FROM blocks",
+            "known_author": "posts WHERE coalesce(author, cited_author) NOTNULL",
+        }
+        return {trait for trait, found in rows.items() if self._db.sql(f"FROM {found} LIMIT 1").fetchall()}
+
+    @property
+    def restricts(self) -> bool:
+        """Whether these rows could keep from some reader what is shown now."""
+        personal = (link for link in LINKS if link not in (FOLLOWS, *SHARES))
+        return bool(self.traits - {"known_author"}) or any(self.count(link.table) for link in personal)
+
+    def count(self, table: str) -> int:
+        return len(self._db.table(table))
+
+    def batches(self, table: str, size: int, *, numbered: bool = False) -> Iterator[pa.Table]:
+        """At most `size` rows at a time. Links come sorted by source, then target.
+
+        With `numbered`, they refer to users and posts as `numbered` does.
+        """
+        references = {} if numbered else _REFERENCES.get(table, {})
+        columns = (f"{name}_.id" if name in references else f't."{name}"' for name in SCHEMAS[table].names)
+        joins = (f"LEFT JOIN {to}_ids {name}_ ON {name}_.n = t.{name}" for name, to in references.items())
+        query = f"SELECT {', '.join(columns)} FROM {table} t {' '.join(joins)} ORDER BY {_order(table)}"
+        with self._db.cursor() as cursor:
+            for rows in cursor.execute(query).to_arrow_reader(size):
+                yield pa.Table.from_arrays(rows.columns, schema=rows.schema if numbered else SCHEMAS[table])
+
+    def numbered(self, table: str) -> pa.Table:
+        """The whole table, with each user or post that it refers to as an int32 row number."""
+        references = _REFERENCES.get(table, {})
+        schema = pa.schema(f.with_type(pa.int32()) if f.name in references else f for f in SCHEMAS[table])
+        columns = ", ".join(f'"{name}"' for name in schema.names)
+        query = f"SELECT {columns} FROM {table} t ORDER BY {_order(table)}"
+        return self._db.execute(query).to_arrow_table().cast(schema)
+
+    def undoings(self, size: int) -> Iterator[list[Event]]:
+        """Those that name their link, which may be one from before this import."""
+        undo = {
+            link.table: (link.undo_event or "", "target" if link.to == "user" else "post") for link in LINKS
+        }
+        query = "SELECT DISTINCT link, source, target FROM read_undoings WHERE target NOTNULL"
+        with self._db.cursor() as cursor:
+            cursor.execute(query)
+            while rows := cursor.fetchmany(size):
+                yield [Event(undo[link][0], 0, user, **{undo[link][1]: to}) for link, user, to in rows]
+
+    def write_neo4j_csv(self, folder: Path) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
+        """Files for `neo4j-admin database import`: the nodes by label, the relationships by type."""
+        return neo4j_csv.write(self._db, folder)
+
+    def drop_erased(self, is_erased: IsErased) -> int:
+        """Leaves out the users and posts whose tombstones `is_erased` gives back, and counts them."""
+        users, posts = self._erased("user", is_erased), self._erased("post", is_erased)
+        if users or posts:
+            theirs = self._posts_by(users)
+            self._spool.forget(users, posts + theirs)
+            # Or a later share that names no author would bring such a post in.
+            self._spool.add_tombstones([tombstone_of("post", post) for post in theirs])
+            merging.consolidate(self._db)
+        return len(users) + len(posts)
+
+    def _erased(self, kind: Literal["user", "post"], is_erased: IsErased) -> list[str]:
+        erased = []
+        with self._db.cursor() as cursor:
+            for rows in cursor.execute(f"SELECT id FROM {kind}_ids").to_arrow_reader(_TOMBSTONES_A_CALL):
+                ids = {tombstone_of(kind, id_): id_ for id_ in rows["id"].to_pylist()}
+                erased += [ids[tombstone] for tombstone in ids.keys() & is_erased(list(ids))]
+        return erased
+
+    def _posts_by(self, users: list[str]) -> list[str]:
+        query = """SELECT post FROM posts JOIN user_ids ON user_ids.n = coalesce(author, cited_author)
+            WHERE id IN (SELECT unnest($1::VARCHAR[]))"""
+        return [post for (post,) in self._db.execute(query, [users]).fetchall()]
+
+
+def honour_tombstones(spool: Spool, summary: Summary) -> None:
+    """For work on the spool itself. Only merged rows tell whose post is whose, so this may merge them."""
+    if spool.count("tombstones"):
+        Staged(spool, summary)
+
+
+def _order(table: str) -> str:
+    return f"t.{_ORDER[table]}" if table in _ORDER else "t.source, t.target"
+
+
+@contextmanager
+def stage(
+    inputs: Inputs,
+    *,
+    now: int,
+    workdir: Path,
+    rejects: Path,
+    kind: str | None = None,
+    columns: Columns | None = None,
+) -> Iterator[Staged]:
+    """Reads files and folders, or frames whose keys serve as file names.
+
+    `columns` names the header of each field (`{"user": "who"}` or `"user=who,post=what"`), or lists
+    the fields of tables that have no header (`"follower,followee"`). Bad rows go to `rejects`. What
+    does not fit in memory goes to a folder under `workdir`, which is removed on leaving.
+    """
+    with spooled(inputs, Hints.of(kind, columns), now, workdir, rejects) as (spool, summary):
+        yield Staged(spool, summary)
+
+
+@contextmanager
+def spooled(
+    inputs: Inputs, hints: Hints, now: int, workdir: Path, rejects: Path
+) -> Iterator[tuple[Spool, Summary]]:
+    """The first half of `stage`: every row read and checked, and none merged yet."""
+    with scratch_in(workdir) as scratch, open_spool(scratch / "spool") as spool:
+        try:
+            reading = Reading(hints, now, scratch, Rejects(scratch / "rejects.csv"))
+            try:
+                spool.fill(_in_sequence(reading, inputs))
+            except OSError as error:
+                raise _no_room(error, workdir) from None
+            reading.summary.rejects = reading.rejects.publish(rejects)
+            yield spool, reading.summary
+        except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
+            raise _no_room(error, workdir) from None
+
+
+def _in_sequence(reading: Reading, inputs: Inputs) -> Iterator[Batch]:
+    for batch in reading.batches(inputs):
+        yield in_sequence(batch, reading.rows_read)
+        reading.rows_read += len(batch.rows)
+
+
+def _no_room(error: Exception, workdir: Path) -> SimGraphError:
+    cause = str(error).splitlines()[0]
+    return SimGraphError(f"{cause}. Free space in {workdir}, or import fewer files at once.")

@@ -1,0 +1,75 @@
+"""Gathers what who-to-follow knows beyond the network, from the database or from files."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simgraph.config.home import Home
+from simgraph.jobs.topics.interests import topics_in, topics_of
+from simgraph.models.accounts.facts import Facts, Subjects
+from simgraph.models.accounts.profiles import Entries
+from simgraph.models.accounts.votes import user_blocks
+from simgraph.models.topics.interests import Topics
+from simgraph.network.arrays import Numbers
+from simgraph.network.ids import Ids
+from simgraph.network.links import FOLLOWS, RETWEETS
+from simgraph.network.network import NOBODY, NONE, Network
+from simgraph.store.accounts import stored_facts
+
+if TYPE_CHECKING:
+    from simgraph.files.staging import Staged
+
+
+def facts_in(home: Home, network: Network, *, or_learn: bool = False) -> Facts:
+    topics = _subjects(topics_in(home, network, or_learn=or_learn), network, retweets_in_blocks(network))
+    return replace(stored_facts(home.database, network.users), topics=topics)
+
+
+def facts_about(home: Home, network: Network, retweets: Iterable[Entries]) -> Facts:
+    """For a thread beside a running network, whose links it may read only in copies."""
+    topics = _subjects(topics_in(home, network), network, retweets)
+    return replace(stored_facts(home.database, network.users), topics=topics)
+
+
+def retweets_in_blocks(network: Network) -> Iterator[Entries]:
+    """Copy the retweets. Likes stay out of subjects, which a reason tells to other users."""
+    for users in user_blocks(network):
+        yield Entries(*network.links[RETWEETS].entries(users))
+
+
+def facts_of(staged: "Staged", network: Network) -> Facts:
+    """`network` is `network_of(staged)`."""
+    posts, follows = staged.numbered("posts"), staged.numbered(FOLLOWS.table)
+    authors, parents = network.author[: len(posts)], posts["reply_to"].fill_null(NONE).to_numpy()
+    replies = Entries(authors, np.append(authors, NOBODY).astype(np.int32)[parents], np.ones(len(posts)))
+    weights = Entries(*(follows[column].to_numpy() for column in ("source", "target", "weight")))
+    return Facts(
+        replies.where((replies.users != NOBODY) & (replies.keys != NOBODY)),
+        weights.where(~np.isnan(weights.values)),
+        _hashtags(staged.numbered("users"), posts, network),
+        _subjects(topics_of(staged, network), network, retweets_in_blocks(network)),
+    )
+
+
+def _subjects(topics: Topics, network: Network, retweets: Iterable[Entries]) -> Subjects:
+    if not topics.names:
+        return Subjects()
+    users, posts, _ = Entries.joined(*retweets)
+    return Subjects(Entries(*topics.profiles(network, (users, posts))), topics.names)
+
+
+def _hashtags(users: Any, posts: Any, network: Network) -> Subjects:
+    tags, count = Ids(), len(posts)
+
+    def uses(table: Any, owners: Numbers) -> Entries:
+        lists = table["hashtags"].combine_chunks()
+        keys = np.array([tags.add(tag) for tag in lists.flatten().to_pylist()], np.int32)
+        entries = Entries(owners[lists.value_parent_indices().to_numpy()], keys, np.ones(len(keys)))
+        return entries.where(entries.users != NOBODY)
+
+    is_public = (network.group[:count] == NONE) & ~network.hidden[:count]
+    imported = uses(users, np.arange(len(users), dtype=np.int32))
+    written = uses(posts, np.where(is_public, network.author[:count], NOBODY).astype(np.int32))
+    return Subjects(Entries.joined(imported, written), [f"#{tag}" for tag in tags])

@@ -1,0 +1,68 @@
+"""Who to follow, for one command: loads the graph and the stored blend, and asks once."""
+
+import json
+import time
+from typing import Any
+
+from simgraph import progress
+from simgraph.config.home import Home
+from simgraph.engine.suggesting import suggest
+from simgraph.errors import InvalidInputError, NotFoundError
+from simgraph.jobs.accounts.facts import facts_in
+from simgraph.jobs.loading import load_network
+from simgraph.models.accounts.blend import Recipe
+from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.reasons import Reason
+from simgraph.models.accounts.registry import check_model, model_for
+from simgraph.network.window import Window
+from simgraph.store import lookup, rankers
+from simgraph.store.database import Database
+from simgraph.store.state import read_state
+
+
+def who_to_follow(home: Home, user: str, model: str = "blend", limit: int = 10) -> dict[str, Any]:
+    """Items carry the account's name too, and their reasons name accounts by their handles."""
+    check_model(model)
+    if not lookup.names(home.database, [user]):
+        raise NotFoundError.of("user", user)
+    graph = load_graph(home)
+    with progress.task(f"Fitting {model}"):
+        fitted = model_for(model, graph, live_recipe(home.database) or Recipe())
+    if not (items := suggest(graph, model, fitted, user, limit)):
+        return {"items": [], "hint": _why_nothing(graph, model, user)}
+    names = lookup.names(home.database, {id_ for item in items for id_ in (item["user"], *item["because"])})
+    reasons = (Reason(item["kind"], item["because"], item["topics"]).sentence(names) for item in items)
+    named = zip(items, reasons, strict=True)
+    return {"items": [{**item, "name": names.get(item["user"]), "reason": reason} for item, reason in named]}
+
+
+def load_graph(home: Home) -> Graph:
+    network, settings = load_network(home), home.settings
+    window = Window(network, settings.lifetime, read_state(home.database).now(time.time()))
+    return Graph.of(network, window, facts_in(home, network), settings.bot_follows)
+
+
+def live_recipe(database: Database) -> Recipe | None:
+    """None while the fixed mix serves, as it also does if the stored blend is from another release."""
+    if (stored := rankers.live(database, "blend")) is None:
+        return None
+    try:
+        return Recipe(**json.loads(stored.text), features=tuple(stored.features))
+    except InvalidInputError as error:
+        progress.note(f"blend is the fixed mix for now. {error}")
+        return None
+
+
+def save_recipe(database: Database, recipe: Recipe, report: dict[str, Any]) -> int:
+    text = json.dumps({"choice": recipe.choice, "trees": recipe.trees, "with_factors": recipe.with_factors})
+    return rankers.save(database, text, recipe.features, json.dumps(report), "blend")
+
+
+def _why_nothing(graph: Graph, model: str, user: str) -> str:
+    if not graph.ties.rows.sizes().any():
+        return "Nobody follows, retweets or answers anyone yet. Import follows with `simadmin import`."
+    if model.endswith("-topics") and not graph.subject_names:
+        return f"{model} needs topics or hashtags. Run `simadmin topics`, or try `--model blend`."
+    if model == "blend":
+        return f"{user!r} already follows, or has ruled out, every account that could be suggested."
+    return f"{model} finds no one new for {user!r}. Try `--model blend`, which has other sources too."

@@ -1,0 +1,114 @@
+"""One-off questions: each loads an engine, asks it, and says why if the answer is empty."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from simgraph import progress
+from simgraph.config.home import Home
+from simgraph.config.sizing import require_room
+from simgraph.engine.engine import Engine
+from simgraph.engine.explanation import REASONS
+from simgraph.engine.explanation import explain as explain_to
+from simgraph.errors import InvalidInputError
+from simgraph.jobs.loading import load_engine, settle
+from simgraph.jobs.status import next_step
+from simgraph.network.network import NOBODY, NONE
+from simgraph.store import lookup, state
+
+
+def recommend(
+    home: Home,
+    user: str,
+    model: str = "feed",
+    limit: int = 10,
+    languages: Collection[str] = (),
+    groups: Collection[str] = (),
+    explore: float = 0,
+) -> dict[str, Any]:
+    """Items carry the post's text and its author's name too, for a person to read."""
+    if not 0 <= explore <= 1:
+        raise InvalidInputError(f"explore cannot be {explore}. Give a number from 0 to 1.")
+    engine = _settled(home, model)
+    reader = engine.reader(engine.user_number(user, model), languages, groups)
+    if explore and engine.state.network.bubble[reader.user] == NONE:
+        progress.note(
+            f"{user!r} is in no bubble, so exploring changes nothing. `simadmin bubbles` finds them."
+        )
+    items = engine.items(reader, model, engine.rank(reader, model, limit, explore))
+    posts = lookup.posts(home.database, (item["post"] for item in items))
+    names = lookup.names(home.database, {account for item in items for account in item["because"]})
+    answer: dict[str, Any] = {"items": [item | posts.get(item["post"], {}) for item in items], "names": names}
+    if not items:
+        why = _why_no_neighbors(home, engine, user) if model == "simgraph" else _why_nothing(home)
+        answer["hint"] = why or (
+            f"No live post that {user!r} may see has a score from {model}. "
+            + (
+                "Import newer posts."
+                if model == "feed"
+                else "Try `--model feed`, which has other sources too."
+            )
+        )
+    return answer
+
+
+def similar(home: Home, user: str, limit: int = 10) -> dict[str, Any]:
+    engine, _ = load_engine(home, history=False, edges_of=user)
+    if items := engine.similar(user, limit):
+        return _named(home, items)
+    why = _why_no_neighbors(home, engine, user)
+    return {"items": [], "hint": why or f"All who are similar to {user!r} are blocked, muted or opted out."}
+
+
+def audience(home: Home, post: str, limit: int = 10, groups: Collection[str] = ()) -> dict[str, Any]:
+    engine, _ = load_engine(home, history=False, also=[post])
+    number = engine.post_number(post)
+    engine.state.scores.solve(number)
+    if items := engine.audience(post, limit, groups):
+        return _named(home, items)
+    if bar := engine.reader(NOBODY, groups=groups).why_not(number):
+        return {"items": [], "hint": _why_nothing(home) or f"{REASONS[bar]} Choose another post."}
+    if not engine.state.window.sharers.size(number):
+        return {"items": [], "hint": f"Nobody has shared {post!r} yet. Choose a post with retweets or likes."}
+    hint = (
+        f"No one else is similar to those who shared {post!r}. Try `simadmin rebuild --candidates cosharers`."
+    )
+    return {"items": [], "hint": _why_nothing(home) or hint}
+
+
+def explain(
+    home: Home, user: str, post: str, model: str = "feed", groups: Collection[str] = ()
+) -> dict[str, Any]:
+    return dict(explain_to(_settled(home, model, also=[post]), user, post, model, groups=groups))
+
+
+def _settled(home: Home, model: str, also: Sequence[str] = ()) -> Engine:
+    Engine.check_model(model)
+    if model != "simgraph":
+        require_room(home, "recommend")
+    engine, _ = load_engine(home, history=model != "simgraph", also=also)
+    settle(engine.state)
+    return engine
+
+
+def _named(home: Home, items: Sequence[Any]) -> dict[str, Any]:
+    names = lookup.names(home.database, (item["user"] for item in items))
+    return {"items": [item | {"name": names.get(item["user"])} for item in items]}
+
+
+def _why_nothing(home: Home) -> str | None:
+    return next_step(state.totals(home.database), state.read_state(home.database), home.settings.lifetime)
+
+
+def _why_no_neighbors(home: Home, engine: Engine, user: str) -> str | None:
+    if why := _why_nothing(home):
+        return why
+    if engine.state.scores.graph.influencers.size(engine.user_number(user)):
+        return None
+    if not lookup.has_shared(home.database, user):
+        return (
+            f"{user!r} has shared nothing, so no one is similar. `recommend --model feed` serves such users."
+        )
+    return (
+        f"{user!r} had no post in common with any candidate at the last rebuild. "
+        "Run `simadmin rebuild`, with `--candidates cosharers` to look beyond two hops."
+    )

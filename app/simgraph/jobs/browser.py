@@ -1,0 +1,34 @@
+"""Where Neo4j Browser is, and how to log in to it."""
+
+from urllib.parse import urlencode, urlsplit
+
+from simgraph.config.home import Home
+from simgraph.localdb.browser import EXPLORE, STYLE_SHEET, guide_url
+from simgraph.store import state
+
+
+def browser_login(home: Home) -> dict[str, str | None]:
+    """An external server's password is the user's own, and is not repeated."""
+    address = home.database.address
+    url = home.server.credentials().browser if home.is_local else _external_browser(home)
+    return {
+        "browser": url,
+        "uri": address.uri,
+        "username": address.username,
+        "password": address.password if home.is_local else None,
+        "guide": guide_url(url.partition("/browser/")[0]) if url and home.is_local else None,
+        "queries": str(EXPLORE),
+        "style": str(STYLE_SHEET),
+    }
+
+
+def _external_browser(home: Home) -> str | None:
+    """The host that NEO4J_URI names, since what a server advertises is often just `localhost`."""
+    settings, uri = state.web_settings(home.database), home.database.address.uri
+    host = urlsplit(uri).hostname or ""
+    for scheme in ("https", "http"):
+        if settings.get(f"server.{scheme}.enabled") == "true":
+            port = settings[f"server.{scheme}.advertised_address"].rpartition(":")[2]
+            origin = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+            return f"{origin}/browser/?{urlencode({'connectURL': uri}, safe=':/')}"
+    return None

@@ -1,0 +1,52 @@
+"""Makes, lists and revokes the REST API's keys."""
+
+import hashlib
+import secrets
+from typing import Any
+
+from simgraph.choices import Scope
+from simgraph.config.home import Home
+from simgraph.errors import InvalidInputError, NotFoundError
+from simgraph.store import keys
+
+_LONGEST_NAME = 100
+
+
+def digest_of(key: bytes) -> str:
+    """A key is 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(key).hexdigest()
+
+
+def new_key() -> str:
+    return f"sg_{secrets.token_urlsafe(32)}"
+
+
+def create_key(home: Home, name: str, scope: Scope) -> dict[str, str]:
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise InvalidInputError(f"A key's name has 1 to {_LONGEST_NAME} characters, not {len(name)}.")
+    if key := _added(home, name, scope, only_first=False):
+        return {"name": name, "scope": scope, "key": key}
+    raise InvalidInputError(f"There is a key called {name!r} already. Choose another name, or revoke it.")
+
+
+def create_first_key(home: Home) -> str | None:
+    """A new admin key, if there would otherwise be no way in."""
+    return None if home.settings.api_key else _added(home, "first", "admin", only_first=True)
+
+
+def list_keys(home: Home) -> list[dict[str, Any]]:
+    return [
+        {field: key[field] for field in ("name", "scope", "created")} for key in keys.stored(home.database)
+    ]
+
+
+def revoke_key(home: Home, name: str) -> None:
+    if not keys.revoke(home.database, name):
+        raise NotFoundError(f"There is no key called {name!r}. `simadmin keys list` shows their names.")
+
+
+def _added(home: Home, name: str, scope: Scope, *, only_first: bool) -> str | None:
+    key = new_key()
+    return (
+        key if keys.add(home.database, name, scope, digest_of(key.encode()), only_first=only_first) else None
+    )

@@ -1,0 +1,87 @@
+"""A network from files or frames, with no database."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from simgraph import progress
+from simgraph.files.hints import Hints
+from simgraph.files.reading import Inputs
+from simgraph.files.spool import Spool
+from simgraph.files.staging import Staged, spooled
+from simgraph.files.summary import Summary
+from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.ids import Ids
+from simgraph.network.links import LINKS
+from simgraph.network.network import NOBODY, Network
+
+
+def read_network(inputs: Inputs) -> Network:
+    """The network that importing these paths, or these frames by name, would make."""
+    with staged_offline(inputs) as staged:
+        return network_of(staged)
+
+
+@contextmanager
+def staged_offline(inputs: Inputs) -> Iterator[Staged]:
+    with spooled_offline(inputs) as (spool, summary):
+        yield Staged(spool, summary)
+
+
+@contextmanager
+def spooled_offline(inputs: Inputs, under: Path | None = None) -> Iterator[tuple[Spool, Summary]]:
+    """Works in a temporary folder, under the system's own unless another is given."""
+    with tempfile.TemporaryDirectory(prefix="simgraph-") as folder:
+        rejects, now = Path(folder) / "rejects.csv", int(time.time())
+        with spooled(inputs, Hints.of(None, None), now, under or Path(folder), rejects) as (spool, summary):
+            if summary.rejected:
+                progress.note(
+                    f"Left out {summary.rejected:,} bad rows. `simadmin import` lists them with the reasons."
+                )
+            for name, why in summary.skipped.items():
+                progress.note(f"Skipped {name}: {why}")
+            yield spool, summary
+    pa.default_memory_pool().release_unused()
+
+
+def network_of(staged: Staged) -> Network:
+    users, posts = staged.numbered("users"), staged.numbered("posts")
+    network = Network(Ids(users["user"].to_pylist()), Ids(posts["post"].to_pylist()))
+    network.opted_out[: len(users)] = users["opted_out"].fill_null(False).to_numpy()
+    _fill_posts(network, posts)
+    for link in LINKS:
+        rows = staged.numbered(link.table)
+        network.set_links(link, _numbers(rows["source"]), _numbers(rows["target"]), _times(rows["time"]))
+    network.traits = staged.traits
+    return network
+
+
+def _fill_posts(network: Network, posts: pa.Table) -> None:
+    count = len(posts)
+    published, author = _times(posts["published"]), _numbers(posts["author"])
+    network.is_published[:count] = ~np.isnan(published)
+    network.at[:count] = np.where(np.isnan(published), _times(posts["first_seen"]), published)
+    network.author[:count] = np.where(author == NOBODY, _numbers(posts["cited_author"]), author)
+    network.hidden[:count] = posts["hidden"].fill_null(False).to_numpy()
+    network.awaited[:count] = posts["awaited"].fill_null(False).to_numpy()
+    labelled = pc.indices_nonzero(
+        pc.or_(posts["lang"].is_valid(), posts["group"].is_valid()).combine_chunks()
+    )
+    columns = labelled, posts["lang"].take(labelled), posts["group"].take(labelled)
+    for post, language, group in zip(*(column.to_pylist() for column in columns), strict=True):
+        network.describe(post, language, group)
+
+
+def _numbers(column: pa.ChunkedArray) -> Numbers:
+    return np.array(column.fill_null(NOBODY).to_numpy(), np.int32)
+
+
+def _times(column: pa.ChunkedArray) -> Floats:
+    """NaN where unknown."""
+    return np.array(column.to_numpy(), np.float64)

@@ -1,0 +1,1 @@
+"""What scores posts and accounts. Models read the engine's state, and never change it."""

@@ -1,0 +1,88 @@
+"""The default model: a fixed mix of the others, corrected by trained trees where they have proved better."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from simgraph.errors import InvalidInputError
+from simgraph.models.accounts.alike import Alike, cosine, jaccard
+from simgraph.models.accounts.als import Als
+from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.knn import Knn
+from simgraph.models.accounts.model import AccountModel, Seeker
+from simgraph.models.accounts.popular import Popular
+from simgraph.models.accounts.signals import FACTORS, FEATURES, Shortlist, Signals
+from simgraph.models.accounts.sparse import Sparse
+from simgraph.models.accounts.svd import Svd
+from simgraph.models.trees import Trees
+from simgraph.network.arrays import Floats
+
+PARTS: dict[str, Callable[[Graph], AccountModel]] = {
+    "popular": Popular,
+    "jaccard": lambda graph: Alike(graph, jaccard, "profile"),
+    "cosine": lambda graph: Alike(graph, cosine, "profile"),
+    "cosine-topics": lambda graph: Alike(graph, cosine, "topics"),
+    "knn": Knn,
+    "als": lambda graph: graph.fitted(Als),
+    "svd": lambda graph: graph.fitted(Svd),
+}
+MIX, RANKER = "mix", "ranker"
+
+# Factors are fitted at each load. Up to this many ties that takes a few seconds.
+_MOST_TIES_TO_FACTOR = 500_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What training chose: MIX, RANKER or one of PARTS. It holds nothing about any one user."""
+
+    choice: str = MIX
+    trees: str = ""
+    features: tuple[str, ...] = ()
+    with_factors: bool | None = None  # None leaves it to the size of the network
+
+    def __post_init__(self) -> None:
+        if self.choice not in (MIX, RANKER, *PARTS) or not set(self.features) <= set(FEATURES):
+            raise InvalidInputError("Another version trained it. Run `simadmin train --model blend` again.")
+
+
+def is_quick_to_factor(graph: Graph) -> bool:
+    return graph.ties.first_entries <= _MOST_TIES_TO_FACTOR
+
+
+def prior(shortlist: Shortlist) -> Floats:
+    """The log-odds of a follow that the trees start from."""
+    return np.log(shortlist.mix + 0.01) - 3
+
+
+class Verdict:
+    """Scores a shortlist by a recipe."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        columns = [FEATURES.index(feature) for feature in recipe.features]
+        self._trees = Trees(recipe.trees, columns) if recipe.choice == RANKER else None
+
+    def on(self, shortlist: Shortlist) -> Sparse:
+        if self._trees is None:
+            return Sparse(shortlist.accounts, shortlist.mix)
+        log_odds = prior(shortlist) + self._trees.predict(shortlist.features)
+        return Sparse(shortlist.accounts, 1 / (1 + np.exp(-log_odds)))
+
+
+class Blend:
+    def __init__(self, graph: Graph, recipe: Recipe) -> None:
+        with_factors = is_quick_to_factor(graph) if recipe.with_factors is None else recipe.with_factors
+        self._part = PARTS[recipe.choice](graph) if recipe.choice in PARTS else None
+        self._signals = Signals(graph, with_factors=with_factors and not self._part)
+        self._verdict = Verdict(recipe)
+
+    def score(self, seeker: Seeker, depth: int) -> Sparse:
+        if self._part:
+            return self._part.score(seeker, depth)
+        return self._verdict.on(self._signals.shortlist(seeker))
+
+
+def parts_of(graph: Graph, signals: Signals) -> dict[str, AccountModel]:
+    """Those that these signals draw on."""
+    return {name: make(graph) for name, make in PARTS.items() if signals.factors or name not in FACTORS}

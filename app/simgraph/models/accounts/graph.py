@@ -1,0 +1,100 @@
+"""Everything that the models read: who is tied to whom, and who writes about what."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from simgraph.models.accounts.facts import Facts, Subjects
+from simgraph.models.accounts.profiles import Entries, Profiles
+from simgraph.models.accounts.sparse import NOTHING, Sparse
+from simgraph.models.accounts.votes import Links, Votes, links_of_people
+from simgraph.network.changes import Stale
+from simgraph.network.network import Network
+from simgraph.network.window import Window
+
+BOT_FOLLOWS = 300
+
+# A user's own ties, and the subjects that describe a user, are cut to the strongest so many.
+_MOST_TIES, _MOST_SUBJECTS = 500, 100
+
+_Model = TypeVar("_Model")
+
+
+class Graph:
+    """`ties` leaves out those of bots, the accounts that follow more than `bot_follows`.
+
+    Making one reads only `links`, from `links_of_people`, so any thread may. `stale` has watched the
+    network's follows since before they were copied, and `catch_up` applies what it has seen.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        window: Window,
+        facts: Facts,
+        bot_follows: int,
+        links: Iterable[Links],
+        stale: Stale,
+    ) -> None:
+        self.network, self.window, self.facts, self.bot_follows = network, window, facts, bot_follows
+        self._stale, count = stale, network.capacity[0]
+        self._votes = Votes(facts, count)
+        self.ties = Profiles(Entries.joined(*map(self._votes.ties, links)), count, count)
+        # Hashtags stand in for topics where there are no texts.
+        subjects = facts.topics if len(facts.topics.entries.users) else facts.hashtags
+        self.subjects = Profiles(_strongest(subjects), count, len(subjects.names))
+        self.subject_names = subjects.names
+        self._fitted: dict[object, Any] = {}
+
+    @classmethod
+    def of(cls, network: Network, window: Window, facts: Facts, bot_follows: int = BOT_FOLLOWS) -> "Graph":
+        links, stale = links_of_people(network, bot_follows), network.follow_changes.watch()
+        return cls(network, window, facts, bot_follows, links, stale)
+
+    def fitted(self, make: Callable[["Graph"], _Model]) -> _Model:
+        """A model that is fitted once, for all who use it."""
+        if make not in self._fitted:
+            self._fitted[make] = make(self)
+        model: _Model = self._fitted[make]
+        return model
+
+    def ties_of(self, user: int) -> Sparse:
+        """A bot has them too: it is no evidence about others, but gets suggestions."""
+        if self.network.follows.size(user) <= self.bot_follows:
+            return self.ties.of(user).best(_MOST_TIES)
+        return self._current_ties(user).best(_MOST_TIES)
+
+    def catch_up(self, enough: Callable[[], bool] = lambda: False) -> bool:
+        """Follow the network. False if `enough()` stopped it first."""
+        count = self.network.capacity[0]
+        self._votes.reserve(count)
+        self.ties.reserve(count, count)
+        self.subjects.reserve(count)
+        while self._stale.users:
+            self._renew(self._stale.users.pop())
+            if enough():
+                return False
+        return True
+
+    def _renew(self, user: int) -> None:
+        if self.network.erased[user]:
+            self.subjects.replace(user, NOTHING)
+            self.ties.drop_key(user)
+            # With one follow fewer, an account may have ceased to be a bot.
+            at_the_cap = np.flatnonzero(self.network.follows.sizes() == self.bot_follows)
+            self._stale.users.update(at_the_cap.tolist())
+        is_evidence = not self.network.erased[user] and self.network.follows.size(user) <= self.bot_follows
+        self.ties.replace(user, self._current_ties(user) if is_evidence else NOTHING)
+
+    def _current_ties(self, user: int) -> Sparse:
+        _, others, strengths = self._votes.ties(Links.read(self.network, np.array([user], np.int32)))
+        return Sparse(others, strengths).where(~self.network.erased[others])
+
+
+def _strongest(subjects: Subjects) -> Entries:
+    entries = subjects.entries.summed()
+    order = np.lexsort((-entries.values, entries.users))
+    places = np.empty(len(order), np.int64)
+    places[order] = np.arange(len(order)) - np.searchsorted(entries.users, entries.users)
+    return entries.where((places < _MOST_SUBJECTS) & (entries.values > 0))

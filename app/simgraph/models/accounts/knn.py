@@ -1,0 +1,46 @@
+"""User kNN with BM25 similarity (Sanz-Cruzado and Castells): whom the most similar users are tied to."""
+
+import numpy as np
+
+from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.model import Seeker
+from simgraph.models.accounts.profiles import Profiles
+from simgraph.models.accounts.sparse import Sparse, total
+from simgraph.network.arrays import Floats, Numbers
+
+NEIGHBORS = 100
+_K, _B = 10.0, 0.8
+_MOST_FOLLOWERS = 300
+
+
+def degrees(ties: Profiles, users: Numbers) -> Floats:
+    """Ties in both directions."""
+    return (ties.rows.sizes(users) + ties.columns.sizes(users)).astype(np.float64)
+
+
+def followers_of(ties: Profiles, user: int) -> Sparse:
+    """Those tied to the user; an even sample if they are many."""
+    keys, values = ties.columns.keys(user), ties.columns.values(user)
+    step = max(len(keys) - 1, 0) // _MOST_FOLLOWERS + 1
+    return Sparse(keys[::step].copy(), values[::step].copy())
+
+
+class Knn:
+    """A user is a document whose terms are their contacts, in either direction."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._ties = graph.ties
+        self._users = graph.ties.first_users
+        self._mean_length = 2 * max(graph.ties.first_entries / self._users, 1)
+
+    def score(self, seeker: Seeker, depth: int) -> Sparse:
+        return self._ties.forward(self.similar(seeker).best(NEIGHBORS))
+
+    def similar(self, seeker: Seeker) -> Sparse:
+        ties = self._ties
+        contacts = total(seeker.ties, followers_of(ties, seeker.user))
+        spread = degrees(ties, contacts.keys)
+        query = contacts.times(np.log1p((np.maximum(self._users - spread, 0) + 0.5) / (spread + 0.5)))
+        matches = total(ties.back(query), ties.forward(query)).without(seeker.user)
+        lengths = degrees(ties, matches.keys) / self._mean_length
+        return matches.times((_K + 1) / (_K * (1 - _B + _B * lengths) + 1))

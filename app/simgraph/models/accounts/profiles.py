@@ -1,0 +1,88 @@
+"""Each user as a sparse vector: of the accounts that they are tied to, or of what they write about."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simgraph.models.accounts.sparse import BUDGET, Sparse, hop, row_of
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Numbers, grown
+from simgraph.network.rows import Rows
+
+
+class Entries(NamedTuple):
+    """A sparse matrix with a row for each user, as parallel arrays. Values are positive."""
+
+    users: Numbers = NO_NUMBERS
+    keys: Numbers = NO_NUMBERS
+    values: Floats = NO_FLOATS
+
+    def where(self, which: Flags) -> "Entries":
+        return Entries(self.users[which], self.keys[which], self.values[which])
+
+    def summed(self) -> "Entries":
+        """With each pair once, by user and key."""
+        pairs, places = np.unique(self.users.astype(np.int64) << 32 | self.keys, return_inverse=True)
+        sums = np.bincount(places, self.values, len(pairs)).astype(np.float64)
+        return Entries((pairs >> 32).astype(np.int32), (pairs & 0xFFFFFFFF).astype(np.int32), sums)
+
+    @classmethod
+    def joined(cls, *parts: "Entries") -> "Entries":
+        return cls._make(map(np.concatenate, zip(cls(), *parts, strict=True)))
+
+
+class Profiles:
+    """A matrix that can be read by row and by column, and changed a row at a time."""
+
+    def __init__(self, entries: Entries, users: int, width: int) -> None:
+        self._first, self._first_shape = entries, (users, width)
+        self.rows = Rows.of(users, *entries)
+        self.columns = self.rows.transposed(width)
+        self.first_users = max(int(np.count_nonzero(self.rows.sizes())), 1)  # who had a profile at the start
+        self.first_entries = len(entries.users)
+        self.sums: Floats = np.bincount(entries.users, entries.values, users).astype(np.float64)
+        self.norms: Floats = np.sqrt(np.bincount(entries.users, entries.values**2, users))
+
+    def snapshot(self) -> Any:
+        """The matrix as it was made, in SciPy's form. Any thread may fit a model to this."""
+        from scipy.sparse import csr_matrix
+
+        users, keys, values = self._first
+        return csr_matrix((values.astype(np.float32), (users, keys)), shape=self._first_shape)
+
+    def of(self, user: int) -> Sparse:
+        return row_of(self.rows, user)
+
+    def forward(self, users: Sparse, budget: int = BUDGET) -> Sparse:
+        """The weighted sum of these users' profiles."""
+        return hop(users, self.rows, self.columns.count, budget=budget)
+
+    def back(self, profile: Sparse, budget: int = BUDGET, *, overlap: bool = False) -> Sparse:
+        """Each user's product with this profile."""
+        return hop(profile, self.columns, self.rows.count, overlap=overlap, budget=budget)
+
+    def reserve(self, users: int, width: int = 0) -> None:
+        self.rows.reserve(users)
+        self.columns.reserve(width)
+        self.sums, self.norms = grown(self.sums, self.rows.count), grown(self.norms, self.rows.count)
+
+    def make_room(self) -> None:
+        self.rows.make_room()
+        self.columns.make_room()
+
+    def replace(self, user: int, profile: Sparse) -> None:
+        old = self.of(user)
+        for key in old.keys[profile.at(old.keys) == 0].tolist():
+            self.rows.remove(user, key)
+            self.columns.remove(key, user)
+        changed = profile.where(old.at(profile.keys) != profile.values)
+        for key, value in zip(changed.keys.tolist(), changed.values.tolist(), strict=True):
+            self.rows.put(user, key, value)
+            self.columns.put(key, user, value)
+        self.sums[user], self.norms[user] = profile.values.sum(), np.linalg.norm(profile.values)
+
+    def drop_key(self, key: int) -> None:
+        users, values = row_of(self.columns, key)
+        self.rows.remove_column(users, key)
+        self.columns.clear(key)
+        self.sums[users] -= values
+        self.norms[users] = np.sqrt((self.norms[users] ** 2 - values**2).clip(0))

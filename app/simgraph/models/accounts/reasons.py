@@ -1,0 +1,79 @@
+"""Why an account is suggested: the plainest thing that is true of it and the user."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from simgraph.models.accounts.graph import Graph
+from simgraph.network.arrays import Flags, Numbers
+
+Kind = Literal["followed_by", "follows_you", "writes_about", "engaged", "same_follows", "popular", "related"]
+
+MOST_NAMED = 3
+# A subject describes an account that gives it at least this part of what it gives its main one.
+_PROMINENT = 0.25
+_MOST_FOLLOWEES = 2_000
+
+_SENTENCES: dict[Kind, str] = {
+    "followed_by": "followed by {accounts}",
+    "follows_you": "follows you",
+    "writes_about": "writes about {subjects}",
+    "engaged": "you have retweeted or answered them",
+    "same_follows": "also follows {accounts}",
+    "popular": "popular here",
+    "related": "followed by people like you",
+}
+
+
+class Reason(NamedTuple):
+    kind: Kind
+    accounts: Sequence[str] = ()
+    subjects: Sequence[str] = ()
+
+    def sentence(self, names: Mapping[str, str] | None = None) -> str:
+        accounts = ", ".join((names or {}).get(account, account) for account in self.accounts)
+        return _SENTENCES[self.kind].format(accounts=accounts, subjects="; ".join(self.subjects))
+
+
+class Reasons:
+    """For one user. An account that they may not hear of is never named."""
+
+    def __init__(self, graph: Graph, user: int, may_hear_of: Callable[[Numbers], Flags]) -> None:
+        self._graph, self._user, self._subjects = graph, user, graph.subjects.of(user)
+        followees = graph.network.follows.keys(user)[:_MOST_FOLLOWEES]
+        followees = followees[may_hear_of(followees)]
+        # The best known are named first.
+        self._followees = followees[np.argsort(-graph.ties.columns.sizes(followees), kind="stable")]
+        self._witnesses = self._followees[graph.network.follows.sizes(self._followees) <= graph.bot_follows]
+
+    def of(self, account: int, *, by_subject: bool, is_popular: bool) -> Reason:
+        follows, subjects = self._graph.network.follows, self._common_subjects(account)
+        if by_subject and subjects:
+            return Reason("writes_about", (), subjects)
+        if named := self._named(
+            self._witnesses[self._graph.ties.columns.has(account, self._witnesses)], account
+        ):
+            return Reason("followed_by", named, subjects)
+        if follows.get(account, self._user) is not None:
+            return Reason("follows_you", (), subjects)
+        if self._graph.ties.rows.get(self._user, account):
+            return Reason("engaged", (), subjects)
+        if subjects:
+            return Reason("writes_about", (), subjects)
+        if len(common := self._followees[follows.has(account, self._followees)]):
+            return Reason("same_follows", tuple(self._graph.network.users.named(common[:MOST_NAMED])))
+        return Reason("popular" if is_popular else "related")
+
+    def _named(self, tied: Numbers, account: int) -> tuple[str, ...]:
+        """A tie may be a retweet alone."""
+        network = self._graph.network
+        return tuple(network.users.named(tied[~np.isnan(network.follows.column(tied, account))][:MOST_NAMED]))
+
+    def _common_subjects(self, account: int) -> tuple[str, ...]:
+        if not len(self._subjects.keys):
+            return ()
+        keys, values = self._graph.subjects.of(account)
+        shared = values * self._subjects.at(keys) * (values >= _PROMINENT * values.max(initial=0))
+        best = np.argsort(-shared, kind="stable")[:2]
+        return tuple(self._graph.subject_names[key] for key in keys[best[shared[best] > 0]].tolist())

@@ -1,0 +1,97 @@
+"""The strength of a tie: one vote each for a follow, a reply, a retweet and a shared hashtag."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from simgraph.compiled import kernel
+from simgraph.models.accounts.facts import Facts
+from simgraph.models.accounts.profiles import Entries
+from simgraph.network.arrays import Flags, Floats, Numbers
+from simgraph.network.links import RETWEETS
+from simgraph.network.network import NOBODY, Network
+from simgraph.network.row_kernels import place_of
+from simgraph.network.rows import END, START, RowArrays, Rows
+
+_LEAST_VOTE, _MOST_VOTE = 0.01, 10
+_USERS_A_BLOCK = 1_000
+
+
+class Links(NamedTuple):
+    """A copy of what the network holds about some users, which another thread may then read."""
+
+    users: Numbers
+    follows: Entries
+    retweets: Entries  # user → author, once for each retweet
+
+    @classmethod
+    def read(cls, network: Network, users: Numbers) -> "Links":
+        sharers, posts, times = network.links[RETWEETS].entries(users)
+        authors = np.where(network.deleted[posts], NOBODY, network.author[posts])
+        return cls(users, Entries(*network.follows.entries(users)), Entries(sharers, authors, times))
+
+
+def links_of_people(network: Network, bot_follows: int) -> Iterator[Links]:
+    """All but the bots', a block of users at a time."""
+    for users in user_blocks(network):
+        yield Links.read(network, users[network.follows.sizes(users) <= bot_follows])
+
+
+def user_blocks(network: Network) -> Iterator[Numbers]:
+    """The users, in blocks that take about a millisecond to copy."""
+    count = len(network.users)
+    for start in range(0, count, _USERS_A_BLOCK):
+        yield np.arange(start, min(start + _USERS_A_BLOCK, count), dtype=np.int32)
+
+
+class Votes:
+    def __init__(self, facts: Facts, users: int) -> None:
+        self._replies = Rows.of(users, *facts.replies)
+        self._weights = Rows.of(users, *facts.weights)
+        self._hashtags = Rows.of(users, *facts.hashtags.entries)
+
+    def reserve(self, users: int) -> None:
+        for rows in (self._replies, self._weights, self._hashtags):
+            rows.reserve(users)
+
+    def ties(self, links: Links) -> Entries:
+        """A hashtag strengthens a tie and makes none: a common one would tie everyone to everyone."""
+        followers, followees, _ = links.follows
+        # A follow of weight w counts log2(1 + w), which is 1 for the weight that is assumed.
+        weights = _weights_of(followers, followees, self._weights.arrays)
+        follows = Entries(followers, followees, np.log2(1 + weights.clip(0)).clip(_LEAST_VOTE, _MOST_VOTE))
+        others = [_once(links.retweets), _once(Entries(*self._replies.entries(links.users)))]
+        ties = Entries.joined(follows, *others).summed() if any(len(e.users) for e in others) else follows
+        ties = ties.where(ties.users != ties.keys)
+        return ties._replace(values=ties.values + _share_a_key(ties.users, ties.keys, self._hashtags.arrays))
+
+
+def _once(pairs: Entries) -> Entries:
+    if not len(pairs.users):
+        return pairs
+    users, keys, _ = pairs.where(pairs.keys != NOBODY).summed()
+    return Entries(users, keys, np.ones(len(users)))
+
+
+@kernel
+def _weights_of(users: Numbers, others: Numbers, rows: RowArrays) -> Floats:
+    spans, keys, values = rows
+    found = np.ones(len(users))
+    for i in range(len(users)):
+        place = place_of(spans, keys, users[i], others[i])
+        if place >= 0:
+            found[i] = values[place]
+    return found
+
+
+@kernel
+def _share_a_key(users: Numbers, others: Numbers, rows: RowArrays) -> Flags:
+    spans, keys, _ = rows
+    found = np.zeros(len(users), np.bool_)
+    for i in range(len(users)):
+        a, b = spans[users[i], START], spans[others[i], START]
+        while a < spans[users[i], END] and b < spans[others[i], END] and not found[i]:
+            found[i] = keys[a] == keys[b]
+            a, b = a + (keys[a] < keys[b]), b + (keys[b] < keys[a])
+    return found

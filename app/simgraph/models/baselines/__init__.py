@@ -1,0 +1,1 @@
+"""The published methods that the default feed is compared with."""

@@ -1,0 +1,114 @@
+"""Bayesian inference along the follow graph, from binary feedback: shared, or not."""
+
+import numpy as np
+
+from simgraph.compiled import kernel
+from simgraph.models.posts import MOST_REASONS, Context, Reader, Reason, Scored
+from simgraph.models.reasons import accounts_behind
+from simgraph.network.arrays import Flags, Floats, Numbers, grown, top_k
+from simgraph.network.row_kernels import place_of
+from simgraph.network.rows import END, START, RowArrays
+from simgraph.network.spreading import Spreader, summed
+
+_MOST_HOPS = 3
+# In each hop after the first. A very active reader's paths would otherwise take in the whole network.
+_MOST_FOLLOWS = 100_000
+
+
+class Bayes:
+    """Each follow u → v has a chance that u shares what v writes or shares: its posterior mean.
+
+    Chances multiply along a path, which goes no further once it is below `cutoff`. Paths count as
+    independent evidence, so a post scores 1 − Π (1 − chance) over those to its author and its sharers.
+    """
+
+    serves_strangers = False
+
+    def __init__(
+        self, context: Context, prior: float = 0.02, prior_weight: float = 300, cutoff: float = 0.05
+    ) -> None:
+        self._network, self._window, self._spreader = context.network, context.window, Spreader()
+        self._prior, self._prior_weight, self._cutoff = prior, prior_weight, cutoff
+        self._marks: Flags = np.zeros(0, np.bool_)
+        self._network.share_index()  # built now, and not while a reader waits
+
+    def score(self, reader: Reader, depth: int) -> Scored:
+        informants, count = self._informants(reader), len(self._network.at)
+        feedback = self._window.shared, self._window.written
+        posts, evidence = summed(*(self._spreader.spread(*informants, rows, count) for rows in feedback))
+        return Scored(posts, -np.expm1(-evidence))
+
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        informants = self._informants(reader)
+        authors = accounts_behind(reader, posts, *informants, self._window.written)
+        sharers = accounts_behind(reader, posts, *informants, reader.public_shares)
+        both = zip(authors, sharers, strict=True)
+        return [Reason("bayes", list(dict.fromkeys(a + b))[:MOST_REASONS]) for a, b in both]
+
+    def _informants(self, reader: Reader) -> tuple[Numbers, Floats]:
+        """The accounts whose feedback reaches the reader, each with −ln (1 − chance), which adds up."""
+        accounts, chances = np.array([reader.user], np.int32), np.ones(1)
+        hops: list[tuple[Numbers, Floats]] = []
+        asked = accounts
+        while len(accounts) and len(hops) < _MOST_HOPS:
+            accounts, evidence = self._ask_followees(accounts, chances)
+            hops.append((accounts, evidence))
+            chances = -np.expm1(-evidence)
+            onward = chances >= self._cutoff
+            onward[onward] = ~np.isin(accounts[onward], asked)
+            accounts, chances = self._affordable(accounts[onward], chances[onward])
+            asked = np.concatenate([asked, accounts])
+        return summed(*hops)
+
+    def _affordable(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
+        """The likeliest accounts whose follows stay within the cap, and as many again that tie."""
+        keys = chances.astype(np.float32)
+        follows = np.cumsum(self._network.follows.sizes(accounts[np.argsort(-keys)]))
+        count = int(np.searchsorted(follows, _MOST_FOLLOWS, "right"))
+        kept = top_k(keys, count, limit=2 * count)
+        return accounts[kept], chances[kept]
+
+    def _ask_followees(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
+        network = self._network
+        shared, _ = network.share_index()
+        self._marks = grown(self._marks, len(network.at))
+        followees = network.follows.entries(accounts)[1]
+        common, cited = _agreements(
+            accounts, network.follows.arrays, shared.arrays, network.author, self._marks
+        )
+        trials = shared.sizes(followees) + cited + self._prior_weight
+        posterior = (common + cited + self._prior * self._prior_weight) / trials
+        paths = np.repeat(chances, network.follows.sizes(accounts)) * posterior
+        return summed((followees, -np.log1p(-paths)))
+
+
+@kernel
+def _agreements(
+    users: Numbers, follows: RowArrays, shared: RowArrays, authors: Numbers, marks: Flags
+) -> tuple[Floats, Floats]:
+    """For each follow of these users, how many of the user's shares the followee shared, and wrote.
+
+    `marks` goes by post; it is all false, and left so.
+    """
+    follow_spans, followees, _ = follows
+    spans, posts, _ = shared
+    count = 0
+    for user in users:
+        count += follow_spans[user, END] - follow_spans[user, START]
+    common, cited, done = np.zeros(count), np.zeros(count), 0
+    for user in users:
+        first, own = follow_spans[user, START], posts[spans[user, START] : spans[user, END]]
+        for post in own:
+            marks[post] = True
+            place = place_of(follow_spans, followees, user, authors[post])
+            if place >= 0:
+                cited[done + place - first] += 1
+        for i in range(first, follow_spans[user, END]):
+            both = 0
+            for post in posts[spans[followees[i], START] : spans[followees[i], END]]:
+                both += marks[np.uint32(post)]
+            common[done + i - first] = both
+        for post in own:
+            marks[post] = False
+        done += follow_spans[user, END] - first
+    return common, cited

@@ -1,0 +1,36 @@
+"""The timeline that a site has without a recommender: what followees wrote or shared, newest first."""
+
+import numpy as np
+
+from simgraph.models.followees import followees_to_read
+from simgraph.models.posts import MOST_REASONS, Context, Reader, Reason, Scored
+from simgraph.network.arrays import Floats, Numbers
+
+
+class Following:
+    """Scores 1 / (1 + hours since a followee last wrote or publicly shared the post)."""
+
+    serves_strangers = False
+
+    def __init__(self, context: Context) -> None:
+        self._network, self._window = context.network, context.window
+
+    def score(self, reader: Reader, depth: int) -> Scored:
+        _, posts, times = self._timeline(reader)
+        posts, latest = np.unique(posts, return_index=True)
+        return Scored(posts, 1 / (1 + np.maximum(self._window.now - times[latest], 0) / 3600))
+
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        followees, theirs, _ = self._timeline(reader)
+        found = (dict.fromkeys(followees[theirs == post].tolist()) for post in posts)
+        return [Reason("following", list(accounts)[:MOST_REASONS]) for accounts in found]
+
+    def _timeline(self, reader: Reader) -> tuple[Numbers, Numbers, Floats]:
+        """Who, which post and when, newest first."""
+        followees = followees_to_read(self._network, self._window, reader.user)
+        followees = followees[reader.may_hear_of(followees)]
+        parts = [rows.entries(followees) for rows in (self._window.written, reader.public_shares)]
+        users, posts, times = map(np.concatenate, zip(*parts, strict=True))
+        (live,) = self._window.is_live[posts].nonzero()
+        order = live[np.argsort(-times[live], kind="stable")]
+        return users[order], posts[order], times[order]

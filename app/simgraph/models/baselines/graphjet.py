@@ -1,0 +1,73 @@
+"""GraphJet's SALSA: random walks with restart between users and the posts that they shared of late."""
+
+import math
+
+import numpy as np
+
+from simgraph.models.posts import Context, Reader, Reason, Scored
+from simgraph.models.reasons import accounts_behind
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers
+from simgraph.network.rows import Rows
+from simgraph.network.spreading import Spreader, summed
+
+_RESTART = 0.3
+_MOST_STEPS = 3
+# Where fewer than one of 10,000 walks would come, none goes on. This bounds the work.
+_LEAST = 1e-4
+
+# Users or posts, and the part of all walks that comes to each.
+Visits = tuple[Numbers, Floats]
+
+
+class GraphJet:
+    """Scores a post by the visits that a walk pays it on average, so chance plays no part.
+
+    Walks take the shares of the last `window_hours`, or of the whole lifetime if those lead nowhere.
+    """
+
+    serves_strangers = False
+
+    def __init__(self, context: Context, window_hours: float = 1) -> None:
+        self._network, self._window = context.network, context.window
+        self._span, self._spreader = window_hours * 3600, Spreader()
+
+    def score(self, reader: Reader, depth: int) -> Scored:
+        return Scored(*self._explore(reader)[0])
+
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        found = accounts_behind(reader, posts, *summed(*self._explore(reader)[1]), reader.public_shares)
+        return [Reason("graphjet", accounts) for accounts in found]
+
+    def _explore(self, reader: Reader) -> tuple[Visits, list[Visits]]:
+        posts, users = self._walk(reader.user, self._window.now - self._span)
+        if reader.may_see(posts[0]).any():
+            return posts, users
+        return self._walk(reader.user, -math.inf)
+
+    def _walk(self, user: int, since: float) -> tuple[Visits, list[Visits]]:
+        """The visits to posts in all, and those to users at each step."""
+        window = self._window
+        users, posts = [self._seeds(user, since)], [(NO_NUMBERS, NO_FLOATS)]
+        for step in range(_MOST_STEPS):
+            if step:
+                reached, parts = self._step(posts[-1], window.sharers, since)
+                users.append((reached, parts * (1 - _RESTART)))
+            posts.append(self._step(users[-1], window.shared, since))
+        return summed(*posts), users
+
+    def _seeds(self, user: int, since: float) -> Visits:
+        """The user or, without a recent share, their followees and those who shared what they did."""
+        window, alone = self._window, (np.array([user], np.int32), np.ones(1))
+        if window.shared.size(user) and window.shared.values(user).max() >= since:
+            return alone
+        peers = self._step(self._step(alone, window.shared), window.sharers)
+        followees = self._network.follows.keys(user)
+        seeds, parts = summed(peers, (followees, np.ones(len(followees)) / len(followees)))
+        return seeds, parts / parts.sum()
+
+    def _step(self, visits: Visits, links: Rows, since: float = -math.inf) -> Visits:
+        nodes, parts = visits
+        # Relative to the busiest node, so that walks spread thinly and evenly do not all end.
+        going = parts >= min(_LEAST, parts.max(initial=0) / 2)
+        count = max(self._network.capacity)
+        return self._spreader.spread(nodes[going], parts[going], links, count, since=since, split=True)

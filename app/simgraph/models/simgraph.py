@@ -1,0 +1,32 @@
+"""The paper's model: the probability that propagation gives each post."""
+
+import numpy as np
+
+from simgraph.models.posts import MOST_REASONS, Context, Reader, Reason, Scored
+from simgraph.models.reasons import accounts_behind
+from simgraph.network.arrays import Numbers
+
+
+class SimGraph:
+    serves_strangers = False
+
+    def __init__(self, context: Context) -> None:
+        self._scores, self._window = context.scores, context.window
+
+    def score(self, reader: Reader, depth: int) -> Scored:
+        return Scored(*self._scores.of_user(reader.user))
+
+    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+        """Name the neighbours who shared each post in public or, failing them, those through whom it came."""
+        edges, sharers = self._scores.graph.influencers, self._window.sharers
+        neighbors = edges.keys(reader.user)
+        named = accounts_behind(reader, posts, neighbors, edges.values(reader.user), reader.public_shares)
+        if indirect := [place for place, accounts in enumerate(named) if not accounts]:
+            parts = self._scores.carried(reader.user, posts[indirect])
+            parts[:, ~reader.may_hear_of(neighbors)] = 0
+            parts[np.array([sharers.has(post, neighbors) for post in posts[indirect].tolist()])] = 0
+            strongest = np.argsort(-parts, axis=1, kind="stable")[:, :MOST_REASONS]
+            counts = np.count_nonzero(parts, axis=1).tolist()
+            for place, accounts, count in zip(indirect, neighbors[strongest].tolist(), counts, strict=True):
+                named[place] = accounts[:count]
+        return [Reason("simgraph", accounts) for accounts in named]

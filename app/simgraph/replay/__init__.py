@@ -1,0 +1,1 @@
+"""Runs history through the engine, for training and evaluation."""

@@ -1,0 +1,142 @@
+"""Runs the engine over a stretch of history, stopping wherever a question is to be asked."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from simgraph import progress
+from simgraph.choices import Strategy
+from simgraph.engine.engine import Engine
+from simgraph.engine.filter import Filter
+from simgraph.engine.state import State
+from simgraph.models.propagation.settings import PropagationSettings
+from simgraph.models.similarity.builder import NativeBuilder
+from simgraph.models.similarity.settings import SimilaritySettings
+from simgraph.network.events import Event
+from simgraph.network.network import Network
+from simgraph.network.rows import Rows
+from simgraph.replay.history import History, Shares
+
+
+class ReplaySettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    lifetime_hours: float = Field(72, gt=0, description="How long a post may be recommended.")
+    similarity: SimilaritySettings = SimilaritySettings()
+    propagation: PropagationSettings = PropagationSettings()
+
+    @property
+    def lifetime(self) -> float:
+        return self.lifetime_hours * 3600
+
+
+class Query(NamedTuple):
+    """`reader.user` is about to share `post`."""
+
+    reader: Filter
+    post: int
+    time: float
+
+
+class Stopwatch:
+    """Adds up wall time by name."""
+
+    def __init__(self) -> None:
+        self.seconds: defaultdict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def timing(self, name: str) -> Iterator[None]:
+        started = perf_counter()
+        yield
+        self.seconds[name] += perf_counter() - started
+
+
+def similar_users(
+    network: Network, settings: SimilaritySettings, strategy: Strategy = "scratch", old: Rows | None = None
+) -> Rows:
+    if settings.stories and not network.story.any():
+        progress.note("No post has a story here, so each counts alone. `evaluate stories` finds them first.")
+    return NativeBuilder.of(network, settings).build(strategy, old or Rows(network.capacity[0]))
+
+
+class Replay:
+    """An engine as it stood before `start`, with the SIMILAR edges built there unless they are given.
+
+    The edges stay as they are while it runs. `watch` has the time of the "graph" and of "propagation".
+    With `each_second`, shares are propagated as they come, as in a server; without, only before a question,
+    which is quicker and agrees within the threshold's bound.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        start: float,
+        settings: ReplaySettings,
+        similar: Rows | None = None,
+        *,
+        each_second: bool = False,
+    ) -> None:
+        self.start, self.settings, self.watch = start, settings, Stopwatch()
+        self.listeners: list[tuple[str, Callable[[Event], object]]] = []
+        self.listening = Stopwatch()
+        # With postponing, a later share must not slip into a turn that was already due.
+        self._each_second = each_second or settings.propagation.delta_seconds > 0
+        self._history = history
+        network = history.before(start)
+        with self.watch.timing("graph"):
+            self.similar = similar or similar_users(network, settings.similarity)
+        self.state = State(network, self.similar, start, settings.lifetime, settings.propagation)
+        self.engine = Engine(self.state, public_likes=True)  # the baseline `following` counts likes too
+        self._events = history.events(start)
+        self._next = next(self._events, None)
+
+    def past(self) -> History:
+        """All that a model may be fitted on."""
+        return History(self._history.before(self.start))
+
+    def run_to(self, moment: float) -> None:
+        """Apply every event before this second and none of it: their order within a second is unknown."""
+        self._apply_before(moment)
+        self.state.advance(moment)
+        self._settle()
+
+    def run_through(self, moment: float) -> None:
+        """Apply the events of this second too, and leave nothing postponed."""
+        self._apply_before(moment + 1)
+        self.state.advance(moment)
+        self.state.settle(postponed_too=True)
+
+    def queries(self, shares: Shares, description: str = "Replaying") -> Iterator[Query]:
+        """Stop just before each of these shares."""
+        with progress.task(description, len(shares.times)) as advance:
+            for user, post, time in zip(*(column.tolist() for column in shares), strict=True):
+                self.run_to(time)
+                yield Query(self.engine.reader(user), post, time)
+                advance(1)
+
+    def _apply_before(self, moment: float) -> None:
+        state = self.state
+        while (event := self._next) and event.time < moment:
+            if event.time > state.window.now:
+                state.advance(event.time)
+                if self._each_second:
+                    self._settle()
+            state.apply(event)
+            for name, listener in self.listeners:
+                with self.listening.timing(name):
+                    listener(event)
+            self._next = next(self._events, None)
+
+    def _settle(self) -> None:
+        with self.watch.timing("propagation"):
+            self.state.settle()
+
+
+def sampled(shares: Shares, count: int, seed: int) -> Shares:
+    """At most `count` of the shares, still in order of time."""
+    return shares.part(np.sort(np.random.default_rng(seed).permutation(len(shares.times))[:count]))

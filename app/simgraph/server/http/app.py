@@ -1,0 +1,62 @@
+"""Puts the routes together."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from simgraph.server.http import (
+    accounts,
+    events,
+    feeds,
+    inspecting,
+    jobs,
+    operations,
+    problems,
+    sessions,
+    topics,
+)
+from simgraph.server.http.console_files import add_console
+from simgraph.server.http.gate import Gate
+from simgraph.server.http.metrics import Metrics
+from simgraph.server.service import LiveService, events_schema
+
+_DESCRIPTION = (
+    "Post what your users do, and read feeds that already reflect it. "
+    "A key has the scope read, write (events and erasures too) or admin (jobs too)."
+)
+
+
+def create_app(service: LiveService) -> FastAPI:
+    app = FastAPIOffline(
+        title="SimGraph",
+        version=version("simgraph"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        static_url="/static/docs",
+        swagger_ui_parameters={"validatorUrl": None},
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=lambda _: service.running(),
+    )
+    app.state.service, app.state.metrics = service, Metrics(service)
+    for routes in (feeds, accounts, topics, inspecting, events, jobs, operations, sessions):
+        app.include_router(routes.router)
+    add_console(app)
+    if service.settings.bluesky_hostname:
+        from simgraph.connectors.bluesky.routes import add_feed_generator  # an optional extra
+
+        add_feed_generator(app, service)
+    problems.answer_with_problems(app)
+    app.add_middleware(Gate, service=service, metrics=app.state.metrics)
+    _complete(app.openapi())
+    return app
+
+
+def _complete(document: dict[str, Any]) -> None:
+    """Add what FastAPI cannot see: the gate's key, the problems, and the events that are read as bytes."""
+    events = events_schema("#/components/schemas/{model}")
+    document["components"]["schemas"] |= {**events.pop("$defs"), "Events": events, "Problem": problems.SCHEMA}
+    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{"key": []}]

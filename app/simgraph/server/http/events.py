@@ -1,0 +1,53 @@
+"""The routes that write."""
+
+from typing import Annotated
+
+import orjson
+from fastapi import APIRouter, Header, Request, Response
+
+from simgraph.server.http import shapes
+from simgraph.server.http.parameters import PostPath, UserPath, answer, service_of
+from simgraph.server.http.problems import documented
+from simgraph.server.http.routing import StrictRoute
+
+router = APIRouter(
+    prefix="/v1", tags=["Write"], responses=documented(401, 403, 422, 429, 503), route_class=StrictRoute
+)
+
+_EXAMPLE = [
+    {"type": "post", "user": "u1", "post": "p1", "text": "First light over the harbour", "lang": "en"},
+    {"type": "follow", "user": "u2", "target": "u1"},
+    {"type": "retweet", "user": "u2", "post": "p1", "time": "2026-05-04T08:30:00Z"},
+]
+_BODY = {"schema": {"$ref": "#/components/schemas/Events"}, "example": _EXAMPLE}
+
+
+@router.post(
+    "/events",
+    response_model=shapes.Accepted,
+    responses=documented(409, 413),
+    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _BODY}}},
+)
+async def events(
+    request: Request,
+    idempotency_key: Annotated[str, Header(description="A batch sent again with it is applied once.")] = "",
+) -> Response:
+    """Apply a list of events, whole or not at all. The answer comes after the commit."""
+    return answer({"accepted": await service_of(request).submit(await request.body(), idempotency_key)})
+
+
+@router.delete("/users/{user:id}", response_model=shapes.Accepted, responses=documented(404))
+async def erase_user(request: Request, user: UserPath) -> Response:
+    """Erase a user, their posts and their influence, for good. The same as a `delete_user` event."""
+    return await _erase(request, "user", user)
+
+
+@router.delete("/posts/{post:id}", response_model=shapes.Accepted, responses=documented(404))
+async def erase_post(request: Request, post: PostPath) -> Response:
+    """Erase a post for good. The same as a `delete_post` event."""
+    return await _erase(request, "post", post)
+
+
+async def _erase(request: Request, kind: str, id_: str) -> Response:
+    content = orjson.dumps([{"type": f"delete_{kind}", kind: id_}])
+    return answer({"accepted": await service_of(request).submit(content)})

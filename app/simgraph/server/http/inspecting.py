@@ -1,0 +1,120 @@
+"""The routes that make answers readable to a person. The console is built on them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field, StringConstraints
+
+from simgraph.network.text import MAX_ID_LENGTH
+from simgraph.server.history import STEP_SECONDS
+from simgraph.server.http.parameters import Groups, Limit, PostPath, answer, service_of
+from simgraph.server.http.problems import documented
+from simgraph.server.http.routing import StrictRoute
+
+router = APIRouter(prefix="/v1", tags=["Inspect"], responses=documented(401, 422), route_class=StrictRoute)
+
+_Ids = list[Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_LENGTH)]]
+
+
+class Profile(BaseModel):
+    user: str
+    handle: str = Field(description="The id, where no handle is known.")
+    follows: int
+    live_shares: int
+    neighbors: int = Field(description="SIMILAR edges from this user.")
+    opted_out: bool
+
+
+class Profiles(BaseModel):
+    items: list[Profile]
+
+
+class Content(BaseModel):
+    post: str
+    text: str | None = None
+    author: str | None = None
+    handle: str | None = Field(None, description="The author's.")
+    time: int | None = None
+    shares: int | None = None
+    reason: str | None = Field(None, description="Why no feed may show it. The rest is then withheld.")
+    detail: str | None = None
+
+
+class Lookup(BaseModel):
+    users: list[Profile]
+    posts: list[Content]
+
+
+class Node(BaseModel):
+    user: str
+    hops: int = Field(description="SIMILAR edges to the nearest sharer: 0, 1 or 2.")
+    via: str | None = Field(description="The node one hop nearer that passes on the most.")
+    score: float
+    before: float = Field(description="The score without the supposed shares.")
+
+
+class Spread(BaseModel):
+    reason: str | None = Field(description="Why no feed may show the post, which then does not spread.")
+    detail: str | None
+    sharers: int = Field(description="With the supposed ones.")
+    reached: int = Field(description="Other users with a score above 0, before each one's own filter.")
+    raised: int = Field(description="How many of them the supposed shares raise.")
+    nodes: list[Node] = Field(
+        description="The earliest sharers, and the highest scores and rises around them."
+    )
+
+
+class Sample(BaseModel):
+    time: float
+    events_per_second: float
+    requests_per_second: float = Field(description="Without those for health, status, jobs and the console.")
+    p50_ms: float | None
+    p99_ms: float | None
+    prob_lag_seconds: float
+
+
+class History(BaseModel):
+    step_seconds: int
+    items: list[Sample]
+
+
+@router.get("/users", response_model=Profiles, responses=documented(503))
+async def find_users(
+    request: Request,
+    q: Annotated[str, Query(max_length=MAX_ID_LENGTH, description="An id, or any part of a handle.")] = "",
+    limit: Limit = 10,
+) -> Response:
+    """Users by handle or id, best match first. Without `q`, those who share the most live posts."""
+    service_of(request).suggester.expect()
+    return answer({"items": await service_of(request).inspection.find_users(q, limit)})
+
+
+@router.get("/lookup", response_model=Lookup, responses=documented(503))
+async def lookup(
+    request: Request,
+    user: Annotated[_Ids, Query(max_length=100, description="A user's id; repeat it.")] = [],
+    post: Annotated[_Ids, Query(max_length=100, description="A post's id; repeat it.")] = [],
+    groups: Groups = [],
+) -> Response:
+    """The handles and texts behind ids. Unknown and erased ones are left out."""
+    inspection = service_of(request).inspection
+    return answer({"users": await inspection.users(user), "posts": await inspection.posts(post, groups)})
+
+
+@router.get("/posts/{post:path}/spread", response_model=Spread, responses=documented(404))
+async def spread(
+    request: Request,
+    post: PostPath,
+    if_shared_by: Annotated[_Ids, Query(max_length=10, description="Suppose that this user shared it.")] = [],
+    limit: Limit = 60,
+    groups: Groups = [],
+) -> Response:
+    """A post's SimGraph scores from its sharers outward. Nothing that is supposed is saved."""
+    return answer(await service_of(request).inspection.spread(post, if_shared_by, limit, groups))
+
+
+@router.get("/history", response_model=History)
+async def history(request: Request) -> Response:
+    """The last hour of this process's events, requests, latency and PROB lag, oldest first."""
+    service_of(request).suggester.expect()
+    return answer({"step_seconds": STEP_SECONDS, "items": list(service_of(request).history.samples)})

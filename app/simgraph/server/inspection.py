@@ -1,0 +1,100 @@
+"""What a person needs in order to judge feeds: handles, texts, and how a post spreads."""
+
+import asyncio
+import time
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from simgraph.config.home import Home
+from simgraph.engine.engine import Engine
+from simgraph.engine.explanation import REASONS
+from simgraph.engine.spread import Spread, spread
+from simgraph.network.arrays import top_k
+from simgraph.network.network import NOBODY
+from simgraph.server.follower import Replica
+from simgraph.server.slices import Slice
+from simgraph.store import lookup
+
+Names = Collection[str]
+Described = list[dict[str, Any]]
+
+
+class Inspection:
+    """Neo4j is asked first and the engine last, so an event that comes between them is honoured."""
+
+    def __init__(self, home: Home, replica: Replica) -> None:
+        self._home, self._replica = home, replica
+
+    async def find_users(self, text: str, limit: int) -> Described:
+        """Without a text, those who share the most live posts."""
+        if not (text := text.strip()):
+            return await self.users(_most_active(self._replica.current(), limit))
+        return self._profiles(await asyncio.to_thread(lookup.search_users, self._home.database, text, limit))
+
+    async def users(self, ids: Names) -> Described:
+        return self._profiles(await asyncio.to_thread(lookup.names, self._home.database, ids) if ids else {})
+
+    async def posts(self, ids: Names, groups: Names) -> Described:
+        stored = await asyncio.to_thread(lookup.posts, self._home.database, ids) if ids else {}
+        described, turn = [], Slice()
+        for post, content in stored.items():
+            engine = self._replica.current()
+            if (number := engine.state.network.find_post(post)) is not None:
+                described.append({"post": post} | _content(engine, number, content, groups))
+            if turn.is_over():
+                await turn.give_way()
+        return described
+
+    async def spread(self, post: str, supposed: Names, limit: int, groups: Names) -> Spread:
+        steps, turn = spread(self._replica.current(), post, supposed, limit, groups), Slice()
+        while True:
+            try:
+                next(steps)
+            except StopIteration as end:
+                found: Spread = end.value
+                return found
+            if turn.is_over():
+                await turn.give_way()
+
+    async def model_age(self) -> float | None:
+        trained_at = await asyncio.to_thread(lookup.trained_at, self._home.database)
+        return None if trained_at is None else time.time() - trained_at
+
+    def _profiles(self, handles: dict[str, str]) -> Described:
+        state = self._replica.current().state
+        return [
+            {
+                "user": user,
+                "handle": handle,
+                "follows": state.network.follows.size(number),
+                "live_shares": state.window.shared.size(number),
+                "neighbors": state.scores.graph.influencers.size(number),
+                "opted_out": bool(state.network.opted_out[number]),
+            }
+            for user, handle in handles.items()
+            if (number := state.network.find_user(user)) is not None
+        ]
+
+
+def _most_active(engine: Engine, limit: int) -> list[str]:
+    shares = engine.state.window.shared.sizes()
+    users = np.flatnonzero(shares).astype(np.int32)
+    users = users[engine.reader(NOBODY).may_hear_of(users)]
+    users = users[top_k(shares[users], limit, limit)]
+    return engine.state.network.users.named(users[np.argsort(-shares[users])])
+
+
+def _content(engine: Engine, post: int, stored: dict[str, str | None], groups: Names) -> dict[str, Any]:
+    if reason := engine.reader(NOBODY, groups=groups).why_not(post):
+        return {"reason": reason, "detail": REASONS[reason]}
+    network = engine.state.network
+    author = int(network.author[post])
+    return {
+        "text": stored["text"],
+        "author": None if author == NOBODY else network.users[author],
+        "handle": stored["author"],
+        "time": int(network.at[post]),
+        "shares": engine.state.window.sharers.size(post),
+    }

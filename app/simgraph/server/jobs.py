@@ -1,0 +1,146 @@
+"""Runs a server's jobs, one at a time, and keeps their records in Neo4j."""
+
+import asyncio
+import json
+import sys
+import time
+import uuid
+from collections import deque
+from contextlib import suppress
+
+from simgraph.config.home import Home
+from simgraph.errors import BusyError, NotFoundError, UnavailableError
+from simgraph.jobs.topics.bubbles import all_bubbles
+from simgraph.server import worker
+from simgraph.server.follower import Replica
+from simgraph.server.job_requests import Job, JobRequest
+from simgraph.server.slices import log
+from simgraph.store import jobs, topics
+
+MOST_QUEUED = 20
+
+_ABANDONED_SECONDS = 30
+_LONGEST_LINE = 256 << 20
+
+
+class Jobs:
+    def __init__(self, home: Home, replica: Replica) -> None:
+        self._home, self._replica = home, replica
+        self._queue: deque[tuple[Job, JobRequest]] = deque()
+        self._unsaved: dict[str, Job] = {}  # those under way, and ended ones that Neo4j has yet to hear of
+        self._reports: dict[str, str] = {}
+        self._saving = asyncio.Lock()
+        self._any_under_way = True  # on any server, as of the last `save`
+
+    @property
+    def is_idle(self) -> bool:
+        """On every server: the schedule must not start what another is in the middle of."""
+        return not (self._queue or self._any_under_way)
+
+    async def start(self, request: JobRequest) -> Job:
+        if len(self._queue) >= MOST_QUEUED:
+            raise BusyError(f"{len(self._queue)} jobs are waiting. Start this one when some have ended.")
+        job = Job(id=uuid.uuid4().hex, kind=request.kind, created=time.time())
+        await asyncio.to_thread(jobs.save, self._home.database, job.id, job.model_dump_json())
+        self._unsaved[job.id] = job
+        self._queue.append((job, request))
+        return job
+
+    async def get(self, id_: str) -> Job:
+        """Done means that every server says so, and that this one already answers from the job's work."""
+        if job := self._unsaved.get(id_):
+            if job.ended:
+                with suppress(UnavailableError):
+                    await self.save()
+                    return (await self._completed([job]))[0]
+            return job
+        for job in await self._read(id_, 1):
+            if job.state == "done":
+                await self._take_in_work()
+            return (await self._completed([job]))[0]
+        raise NotFoundError(f"There is no job {id_!r}. GET /v1/jobs lists the latest.")
+
+    async def latest(self, limit: int) -> list[Job]:
+        return await self._completed(
+            [self._unsaved.get(job.id, job) for job in await self._read(None, limit)]
+        )
+
+    async def report(self, id_: str) -> str:
+        if report := self._reports.get(id_) or await asyncio.to_thread(jobs.report, self._home.database, id_):
+            return report
+        raise NotFoundError(f"The job {id_!r} has no report. An evaluation has one once it is done.")
+
+    async def save(self) -> None:
+        database = self._home.database
+        async with self._saving:
+            for job in list(self._unsaved.values()):
+                record, has_ended = job.model_dump_json(), job.ended is not None
+                report = self._reports.get(job.id)
+                await asyncio.to_thread(jobs.save, database, job.id, record, report, has_ended=has_ended)
+                if has_ended:
+                    del self._unsaved[job.id]
+                    self._reports.pop(job.id, None)
+            self._any_under_way = await asyncio.to_thread(jobs.any_under_way, database, _ABANDONED_SECONDS)
+
+    async def run_next(self) -> None:
+        if not self._queue:
+            return
+        job, request = self._queue[0]
+        job.state = "running"
+        try:
+            await self._run(job, request)
+            await self._take_in_work()
+        finally:
+            self._queue.popleft()
+            if job.result is None:
+                job.state, job.error = "failed", job.error or "The job was cut short. Start it again."
+            else:
+                job.state, job.progress = "done", 1
+            job.step, job.ended = None, time.time()
+            log.info("job ended", extra=job.model_dump(include={"id", "kind", "state", "error"}))
+
+    async def _completed(self, found: list[Job]) -> list[Job]:
+        """Add the topics and bubbles, which records leave out, as they stand now."""
+        database, kinds = self._home.database, {job.kind for job in found if job.result}
+        lists = {}
+        if "topics" in kinds:
+            lists["topics"] = {"items": await asyncio.to_thread(topics.listed, database)}
+        if "bubbles" in kinds:
+            lists["bubbles"] = await asyncio.to_thread(all_bubbles, database)
+        return [
+            job.model_copy(update={"result": job.result and lists.get(job.kind, {}) | job.result})
+            for job in found
+        ]
+
+    async def _take_in_work(self) -> None:
+        await self._replica.follow()
+        await self._replica.refresh()
+        await self._replica.settle(everything=True)
+
+    async def _run(self, job: Job, request: JobRequest) -> None:
+        pipe = asyncio.subprocess.PIPE
+        command = sys.executable, "-P", "-m", worker.__name__
+        child = await asyncio.create_subprocess_exec(
+            *command, stdin=pipe, stdout=pipe, limit=_LONGEST_LINE, start_new_session=True
+        )
+        assert child.stdin is not None
+        assert child.stdout is not None
+        try:
+            child.stdin.write(f"{self._home.settings.with_secrets()}\n{request.model_dump_json()}\n".encode())
+            async for line in child.stdout:
+                changes = json.loads(line)
+                if report := changes.pop("report", None):
+                    self._reports[job.id] = report
+                for field, value in changes.items():
+                    setattr(job, field, value)
+        finally:
+            child.stdin.close()
+            await child.wait()
+
+    async def _read(self, id_: str | None, limit: int) -> list[Job]:
+        found = []
+        for record, silence in await asyncio.to_thread(jobs.read, self._home.database, id_, limit):
+            found.append(job := Job.model_validate_json(record))
+            if job.ended is None and silence > _ABANDONED_SECONDS:
+                job.state, job.error = "failed", "Its server stopped. Start the job again."
+        return found

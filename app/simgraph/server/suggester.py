@@ -1,0 +1,182 @@
+"""Who to follow, in a server. Nothing is built before it is wanted, and nothing on the event loop."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+
+from simgraph.config.home import Home
+from simgraph.engine.state import State
+from simgraph.engine.suggesting import Suggestion, suggest
+from simgraph.jobs.accounts.facts import facts_about, retweets_in_blocks
+from simgraph.jobs.accounts.suggesting import live_recipe
+from simgraph.models.accounts.blend import Recipe
+from simgraph.models.accounts.facts import Facts
+from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.model import AccountModel
+from simgraph.models.accounts.profiles import Entries
+from simgraph.models.accounts.registry import model_for
+from simgraph.models.accounts.votes import Links, links_of_people
+from simgraph.network.changes import Stale
+from simgraph.network.ids import Ids
+from simgraph.network.links import FOLLOWS
+from simgraph.network.network import Network
+from simgraph.network.window import Window
+from simgraph.server.follower import Replica
+from simgraph.server.reporting import reporting_to_the_log
+from simgraph.server.slices import Slice
+from simgraph.store.log import Change
+
+# Follows count at once. Retweets, replies, hashtags, topics and fitted factors count from the next build,
+# which comes after so many seconds, or sooner once there have been so many events for each tie.
+_SECONDS, _GROWTH = 600, 0.1
+# After a build, wait this many times its length.
+_REST = 10
+# Up to this many follows, a build is quick and small enough to make in case it is wanted.
+_MOST_FOLLOWS_TO_PREPARE = 5_000_000
+
+_Part = TypeVar("_Part")
+
+
+@dataclass
+class _Built:
+    graph: Graph
+    is_whole: bool  # False if Neo4j was down
+    models: dict[str, AccountModel] = field(default_factory=dict)
+    recipe: Recipe | None = None  # that of its blend
+
+
+class Suggester:
+    def __init__(self, home: Home, replica: Replica) -> None:
+        self._home, self._replica = home, replica
+        self._built: _Built | None = None
+        self._recipe, self._recipe_is_due = Recipe(), True
+        self._building, self._fitting = asyncio.Lock(), defaultdict[str, asyncio.Lock](asyncio.Lock)
+        self._events, self._built_at, self._rests_until = 0, 0.0, 0.0
+        self._is_expected = False
+        replica.watchers.append(self._note)
+
+    async def suggest(self, user: str, model: str, limit: int) -> list[Suggestion]:
+        self._replica.current().user_number(user)  # an unknown user need not wait to hear so
+        turn = Slice()
+        while True:
+            if (built := self._current()) is None:
+                with reporting_to_the_log():
+                    await self._build(self._built)
+            elif self._lacks(built, model):
+                with reporting_to_the_log():
+                    await self._fit(built, model)
+            elif built.graph.catch_up(turn.is_over):
+                return suggest(built.graph, model, built.models[model], user, limit)
+            else:
+                await turn.give_way()
+
+    def expect(self) -> None:
+        """Someone has opened the console, and a user's page is a click away."""
+        if not (self._built or self._is_expected):
+            follows = self._replica.engine.state.network.follows.sizes().sum()
+            self._is_expected = bool(follows <= _MOST_FOLLOWS_TO_PREPARE)
+
+    async def refresh(self) -> None:
+        """Keeps a graph that is in use current, so that requests find little left to do."""
+        if (built := self._built) is None:
+            if self._is_expected:
+                await self._build(None)
+            return
+        turn = Slice()
+        while not built.graph.catch_up(turn.is_over):
+            await turn.give_way()
+        if self._current() is None or self._is_outdated(built):
+            await self._build(built)
+
+    def _current(self) -> _Built | None:
+        """After a reload, the old network no longer hears of blocks or follows, and must not answer."""
+        network = self._replica.current().state.network
+        return self._built if self._built and self._built.graph.network is network else None
+
+    def _lacks(self, built: _Built, model: str) -> bool:
+        is_due = self._recipe_is_due and self._replica.is_connected
+        return model not in built.models or (
+            model == "blend" and (is_due or built.recipe is not self._recipe)
+        )
+
+    def _is_outdated(self, built: _Built) -> bool:
+        now = time.monotonic()
+        if now < self._rests_until or not self._replica.is_connected:
+            return False
+        has_grown = self._events > _GROWTH * built.graph.ties.first_entries
+        return not built.is_whole or has_grown or (self._events > 0 and now > self._built_at + _SECONDS)
+
+    async def _build(self, replaced: _Built | None) -> None:
+        """A graph that is merely old serves meanwhile, and its models are ready again before it goes."""
+        async with self._building:
+            if self._built is not replaced:
+                return
+            began, state, is_whole = time.monotonic(), self._replica.engine.state, self._replica.is_connected
+            events, stale = self._events, state.network.follow_changes.watch()
+            links = await _in_slices(links_of_people(state.network, self._home.settings.bot_follows))
+            shares = await _in_slices(retweets_in_blocks(state.network))
+            graph = await asyncio.to_thread(self._graph_of, state, links, shares, stale, is_whole)
+            built = _Built(graph, is_whole)
+            in_use = list(replaced.models) if replaced and self._current() else []
+            for model in in_use or (["blend"] if self._is_expected else []):
+                await self._fit(built, model)
+            self._built, self._events, self._built_at = built, self._events - events, time.monotonic()
+            self._rests_until = self._built_at + _REST * (self._built_at - began)
+
+    def _graph_of(
+        self, state: State, links: list[Links], shares: list[Entries], stale: Stale, is_whole: bool
+    ) -> Graph:
+        network, bot_follows = state.network, self._home.settings.bot_follows
+        facts = facts_about(self._home, network, shares) if is_whole else Facts()
+        graph = Graph(network, state.window, facts, bot_follows, links, stale)
+        graph.ties.make_room()
+        return graph
+
+    async def _fit(self, built: _Built, model: str) -> None:
+        async with self._fitting[model]:
+            if model == "blend" and self._recipe_is_due and self._replica.is_connected:
+                await self._load_recipe()
+            if self._lacks(built, model):
+                recipe = self._recipe
+                built.models[model] = await asyncio.to_thread(_ready, model, built.graph, recipe)
+                built.recipe = recipe if model == "blend" else built.recipe
+
+    async def _load_recipe(self) -> None:
+        self._recipe_is_due = False
+        try:
+            stored = await asyncio.to_thread(live_recipe, self._home.database)
+            self._recipe = stored or Recipe()
+        except BaseException:
+            self._recipe_is_due = True
+            raise
+
+    def _note(self, change: Change) -> None:
+        self._recipe_is_due |= change.kind in ("ranker", "reload")
+        self._events += len(change.body) if change.kind == "events" else 0
+
+
+async def _in_slices(copies: Iterator[_Part]) -> list[_Part]:
+    turn, parts = Slice(), []
+    for part in copies:
+        parts.append(part)
+        if turn.is_over():
+            await turn.give_way()
+    return parts
+
+
+def _ready(name: str, graph: Graph, recipe: Recipe) -> AccountModel:
+    """The model, with the kernels loaded on a toy network, so that no request compiles one on the loop."""
+    toy = Network(Ids("abcd"))
+    toy.set_links(FOLLOWS, np.arange(3, dtype=np.int32), np.arange(1, 4, dtype=np.int32), np.zeros(3))
+    small = Graph.of(toy, Window(toy, 1, 0), Facts())
+    toy.link(FOLLOWS, 3, 1, 0)
+    toy.unlink(FOLLOWS, 2, 3)
+    small.catch_up()
+    for other in ("blend", "jaccard"):
+        suggest(small, other, model_for(other, small, replace(recipe, with_factors=False)), "a", 3)
+    return model_for(name, graph, recipe)

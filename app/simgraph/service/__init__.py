@@ -1,1 +1,0 @@
-"""Use cases: joins the store to the rest."""

@@ -1,1 +1,0 @@
-"""Where a network comes from: files and the generator."""

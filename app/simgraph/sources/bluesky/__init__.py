@@ -1,1 +1,0 @@
-"""Talks to Bluesky's servers. Needs the extra `bluesky`."""

@@ -1,0 +1,159 @@
+"""Fits the blend's trees, and chooses among them, the fixed mix and each part by validation."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from simgraph import progress
+from simgraph.engine.suggesting import ranked
+from simgraph.errors import InvalidInputError
+from simgraph.models.accounts.blend import MIX, RANKER, Recipe, Verdict, is_quick_to_factor, parts_of, prior
+from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.signals import FEATURES, Shortlist, Signals
+from simgraph.models.trees import fit_trees
+from simgraph.network.arrays import Flags, Floats, Numbers
+from simgraph.replay.follows import DEPTH, METRICS, Split, hide, marks_of, users_following
+
+LEAST_FOLLOWS, LEAST_USERS = 5, 50
+
+_HIDDEN = 0.25
+# A round hides follows of only this part of the users. With more, the trees would learn a thinner
+# graph than the one that they will see.
+_USERS_A_ROUND = 0.2
+_MOST_QUESTIONS, _MOST_ROUNDS = 10_000, 35
+_JUDGES = 0.25
+
+# Of the accounts that were not followed, the trees see the mix's first few and a weighted sample of the rest.
+_HEAD, _SAMPLED = 20, 0.15
+# Here a logistic loss ranks as well as LambdaMART, in a tenth of the time.
+_BOOSTING = {
+    "objective": "binary",
+    "learning_rate": 0.07,
+    "min_data_in_leaf": 100,
+    "lambda_l2": 10,
+    "feature_fraction": 0.4,
+    "max_bin": 63,
+}
+_EXAMPLES_A_TREE, _FEWEST_TREES, _MOST_TREES = 15, 30, 300
+_EXAMPLES_A_LEAF, _FEWEST_LEAVES, _MOST_LEAVES = 300, 4, 24
+
+
+class TooFewFollowsError(InvalidInputError):
+    """The graph is too small to choose by."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    recipe: Recipe  # the best by nDCG@10
+    models: dict[str, dict[str, float]]  # METRICS for RANKER, MIX, each part and, if one serves, "current"
+    examples: int
+    queries: int
+    is_better: bool  # than what serves
+
+
+@dataclass
+class Lessons:
+    rng: np.random.Generator
+    examples: list[Shortlist] = field(default_factory=list)
+    labels: list[Flags] = field(default_factory=list)
+    weights: list[Floats] = field(default_factory=list)
+    # From the judges, who are never learned from: a shortlist, which of it was hidden, and how much was.
+    trials: list[tuple[Shortlist, Flags, int]] = field(default_factory=list)
+    marks: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))  # of the parts
+
+    def add_example(self, shortlist: Shortlist, labels: Flags) -> None:
+        is_sure = labels | (np.argsort(np.argsort(-shortlist.mix)) < _HEAD)
+        is_kept = is_sure | (self.rng.random(len(labels)) < _SAMPLED)
+        self.examples.append(Shortlist(shortlist.accounts[is_kept], shortlist.features[is_kept]))
+        self.labels.append(labels[is_kept])
+        # Those who follow many have many hidden, and must not drown out the others.
+        self.weights.append(np.where(is_sure[is_kept], 1, 1 / _SAMPLED) / np.sqrt(labels.sum() + 3))
+
+
+def train(
+    graph: Graph, seed: int = 0, current: Recipe | None = None, *, without_followers: bool = False
+) -> Outcome:
+    with_factors = is_quick_to_factor(graph)
+    lessons = collect(graph, seed, with_factors, without_followers)
+    recipes = {MIX: Recipe(MIX, with_factors=with_factors)}
+    if lessons.labels:
+        recipes[RANKER] = Recipe(RANKER, fit(lessons, seed), FEATURES, with_factors)
+    if current and current.choice == RANKER and current.with_factors == with_factors:
+        recipes["current"] = current
+    marks = {name: _marks(lessons, recipe) for name, recipe in recipes.items()} | lessons.marks
+    models = {name: dict(zip(METRICS, np.mean(m, axis=0).tolist(), strict=True)) for name, m in marks.items()}
+    best = max(models, key=lambda name: models[name]["ndcg@10"])
+    recipe = recipes.get(best) or Recipe(best)
+    return Outcome(
+        recipe, models, len(lessons.labels), len(lessons.trials), recipe != (current or recipes[MIX])
+    )
+
+
+def collect(graph: Graph, seed: int, with_factors: bool, without_followers: bool) -> Lessons:
+    rng = np.random.default_rng(seed)
+    lessons = Lessons(rng)
+    users = rng.permutation(users_following(graph, LEAST_FOLLOWS))
+    _require(len(users), graph)
+    judges = set(users[:: round(1 / _JUDGES)].tolist())
+    rounds = list(_rounds(users, rng))
+    with progress.task("Hiding follows to learn from", sum(map(len, rounds))) as advance:
+        for chosen in rounds:
+            split = hide(graph, chosen, _HIDDEN, rng, without_followers=without_followers)
+            _study(split, Signals(split.graph, with_factors=with_factors), judges, lessons, advance)
+    if not lessons.trials:
+        _require(0, graph)
+    return lessons
+
+
+def fit(lessons: Lessons, seed: int) -> str:
+    examples, labels, weights = lessons.examples, lessons.labels, np.concatenate(lessons.weights)
+    features = np.concatenate([shortlist.features for shortlist in examples])
+    start = np.concatenate([prior(shortlist) for shortlist in examples])
+    trees = int(np.clip(len(examples) // _EXAMPLES_A_TREE, _FEWEST_TREES, _MOST_TREES))
+    leaves = int(np.clip(len(examples) // _EXAMPLES_A_LEAF, _FEWEST_LEAVES, _MOST_LEAVES))
+    settings = _BOOSTING | {"num_leaves": leaves, "seed": seed}
+    return fit_trees(features, labels, start, FEATURES, trees, settings, weights)
+
+
+def _require(users: int, graph: Graph) -> None:
+    if users < LEAST_USERS:
+        raise TooFewFollowsError(
+            f"Too little data to train who-to-follow: {users:,} usable users follow {LEAST_FOLLOWS} to "
+            f"{graph.bot_follows:,} accounts, and it takes {LEAST_USERS}. Train again when there are more."
+        )
+
+
+def _rounds(users: Numbers, rng: np.random.Generator) -> Iterator[Numbers]:
+    """Everyone has a turn before anyone has another."""
+    size = min(int(len(users) * _USERS_A_ROUND), _MOST_QUESTIONS)
+    for round_ in range(min(_MOST_QUESTIONS // size, _MOST_ROUNDS)):
+        start = round_ % (len(users) // size) * size
+        users = users if start else rng.permutation(users)
+        yield users[start : start + size]
+
+
+def _study(
+    split: Split, signals: Signals, judges: set[int], lessons: Lessons, advance: progress.Advance
+) -> None:
+    parts = parts_of(split.graph, signals)
+    for seeker, wanted in split.questions():
+        shortlist = signals.shortlist(seeker)
+        labels = np.isin(shortlist.accounts, wanted)
+        if seeker.user in judges:
+            lessons.trials.append((shortlist, labels, len(wanted)))
+            for name, part in parts.items():
+                best = ranked(split.graph, seeker, part.score(seeker, DEPTH), DEPTH)
+                lessons.marks[name].append(marks_of(np.isin(best.keys, wanted), len(wanted)))
+        elif labels.any():
+            lessons.add_example(shortlist, labels)
+        advance(1)
+
+
+def _marks(lessons: Lessons, recipe: Recipe) -> list[Floats]:
+    verdict = Verdict(recipe)
+    return [
+        marks_of(labels[np.argsort(-verdict.on(shortlist).values)[:DEPTH]], wanted)
+        for shortlist, labels, wanted in lessons.trials
+    ]
