@@ -11,23 +11,23 @@ from unittest.mock import patch
 import numpy as np
 
 import simgraph
+from simgraph.engine.pipeline import FeedRequest
 from simgraph.jobs.offline import read_network
-from simgraph.models import followees
 from simgraph.models.accounts import alike, signals
 from simgraph.models.baselines import bayes
-from simgraph.models.feed import candidates, companions
+from simgraph.models.settings import FeedSettings
 from simgraph.replay.history import History, Shares
 from simgraph.replay.replay import Replay, ReplaySettings, sampled
-from simgraph.training.examples import stages
 
 QUERIES, NO_CAP = 2_000, 10**9
+# For each trial, the settings and the constants that are lifted.
 TRIALS = {
-    ("feed", "nothing"): [],
-    ("feed", "followees"): [(followees, "MOST_FOLLOWEES")],
-    ("feed", "companions"): [(companions, "_MOST_SHARES"), (companions, "_MOST_COSHARES")],
-    ("feed", "fillers"): [(candidates, "_MOST_FILLERS")],
-    ("bayes", "nothing"): [],
-    ("bayes", "hops"): [(bayes, "_MOST_FOLLOWS")],
+    ("feed", "nothing"): ([], []),
+    ("feed", "followees"): (["max_followees"], []),
+    ("feed", "co-sharers"): (["max_latest_shares", "max_co_shares"], []),
+    ("feed", "fillers"): (["max_fillers"], []),
+    ("bayes", "nothing"): ([], []),
+    ("bayes", "hops"): ([], [(bayes, "_MOST_FOLLOWS")]),
 }
 
 
@@ -42,17 +42,19 @@ def lifted(caps: list[tuple[object, str]]):
 def posts(model: str, tables: Path) -> None:
     """A model, untrained, on the last shares: random ones, and those of users past the cap on followees."""
     history, settings = History(read_network([tables])), ReplaySettings()
-    shares = next(stages(history, settings.lifetime))
-    is_hub = history.network.follows.sizes() > followees.MOST_FOLLOWEES
+    shares = next(stretches_of(history, settings.lifetime))
+    is_hub = history.network.follows.sizes() > FeedSettings().max_followees
     groups = (sampled(shares.part(is_hub[shares.users] == hubs), QUERIES, 0) for hubs in (False, True))
     asked = Shares(*map(np.concatenate, zip(*groups, strict=True)))
     asked = asked.part(np.argsort(asked.times, kind="stable"))
     trials = {name: caps for (of, name), caps in TRIALS.items() if of == model}
     replay, hits = Replay(history, asked.times[0], settings), {name: [] for name in trials}
+    engine = replay.engine
     for query in replay.queries(asked):
-        for name, caps in trials.items():
-            with lifted(caps):
-                hits[name].append(query.post in replay.engine.rank(query.reader, model, 10).posts)
+        for name, (fields, constants) in trials.items():
+            pipeline = engine.pipeline_for(engine.pipeline(model).model, **dict.fromkeys(fields, NO_CAP))
+            with lifted(constants):
+                hits[name].append(query.post in pipeline.rank(FeedRequest(query.reader, 10)).posts)
     for label, chosen in ("other users", ~is_hub[asked.users]), ("hubs", is_hub[asked.users]):
         for name, found in hits.items() if chosen.any() else ():
             print(f"{label}, {chosen.sum()} shares, {name} lifted: hit@10 {np.mean(found, where=chosen):.4f}")

@@ -30,6 +30,6 @@ def feeds_of(engine, users):
     return {
         (user, item["post"]): item["score"]
         for user, reader in readers.items()
-        for item in engine.items(reader, "simgraph", engine.rank(reader, "simgraph", 100))
+        for item in engine.page(reader, "simgraph", 100)
         if item["score"] > 1e-13
     }

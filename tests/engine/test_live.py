@@ -130,7 +130,7 @@ def similar_to(engine, user):
 
 def page_of(engine, model, user, approximately=False):
     reader = engine.reader(engine.user_number(user, model), groups=["g"])
-    items = engine.items(reader, model, engine.rank(reader, model, 100))
+    items = engine.page(reader, model, 100)
     score = pytest.approx if approximately else float
     # Which of several equally strong accounts is named depends on their numbers, so reasons are only counted.
     return [

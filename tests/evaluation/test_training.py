@@ -3,6 +3,7 @@
 import lightgbm
 import numpy as np
 import pytest
+from simgraph.models.feed.ranker import Ranker
 
 from evaluation.patient import patient_network
 from simgraph.engine.explanation import explain
@@ -11,12 +12,11 @@ from simgraph.jobs import importing, training
 from simgraph.jobs.offline import read_network
 from simgraph.jobs.rankers import live_ranker, use_ranker
 from simgraph.models.feed.model import HEAD
-from simgraph.models.feed.ranker import Ranker
 from simgraph.models.feed.signals import FEATURES
 from simgraph.replay.history import History
 from simgraph.replay.replay import Replay, ReplaySettings
 from simgraph.store import log, rankers
-from simgraph.training import examples as training_set
+from simgraph.training import feed as training_set
 from simgraph.training.feed import TooLittleDataError, train
 
 SETTINGS = ReplaySettings()

@@ -49,7 +49,7 @@ def rebuild(engine):
 
 def page(engine, model, user, limit=100):
     reader = engine.reader(engine.user_number(user, model))
-    return engine.items(reader, model, engine.rank(reader, model, limit))
+    return engine.page(reader, model, limit)
 
 
 def scores(engine, model, user):

@@ -10,7 +10,7 @@ from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import explain
 from simgraph.engine.state import State
 from simgraph.models.feed import signals, trend
-from simgraph.models.feed.companions import companions
+from simgraph.models.feed.sources import companions
 from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.models.similarity.settings import SimilaritySettings

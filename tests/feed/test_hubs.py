@@ -5,7 +5,7 @@ import pytest
 
 from feed.small_world import HOUR, NOW, engine_of, follow, page, random_events, scores, share, write
 from simgraph.engine.explanation import explain
-from simgraph.models import followees
+from simgraph.models import posts as followees
 from simgraph.models.feed import candidates, trend
 from simgraph.network.events import Event
 

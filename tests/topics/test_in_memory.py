@@ -6,7 +6,7 @@ import pytest
 
 from feed.small_world import engine_of, follow, page, random_events, share, write
 from simgraph.engine.explanation import explain
-from simgraph.engine.variety import bubbles_of
+from simgraph.engine.pipeline import bubbles_of
 from simgraph.evaluation.exploring import ExploreSettings
 from simgraph.evaluation.stories import SplitSettings
 from simgraph.jobs.offline import network_of, staged_offline

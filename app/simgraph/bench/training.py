@@ -10,9 +10,8 @@ from simgraph.bench.figures import Figure, at_least, at_most
 from simgraph.bench.load import Load, simadmin
 from simgraph.bench.reading import active_users, read_speed
 from simgraph.bench.traffic import serving
-from simgraph.engine.engine import FEED_DEPTH, Engine
+from simgraph.engine.engine import Engine
 from simgraph.jobs.loading import load_engine, settle
-from simgraph.jobs.rankers import use_ranker
 
 _READERS, _PAGE = 3_000, 30
 
@@ -32,7 +31,7 @@ def run(load: Load) -> Iterator[Figure]:
     active = np.flatnonzero(engine.state.network.shares().sizes())
     users = np.random.default_rng(0).choice(active, _READERS).tolist()
     yield Figure("top 30 from the trained feed, in the engine", _microseconds_each(engine, users), "µs")
-    use_ranker(engine, None)
+    engine.use_ranker(None)
     yield Figure("top 30 from the fixed blend, in the engine", _microseconds_each(engine, users), "µs")
 
 
@@ -46,4 +45,6 @@ def _microseconds_each(engine: Engine, users: list[int]) -> float:
 def _serve(engine: Engine, users: list[int]) -> None:
     for user in users:
         reader = engine.reader(user)
-        engine.items(reader, "feed", engine.rank(reader, "feed", FEED_DEPTH).part(slice(_PAGE)))
+        engine.pipeline("feed").items(
+            reader, engine.rank(reader, "feed", engine.settings.depth).part(slice(_PAGE))
+        )

@@ -1,62 +1,67 @@
 """Answers questions about the live state, in the ids that users know."""
 
 from collections.abc import Collection
-from typing import TypedDict
 
 import numpy as np
+from pydantic import ConfigDict, with_config
+from typing_extensions import TypedDict
 
 from simgraph.engine.filter import Filter
-from simgraph.engine.ranking import Ranking, rank
+from simgraph.engine.pipeline import FeedRequest, Item, Pipeline
 from simgraph.engine.state import State
-from simgraph.engine.variety import EXPLORED, exploring, one_of_each_story
 from simgraph.errors import InvalidInputError, NotFoundError
-from simgraph.models.posts import PostModel
+from simgraph.models.feed.model import Feed, Ranker
+from simgraph.models.posts import PostModel, Scored
 from simgraph.models.registry import MODELS
+from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import NOBODY
 
-FEED_DEPTH = 300
 
-_DEEPEST = 4_000
-
-
-class Item(TypedDict):
-    post: str
-    score: float
-    source: str
-    because: list[str]
-
-
+@with_config(ConfigDict(json_schema_extra={"examples": [{"user": "u2", "score": 0.12}]}))
 class Account(TypedDict):
     user: str
     score: float
 
 
 class Engine:
-    def __init__(self, state: State, *, public_likes: bool = False) -> None:
-        self.state, self._public_likes = state, public_likes
-        self.models: dict[str, PostModel] = {}
+    def __init__(self, state: State, settings: FeedSettings | None = None) -> None:
+        self.state, self.settings = state, settings or FeedSettings()
+        self._pipelines: dict[str, Pipeline] = {}
 
     @staticmethod
     def check_model(name: str) -> None:
         if name not in MODELS:
             raise InvalidInputError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.")
 
-    def model(self, name: str) -> PostModel:
-        if name not in self.models:
-            self.check_model(name)
-            self.models[name] = MODELS[name](self.state.context)
-        return self.models[name]
+    def pipeline(self, model: str) -> Pipeline:
+        """Give the pipeline that serves a model, which is built at its first use."""
+        if model not in self._pipelines:
+            self.check_model(model)
+            self._pipelines[model] = self.pipeline_for(MODELS[model](self.state.context))
+        return self._pipelines[model]
+
+    def pipeline_for(self, model: PostModel, **changes: object) -> Pipeline:
+        """Serve a model that was built over this engine's state, with some settings changed."""
+        settings = FeedSettings.model_validate(dict(self.settings) | changes) if changes else self.settings
+        return Pipeline(self.state.context, model, settings)
+
+    def use_ranker(self, ranker: Ranker | None) -> None:
+        """Let `feed` use this ranker from the next request on, or the blend alone."""
+        if ranker or "feed" in self._pipelines:
+            feed = self.pipeline("feed").model
+            assert isinstance(feed, Feed)
+            feed.ranker = ranker
 
     def reader(self, user: int, languages: Collection[str] = (), groups: Collection[str] = ()) -> Filter:
         network, window = self.state.network, self.state.window
-        return Filter(network, window, user, languages, groups, public_likes=self._public_likes)
+        return Filter(network, window, user, languages, groups, public_likes=self.settings.public_likes)
 
     def user_number(self, user: str, model: str | None = None) -> int:
-        """NOBODY for an unknown user if the model serves those; otherwise an error."""
-        serves_strangers = model is not None and self.model(model).serves_strangers
+        """Look a user up. An unknown one is NOBODY if the model serves those, and otherwise an error."""
+        serves_cold_start = model is not None and self.pipeline(model).model.serves_cold_start
         number = self.state.network.find_user(user)
-        if number is None and not serves_strangers:
+        if number is None and not serves_cold_start:
             raise NotFoundError.of("user", user)
         return NOBODY if number is None else number
 
@@ -66,38 +71,21 @@ class Engine:
             raise NotFoundError.of("post", post)
         return number
 
-    def rank(
-        self, reader: Filter, model: str, depth: int, explore: float = 0, *, enough: int | None = None
-    ) -> Ranking:
-        """`feed` keeps one post of each story, and looks deeper if that leaves fewer than `enough`."""
-        context, pool = self.state.context, max(depth, EXPLORED) if explore else depth
-        while True:
-            ranked = rank(context, reader, self.model(model).score(reader, pool), pool)
-            varied = exploring(context, reader.user, ranked, explore)
-            if model == "feed":
-                varied = one_of_each_story(context, varied)
-            if len(varied.posts) >= (enough or depth) or len(ranked.posts) < pool or pool >= _DEEPEST:
-                return varied if pool == depth else varied.part(slice(depth))
-            pool *= 4
+    def rank(self, reader: Filter, model: str, depth: int, explore: float = 0) -> Scored:
+        return self.pipeline(model).rank(FeedRequest(reader, depth, explore))
 
-    def items(self, reader: Filter, model: str, ranking: Ranking) -> list[Item]:
-        network = self.state.network
-        reasons = self.model(model).reasons(reader, ranking.posts)
-        posts, name = network.posts.named(ranking.posts), network.users.__getitem__
-        rows = zip(posts, ranking.scores.tolist(), reasons, strict=True)
-        return [
-            {"post": post, "score": score, "source": source, "because": list(map(name, accounts))}
-            for post, score, (source, accounts) in rows
-        ]
+    def page(self, reader: Filter, model: str, limit: int, explore: float = 0) -> list[Item]:
+        return self.pipeline(model).page(FeedRequest(reader, limit, explore))
 
     def similar(self, user: str, limit: int) -> list[Account]:
+        """List the user's closest neighbours, among those who may be named."""
         reader = self.reader(self.user_number(user))
         neighbors, scores = self.state.scores.graph.similarities(reader.user)
         named = reader.may_hear_of(neighbors)
         return self._best_accounts(neighbors[named], scores[named], limit)
 
     def audience(self, post: str, limit: int, groups: Collection[str] = ()) -> list[Account]:
-        """The users with the highest scores for the post, among those who may be shown it."""
+        """List the users with the highest scores for the post, among those who may be shown it."""
         number = self.post_number(post)
         anyone, the_post = self.reader(NOBODY, groups=groups), np.array([number], np.int32)
         if not anyone.may_see(the_post)[0]:

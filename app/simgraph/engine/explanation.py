@@ -2,15 +2,17 @@
 
 import heapq
 from collections.abc import Collection
-from typing import Literal, TypedDict
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
+from typing_extensions import TypedDict
 
-from simgraph.engine.engine import FEED_DEPTH, Engine
+from simgraph.engine.engine import Engine
 from simgraph.engine.filter import Filter
+from simgraph.engine.pipeline import FeedRequest, Pipeline
 from simgraph.engine.state import State
-from simgraph.models.feed.lifts import Lift
-from simgraph.models.feed.model import Feed
+from simgraph.models.posts import Attribution
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.links import RETWEETS
 from simgraph.network.network import NOBODY
@@ -38,23 +40,27 @@ _MOST_STEPS = 2_000
 
 
 class Path(TypedDict):
-    """From the user's neighbour to a sharer, and the part of the SimGraph score that this way carries."""
-
-    users: list[str]
-    score: float
-    act: Literal["retweet", "like"]  # the sharer's; a retweet if they did both
+    users: Annotated[
+        list[str], Field(description="From a neighbour of the user to someone who shared the post.")
+    ]
+    score: Annotated[float, Field(description="The part of `simgraph_score` that comes this way.")]
+    act: Annotated[
+        Literal["retweet", "like"], Field(description="The sharer's. Do not show a like to a reader.")
+    ]
 
 
 class Explanation(TypedDict):
     shown: bool
-    reason: str | None  # a key of REASONS
-    detail: str | None
+    reason: Annotated[str | None, Field(description="Why it is not shown, such as expired, blocked or seen.")]
+    detail: Annotated[str | None, Field(description="The same as a sentence.")]
     rank: int | None
     score: float | None
     source: str | None
     simgraph_score: float
     paths: list[Path]
-    signals: list[Lift]  # for `feed`
+    signals: Annotated[
+        list[Attribution], Field(description="What lifted or lowered the post; for `feed` only.")
+    ]
 
 
 def explain(
@@ -65,6 +71,7 @@ def explain(
     languages: Collection[str] = (),
     groups: Collection[str] = (),
 ) -> Explanation:
+    """Say where a post stands in a user's feed and why, or why it is not there."""
     reader = engine.reader(engine.user_number(user, model), languages, groups)
     number = engine.post_number(post)
     found: Explanation = {
@@ -79,30 +86,31 @@ def explain(
         "signals": [],
     }
     if found["reason"] is None:
-        ranking = engine.rank(reader, model, FEED_DEPTH)
-        for place in np.flatnonzero(ranking.posts == number).tolist():
-            found["shown"], found["rank"] = True, place + 1
-            found["score"] = float(ranking.scores[place])
-            found["source"] = engine.model(model).reasons(reader, ranking.posts[[place]])[0].source
-        found["reason"] = None if found["shown"] else "unranked"
-        stories = engine.state.network.story
-        if (
-            not found["shown"]
-            and model == "feed"
-            and stories[number]
-            and stories[number] in stories[ranking.posts]
-        ):
-            found["reason"] = "same_story"
-        if isinstance(feed := engine.model(model), Feed):
-            found["signals"] = feed.lifts(reader, number)
+        pipeline = engine.pipeline(model)
+        _add_rank(found, pipeline, reader, number)
+        found["signals"] = pipeline.model.attributions(reader, number, pipeline.settings)
         if reader.user != NOBODY:
             found["simgraph_score"], found["paths"] = _paths(engine, reader, number)
     found["detail"] = REASONS.get(found["reason"] or "")
     return found
 
 
+def _add_rank(found: Explanation, pipeline: Pipeline, reader: Filter, post: int) -> None:
+    ranking = pipeline.rank(FeedRequest(reader, pipeline.settings.depth))
+    (place,) = (ranking.posts == post).nonzero()
+    if len(place):
+        (item,) = pipeline.items(reader, ranking.part(place))
+        found.update(
+            {"shown": True, "rank": int(place[0]) + 1, "score": item["score"], "source": item["source"]}
+        )
+        return
+    stories = pipeline.context.network.story
+    has_twin = pipeline.keeps_one_per_story and stories[post] and stories[post] in stories[ranking.posts]
+    found["reason"] = "same_story" if has_twin else "unranked"
+
+
 def _paths(engine: Engine, reader: Filter, post: int) -> tuple[float, list[Path]]:
-    """The score, and the strongest paths to sharers that name only accounts the reader may hear of.
+    """Find the score, and the strongest paths to sharers that name only accounts the reader may hear of.
 
     A best-first search: a partial path is worth its weights times the score of the user at its end.
     """
@@ -131,7 +139,7 @@ def _paths(engine: Engine, reader: Filter, post: int) -> tuple[float, list[Path]
 
 
 class _NearbyScores:
-    """What `Scores.of_post` gives, worked out only for those asked about: a post may reach everyone."""
+    """Gives the scores of `Scores.of_post`, but only for those asked about: a post may reach everyone."""
 
     def __init__(self, state: State, post: int) -> None:
         self._edges, self._sharers, self._post = state.scores.graph.influencers, state.window.sharers, post

@@ -10,7 +10,7 @@ from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.models.propagation.schedule import Schedule
 from simgraph.models.propagation.scores import Scores
 from simgraph.models.propagation.settings import PropagationSettings
-from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.arrays import Floats, Longs, Numbers
 from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event, traits_of
 from simgraph.network.links import SHARES, Link
 from simgraph.network.network import NOBODY, Network
@@ -108,6 +108,26 @@ class State:
         for user in np.flatnonzero(self.network.erased).tolist():
             graph.isolate(user)
         self._solve_all()
+
+    def use_part_of_graph(self, graph: InfluenceGraph) -> None:
+        """Solve over these edges from now on, for a job that loads only what its posts can reach."""
+        self.scores.graph = graph
+
+    def use_stories(self, stories: Longs) -> None:
+        """Take each post's story from an array by post."""
+        self.network.story = stories
+
+    def use_bubbles(self, bubbles: Numbers) -> None:
+        """Take each user's bubble from an array by user."""
+        self.network.bubble = bubbles
+
+    def set_story(self, post: str, story: int) -> None:
+        if (number := self.network.find_post(post)) is not None:
+            self.network.story[number] = story
+
+    def postpone(self, seconds: float) -> None:
+        """Set δ, for which later shares may wait to be propagated together."""
+        self.schedule.delta_seconds = seconds
 
     def set_neighbors(self, user: int, neighbors: Numbers, similarities: Floats) -> None:
         self._solve_around(np.array([user], np.int32))

@@ -2,21 +2,19 @@
 
 import numpy as np
 
-from simgraph.engine.ranking import rank
-from simgraph.engine.variety import EXPLORED, bubbles_of, exploring
+from simgraph.engine.pipeline import FeedRequest, Pipeline, best_allowed, bubbles_of
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.conditions import conditions, require_cases
 from simgraph.evaluation.fitting import fitted
-from simgraph.evaluation.next_share import DEPTH, PAGE, NextShare, Ranks
+from simgraph.evaluation.next_share import PAGE, NextShare, Ranks
 from simgraph.evaluation.stories import SplitSettings
 from simgraph.evaluation.trial import Json, ratio
-from simgraph.models.posts import PostModel
 from simgraph.models.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings
 from simgraph.models.topics.corpus import Corpus
 from simgraph.network.arrays import Numbers
 from simgraph.network.network import NONE
 from simgraph.replay.history import History
-from simgraph.replay.replay import Replay
+from simgraph.replay.replay import DEPTH, Replay, rank_in
 
 LEVELS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0)
 
@@ -36,7 +34,7 @@ def trace_exploring(corpus: Corpus, settings: ExploreSettings) -> Json:
     bubbles = Bubbles(past, replay.similar, profiles, BubbleSettings(seed=settings.seed % 2**32), IN_MEMORY)
     if len(bubbles.sizes) < 2:
         raise InvalidInputError("This network has fewer than two bubbles to explore. Import more of it.")
-    past.bubble = bubbles.of_user
+    replay.state.use_bubbles(bubbles.of_user)
     model = fitted("feed" if settings.train else "feed-blend", replay, settings.seed)
     ranks, homes = _run(replay, model, protocol)
     summary, own = protocol.summary(ranks), bubbles.of_user[protocol.shares.users]
@@ -48,18 +46,18 @@ def trace_exploring(corpus: Corpus, settings: ExploreSettings) -> Json:
     return {"levels": levels, **about, **conditions(history, settings, protocol.start)}
 
 
-def _run(replay: Replay, model: PostModel, protocol: NextShare) -> tuple[Ranks, Numbers]:
+def _run(replay: Replay, pipeline: Pipeline, protocol: NextShare) -> tuple[Ranks, Numbers]:
     """Also the bubble of each post, as (levels, queries, PAGE)."""
     context, shape = replay.state.context, (len(LEVELS), protocol.cases, PAGE)
     ranks, pages, homes = np.full(shape[:2], np.inf), np.full(shape, -1), np.full(shape, NONE, np.int32)
     for number, (reader, shared, _) in enumerate(replay.queries(protocol.shares)):
-        pool = rank(context, reader, model.score(reader, EXPLORED), EXPLORED)
-        for row, level in enumerate(LEVELS):
-            posts = exploring(context, reader.user, pool, level).posts[:DEPTH]
+        depth = pipeline.settings.explore_depth
+        pool = best_allowed(context, reader, pipeline.model.score(reader, depth, pipeline.settings), depth)
+        for row, level in enumerate(LEVELS):  # one scoring serves every level
+            posts = pipeline.apply_page_rules(FeedRequest(reader, DEPTH, level), pool).posts[:DEPTH]
             page = posts[:PAGE]
             pages[row, number, : len(page)], homes[row, number, : len(page)] = page, bubbles_of(context, page)
-            if len(place := np.flatnonzero(posts == shared)):
-                ranks[row, number] = place[0] + 1
+            ranks[row, number] = rank_in(posts, shared)
     names = list(map(str, LEVELS))
     return Ranks(dict(zip(names, ranks, strict=True)), dict(zip(names, pages, strict=True))), homes
 

@@ -16,7 +16,8 @@ from simgraph.models.accounts.model import AccountModel
 from simgraph.models.accounts.registry import MODELS
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.replay.follows import DEPTH, METRICS, Split, hide, marks_of, users_following
-from simgraph.training.accounts import TooFewFollowsError, train
+from simgraph.training.accounts import train
+from simgraph.training.outcome import TooLittleDataError
 
 UNTRAINED = "blend-untrained"
 _NAMES = ("blend", UNTRAINED, *(name for name in MODELS if name != "blend"))
@@ -104,10 +105,10 @@ def _model(split: Split, name: str, seed: int, details: dict[str, Any]) -> Accou
     if name == "blend":
         try:
             outcome = train(split.graph, seed, without_followers=split.without_followers)
-        except TooFewFollowsError as error:
+        except TooLittleDataError as error:
             progress.note(f"blend is the fixed mix here. {error}")
         else:
-            recipe = outcome.recipe
+            recipe = outcome.model
             details["training"] = {"choice": recipe.choice, "models": outcome.models}
     with progress.task(f"Fitting {name}"):
         return Blend(split.graph, recipe) if name in ("blend", UNTRAINED) else MODELS[name](split.graph)

@@ -9,11 +9,9 @@ from simgraph.evaluation.bootstrap import interval, resampled_sums
 from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio, reference_among
 from simgraph.network.arrays import Flags, Floats, Longs
 from simgraph.replay.history import History
-from simgraph.replay.replay import sampled
+from simgraph.replay.replay import DEPTH, METRICS, per_query, rank_in, sampled
 
-DEPTH = 100
 PAGE = 10
-METRICS = ("hit@1", "hit@10", "hit@30", "mrr")
 
 
 @dataclass(frozen=True)
@@ -25,11 +23,6 @@ class Ranks:
 
     def merit(self, model: str) -> float:
         return float(np.mean(1 / self.ranks[model]))
-
-
-def per_query(ranks: Floats) -> Floats:
-    """A row for each of METRICS, whose mean is that metric."""
-    return np.array([ranks <= 1, ranks <= 10, ranks <= 30, 1 / ranks])
 
 
 class NextShare:
@@ -50,8 +43,7 @@ class NextShare:
         for number, query in enumerate(trial.replay.queries(self.shares, description)):
             for name, posts in trial.rankings(query.reader, depths):
                 pages[name][number, : len(posts)] = posts[:PAGE]
-                if len(place := np.flatnonzero(posts == query.post)):
-                    ranks[name][number] = place[0] + 1
+                ranks[name][number] = rank_in(posts, query.post)
         return Ranks(ranks, pages)
 
     def summary(self, result: Ranks) -> Json:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from simgraph.errors import InvalidInputError
-from simgraph.models.posts import Reader, Reason, Scored
+from simgraph.models.posts import PostModel, Reader, Reason, Scored
+from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Numbers
 from simgraph.network.network import NOBODY
 from simgraph.replay.history import History
@@ -35,10 +36,8 @@ class OwnModel(Protocol):
         """Scores by post id, higher first. Expired, shared and own posts are removed afterwards."""
 
 
-class Outsider:
+class Outsider(PostModel):
     """Presents an OwnModel as a post model, so that it meets the same filter, ties and metrics."""
-
-    serves_strangers = False
 
     def __init__(self, name: str, model: OwnModel, replay: Replay) -> None:
         if isinstance(model, type) or not callable(getattr(model, "score", None)):
@@ -49,7 +48,7 @@ class Outsider:
         if observe := getattr(model, "observe", None):
             replay.listeners.append((name, observe))
 
-    def score(self, reader: Reader, depth: int) -> Scored:
+    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
         network = self._state.network
         answer = self._model.score(network.users[reader.user], int(self._state.window.now))
         try:
@@ -64,7 +63,7 @@ class Outsider:
         # The engine compares float32s, which would make ties of timestamps: give it their order instead.
         return Scored(posts[scored], np.unique(scores[scored], return_inverse=True)[1].astype(np.float64))
 
-    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         raise NotImplementedError("an evaluation shows no one a page")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from simgraph import progress
+from simgraph.engine.pipeline import Pipeline
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation import tuning
 from simgraph.evaluation.conditions import conditions, require_cases
@@ -13,7 +14,6 @@ from simgraph.evaluation.next_share import NextShare
 from simgraph.evaluation.outsiders import Outsider, OwnModel
 from simgraph.evaluation.settings import PostsSettings
 from simgraph.evaluation.trial import Json, Trial
-from simgraph.models.posts import PostModel
 from simgraph.models.registry import MODELS
 from simgraph.replay.history import History
 from simgraph.replay.replay import Replay, Stopwatch
@@ -74,13 +74,13 @@ def _build(
     replay: Replay,
     seed: int,
     watch: Stopwatch,
-) -> dict[str, PostModel]:
-    models: dict[str, PostModel] = {}
+) -> dict[str, Pipeline]:
+    models: dict[str, Pipeline] = {}
     with progress.task("Preparing the models", len(names) + len(own)) as advance:
         for name in [*names, *own]:
             with watch.timing(name):
                 if name in own:
-                    models[name] = Outsider(name, own[name], replay)
+                    models[name] = replay.engine.pipeline_for(Outsider(name, own[name], replay))
                 elif name in chosen:
                     models[name] = tuning.made(name, replay, chosen[name])
                 else:

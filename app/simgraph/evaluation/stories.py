@@ -3,15 +3,12 @@
 import numpy as np
 from pydantic import Field
 
-from simgraph.engine.engine import Engine
-from simgraph.engine.filter import Filter
 from simgraph.evaluation.bands import BANDS, activity_before
 from simgraph.evaluation.conditions import conditions, require_cases
 from simgraph.evaluation.next_share import NextShare, Ranks
 from simgraph.evaluation.posts import SPLIT
 from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio
-from simgraph.models.posts import Reader, Reason, Scored
-from simgraph.network.arrays import Longs, Numbers
+from simgraph.network.arrays import Longs
 from simgraph.network.network import NO_STORY
 from simgraph.replay.history import History
 from simgraph.replay.replay import Replay
@@ -23,24 +20,8 @@ class SplitSettings(ExperimentSettings):
     split: float = Field(SPLIT, ge=0.1, le=0.99, description="The part of the shares that is built on.")
 
 
-class _AsServed:
-    """The feed with one post of each story."""
-
-    serves_strangers = True
-
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-
-    def score(self, reader: Reader, depth: int) -> Scored:
-        assert isinstance(reader, Filter)
-        return Scored(*self._engine.rank(reader, "feed", depth))
-
-    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
-        return self._engine.model("feed").reasons(reader, posts)
-
-
 def compare_stories(history: History, settings: SplitSettings) -> Json:
-    """The network's posts have their stories. `feed` is untrained here."""
+    """Try each model with stories and without, on a network whose posts have theirs. `feed` is untrained."""
     protocol = NextShare(history, settings, history.moment_at(settings.split))
     require_cases(protocol.cases, history, settings)
     activity = activity_before(history, protocol.start)
@@ -48,9 +29,12 @@ def compare_stories(history: History, settings: SplitSettings) -> Json:
     for item in ("posts", "stories"):
         similarity = settings.similarity.model_copy(update={"stories": item == "stories"})
         replay = Replay(history, protocol.start, settings.model_copy(update={"similarity": similarity}))
-        replay.state.network.story = history.network.story  # each follows from earlier posts alone
-        models = {name: replay.engine.model(name) for name in MODELS}
-        models |= {"page": _AsServed(replay.engine)} if item == "posts" else {}
+        engine = replay.engine
+        models = {
+            name: engine.pipeline_for(engine.pipeline(name).model, one_per_story=False) for name in MODELS
+        }
+        if item == "posts":
+            models["page"] = engine.pipeline("feed")
         runs[item] = protocol.run(Trial(replay, models, settings.seed), f"Replaying with {item}")
         graphs[item] = _neighbors(replay.similar.sizes(), activity, protocol)
     pairs = {name: {item: (run, name) for item, run in runs.items()} for name in MODELS}

@@ -58,7 +58,7 @@ def _try(history: History, old: Rows, daily: Daily, next_share: NextShare, seed:
 
     def trial(each_second: bool) -> Trial:
         replay = Replay(history, daily.start, settings, similar, each_second=each_second)
-        return Trial(replay, {"simgraph": replay.engine.model("simgraph")}, seed)
+        return Trial(replay, {"simgraph": replay.engine.pipeline("simgraph")}, seed)
 
     served = daily.summary(daily.run(trial(False), "Serving each round"))["models"]["simgraph"]
     timed = trial(True)

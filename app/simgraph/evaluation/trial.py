@@ -7,8 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from simgraph.engine.filter import Filter
-from simgraph.engine.ranking import rank
-from simgraph.models.posts import PostModel
+from simgraph.engine.pipeline import FeedRequest, Pipeline
 from simgraph.network.arrays import Numbers
 from simgraph.replay.replay import Replay, ReplaySettings, Stopwatch
 
@@ -22,17 +21,17 @@ class ExperimentSettings(ReplaySettings):
 
 
 class Trial:
-    """`watch` has each model's time. All models meet the same random order of ties."""
+    """Asks several models the same questions, with the same random order of ties. `watch` has their times."""
 
-    def __init__(self, replay: Replay, models: Mapping[str, PostModel], seed: int) -> None:
+    def __init__(self, replay: Replay, models: Mapping[str, Pipeline], seed: int) -> None:
         self.replay, self.models, self.watch = replay, models, Stopwatch()
         self._ties = np.random.default_rng([seed, 1]).bit_generator
 
     def rankings(self, reader: Filter, depths: Mapping[str, int]) -> Iterator[tuple[str, Numbers]]:
-        context, shuffle = self.replay.state.context, int(self._ties.random_raw())
+        shuffle = int(self._ties.random_raw())
         for name, depth in depths.items():
             with self.watch.timing(name):
-                ranking = rank(context, reader, self.models[name].score(reader, depth), depth, shuffle)
+                ranking = self.models[name].rank(FeedRequest(reader, depth, shuffle=shuffle))
             yield name, ranking.posts
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from simgraph.engine.pipeline import Pipeline
 from simgraph.evaluation.daily import HEADLINE, Daily
 from simgraph.evaluation.next_share import NextShare
 from simgraph.evaluation.settings import PostsSettings
@@ -51,9 +52,9 @@ def as_served(name: str) -> dict[str, float]:
     return _with(name, CHOICES[name][1][0])
 
 
-def made(name: str, replay: Replay, arguments: dict[str, float]) -> PostModel:
+def made(name: str, replay: Replay, arguments: dict[str, float]) -> Pipeline:
     make: Callable[..., PostModel] = MODELS[name]
-    return make(replay.state.context, **arguments)
+    return replay.engine.pipeline_for(make(replay.state.context, **arguments))
 
 
 def _protocol(past: History, settings: PostsSettings) -> Daily | NextShare:

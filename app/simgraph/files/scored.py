@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -12,12 +13,14 @@ import pyarrow.parquet as pq
 
 from simgraph import progress
 from simgraph.errors import InvalidInputError, SimGraphError
+from simgraph.models.posts import Scored
 from simgraph.network.arrays import Edges, joined
 
 Kind = Literal["similar", "prob"]
 
 _TARGETS: dict[Kind, str] = {"similar": "other", "prob": "post"}
 _ROWS_A_PART = 4_000_000
+_USERS_A_PART = 50_000
 # No similarity is higher, and above 1 propagation would not end.
 _MOST_SIMILAR = 0.92
 
@@ -111,3 +114,23 @@ def _not_ours(path: Path, why: str) -> InvalidInputError:
 
 def _cannot_write(folder: Path, error: OSError) -> SimGraphError:
     return SimGraphError(f"Cannot write to {folder}: {error}. Make room, or give --out another folder.")
+
+
+def write_prob(
+    folder: Path, users: pa.Array, posts: pa.Array, lists: Iterator[tuple[int, Scored]]
+) -> list[int]:
+    """Write users' best posts as they come, and return the length of each list."""
+    lengths: list[int] = []
+
+    def parts() -> Iterator[Edges]:
+        while some := dict(islice(lists, _USERS_A_PART)):
+            listed, scores, _ = zip(*some.values(), strict=True)
+            lengths.extend(sizes := list(map(len, listed)))
+            yield (
+                np.repeat(np.fromiter(some, np.int32), sizes),
+                np.concatenate(listed),
+                np.concatenate(scores),
+            )
+
+    write(folder, "prob", users, posts, parts())
+    return lengths

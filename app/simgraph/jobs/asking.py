@@ -34,7 +34,7 @@ def recommend(
         progress.note(
             f"{user!r} is in no bubble, so exploring changes nothing. `simadmin bubbles` finds them."
         )
-    items = engine.items(reader, model, engine.rank(reader, model, limit, explore))
+    items = engine.page(reader, model, limit, explore)
     posts = lookup.posts(home.database, (item["post"] for item in items))
     names = lookup.names(home.database, {account for item in items for account in item["because"]})
     answer: dict[str, Any] = {"items": [item | posts.get(item["post"], {}) for item in items], "names": names}

@@ -68,5 +68,5 @@ def _invent(settings: Settings, folder: Path) -> str:
     engine = Engine(State(network, similar, time.time(), settings.lifetime, settings.propagation))
     engine.state.settle()
     reader = engine.reader(user)
-    engine.items(reader, "feed", engine.rank(reader, "feed", 10))
+    engine.page(reader, "feed", 10)
     return network.users[user]

@@ -10,7 +10,8 @@ from simgraph.config.home import Home
 from simgraph.config.sizing import Work, require_room
 from simgraph.engine.engine import Engine
 from simgraph.engine.state import State
-from simgraph.jobs.rankers import live_ranker, use_ranker
+from simgraph.jobs.rankers import live_ranker
+from simgraph.models.settings import FeedSettings
 from simgraph.network.network import Network
 from simgraph.store.erasure import purge
 from simgraph.store.loading import loading
@@ -49,9 +50,9 @@ def load_engine(
             network.capacity[0]
         )
     state = State(network, similar, now, settings.lifetime, settings.propagation)
-    engine = Engine(state, public_likes=settings.public_likes)
+    engine = Engine(state, FeedSettings(public_likes=settings.public_likes))
     if history:
-        use_ranker(engine, live_ranker(home.database))
+        engine.use_ranker(live_ranker(home.database))
     return engine, stored
 
 

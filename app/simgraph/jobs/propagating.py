@@ -11,12 +11,13 @@ from simgraph import progress
 from simgraph.config.home import Home
 from simgraph.config.sizing import require_room
 from simgraph.engine.engine import Engine
-from simgraph.engine.ranking import rank
+from simgraph.engine.prob import best_posts
 from simgraph.engine.state import State
 from simgraph.jobs.loading import state_before_load
-from simgraph.jobs.neighborhood import Neighborhood
 from simgraph.models.posts import Scored
-from simgraph.network.arrays import Flags, Floats, Numbers
+from simgraph.models.propagation.graph import InfluenceGraph
+from simgraph.models.propagation.sweeps import sweep
+from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import NOBODY
 from simgraph.network.rows import Rows
 from simgraph.store import prob
@@ -26,12 +27,12 @@ from simgraph.store.log import Pace, announce
 
 # Scores are folded into the users' lists and dropped whenever this many have gathered.
 _MOST_SCORES_HELD = 30_000_000
-
-_List = tuple[Numbers, Floats]
+# Past this part of all users, reading the rest of the graph is cheaper than asking who is next.
+_MOST_PULLED = 0.25
 
 
 def propagate(home: Home, post: str | None = None, *, patient: bool = False) -> dict[str, Any]:
-    """With `post`, solve that one, changed or not, and no other unless a list needs refilling."""
+    """Rewrite the PROB edges that differ. With `post`, solve only that one, unless a list needs refilling."""
     database, settings = home.database, home.settings
     began = time.monotonic()
     with running_alone(database, "propagate", patient=patient):
@@ -50,7 +51,7 @@ def propagate(home: Home, post: str | None = None, *, patient: bool = False) -> 
         if post is not None:
             engine.post_number(post)
             changed = {post: stamps.get(post)}
-        lists = _Lists(engine, loader, settings.prob_per_user)
+        lists = _Lists(engine.state, loader, settings.prob_per_user)
         differing = lists.revised(np.array(sorted(map(engine.post_number, changed)), np.int32))
 
         # Unstamped while their edges are half written, so that a run after a kill takes them up again.
@@ -69,7 +70,7 @@ def propagate(home: Home, post: str | None = None, *, patient: bool = False) -> 
 
 
 def _stamps(engine: Engine, basis: str) -> dict[str, int]:
-    """For each live post with shares, a digest of all that its PROB edges depend on."""
+    """Give each live post with shares a digest of all that its PROB edges depend on."""
     network, window = engine.state.network, engine.state.window
     posts = np.flatnonzero(window.sharers.sizes()).astype(np.int32)
     stamps = {}
@@ -88,22 +89,24 @@ def _stamps(engine: Engine, basis: str) -> dict[str, int]:
 
 
 class _Lists:
-    """Each user's best posts: the PROB edges that still hold, merged with the scores of solved posts."""
+    """Merges the PROB edges that still hold with the scores of the posts that it solves."""
 
-    def __init__(self, engine: Engine, loader: Loader, length: int) -> None:
-        self._engine, self._state, self._length = engine, engine.state, length
+    def __init__(self, state: State, loader: Loader, length: int) -> None:
+        self._state, self._length = state, length
         self._old: Edges = loader.prob()
         self._neighborhood = Neighborhood(loader, self._state.network.capacity[0])
 
-    def revised(self, changed: Numbers) -> dict[int, _List]:
-        """The lists that differ from the stored ones."""
+    def revised(self, changed: Numbers) -> dict[int, Scored]:
+        """Solve the changed posts, and give the lists that then differ from the stored ones."""
         users, posts = self._state.network.capacity
         sources, targets, scores, _ = self._old
         is_settled = np.append(self._state.window.sharers.sizes()[:posts] > 0, False)  # -1 is an expired post
         is_settled[changed] = False
         holds = is_settled[targets]
         kept = Rows.of(users, sources[holds], targets[holds], scores[holds])
-        lists = {user: (kept.keys(user), kept.values(user)) for user in np.unique(sources[~holds]).tolist()}
+        lists = {
+            user: Scored(kept.keys(user), kept.values(user)) for user in np.unique(sources[~holds]).tolist()
+        }
         self._merge(changed, lists, kept)
 
         # A full list that lost ground may now have room for a post that was not solved.
@@ -111,11 +114,11 @@ class _Lists:
         np.minimum.at(lowest, sources, scores)
         short = [
             user
-            for user, (_, best) in lists.items()
+            for user, (_, best, _) in lists.items()
             if sizes[user] >= self._length > 0 and (len(best) < self._length or best.min() < lowest[user])
         ]
         if short and is_settled.any():
-            refills = {user: self._without(lists[user], is_settled) for user in short}
+            refills = {user: lists[user].part(~is_settled[lists[user].posts]) for user in short}
             self._merge(np.flatnonzero(is_settled).astype(np.int32), refills, None)
             lists |= refills
         old = Rows.of(users, sources, np.where(targets < 0, posts, targets), scores)
@@ -123,7 +126,7 @@ class _Lists:
             user: best for user, best in lists.items() if not _same(best, old.keys(user), old.values(user))
         }
 
-    def _merge(self, posts: Numbers, lists: dict[int, _List], others: Rows | None) -> None:
+    def _merge(self, posts: Numbers, lists: dict[int, Scored], others: Rows | None) -> None:
         """Solve posts into `lists`. With `others`, any user that they reach joins, starting from that row."""
         scores = self._state.scores
         for solved in self._solve(posts):
@@ -131,19 +134,17 @@ class _Lists:
             is_solved[solved] = True
             if others is not None:
                 for user in scores.graph.readers_of(np.flatnonzero(scores.stored.sizes())).tolist():
-                    lists.setdefault(user, (others.keys(user), others.values(user)))
+                    lists.setdefault(user, Scored(others.keys(user), others.values(user)))
             with progress.task("Ranking", len(lists)) as advance:
                 for user, listed in lists.items():
-                    fresh = self._without(scores.of_user(user), ~is_solved)
-                    scored = Scored(np.append(listed[0], fresh[0]), np.append(listed[1], fresh[1]))
-                    lists[user] = rank(self._state.context, self._engine.reader(user), scored, self._length)
+                    lists[user] = best_posts(self._state, user, self._length, among=is_solved, beside=listed)
                     advance(1)
 
     def _solve(self, posts: Numbers) -> Iterator[list[int]]:
         """Yield the posts in groups, each while it alone has scores."""
         scores, sharers = self._state.scores, self._state.window.sharers
         self._neighborhood.cover(np.unique(sharers.entries(posts)[1]), scores.settings.threshold(1))
-        scores.graph = self._neighborhood.graph
+        self._state.use_part_of_graph(self._neighborhood.graph)
         group, held = [], 0
         with progress.task("Propagating", len(posts)) as advance:
             for place, post in enumerate(posts.tolist(), start=1):
@@ -157,28 +158,60 @@ class _Lists:
                         scores.drop(solved)
                     group, held = [], 0
 
-    @staticmethod
-    def _without(best: _List, is_left_out: Flags) -> _List:
-        stays = ~is_left_out[best[0]]
-        return best[0][stays], best[1][stays]
+
+def _same(best: Scored, posts: Numbers, scores: Floats) -> bool:
+    order = np.argsort(best.posts)
+    return np.array_equal(best.posts[order], posts) and np.array_equal(best.scores[order], scores)
 
 
-def _same(best: _List, posts: Numbers, scores: Floats) -> bool:
-    order = np.argsort(best[0])
-    return np.array_equal(best[0][order], posts) and np.array_equal(best[1][order], scores)
-
-
-def _write(home: Home, engine: Engine, lists: dict[int, _List]) -> None:
+def _write(home: Home, engine: Engine, lists: dict[int, Scored]) -> None:
     network, pace, users = engine.state.network, Pace(home.database), sorted(lists, reverse=True)
     with progress.task("Writing PROB edges", len(users)) as advance:
         while users:
             count = min(max(pace.size // max(home.settings.prob_per_user, 1), 1), len(users))
-            batch = {
-                network.users[user]: dict(
-                    zip(network.posts.named(lists[user][0]), lists[user][1].tolist(), strict=True)
-                )
-                for user in (users.pop() for _ in range(count))
-            }
+            batch = prob.named(network, ((user, lists[user]) for user in (users.pop() for _ in range(count))))
             with pace.batch() as run:
                 prob.replace(run, batch)
             advance(count)
+
+
+class Neighborhood:
+    """Pulls from Neo4j only the part of the similarity graph that some shares can reach.
+
+    It holds all of a user's out-edges or none, so weights are true.
+    """
+
+    def __init__(self, loader: Loader, capacity: int) -> None:
+        self._loader, self._capacity = loader, capacity
+        self._count = len(loader.users.internal)
+        self._is_loaded = np.zeros(self._count, np.bool_)
+        self._is_expanded = np.zeros(self._count, np.bool_)  # all who listen to this user are loaded
+        self._edges = Edges.joined([])
+        self.graph = InfluenceGraph(self._edges.as_rows(capacity))
+
+    def cover(self, sharers: Numbers, threshold: float) -> None:
+        """Load whatever can hold a score above `threshold` from these sharers, and the readers of those."""
+        reached = sharers
+        while self._expand(reached) or reached is sharers:
+            if self._is_expanded.all():
+                return
+            # One post that they all shared scores, everywhere, at least as high as any real one.
+            arrays = self.graph.influencers.arrays, self.graph.influenced.arrays
+            reached = np.flatnonzero(
+                sweep(*arrays, sharers, threshold / 100, True, 1.0) > threshold / 2
+            ).astype(np.int32)
+        self._expand(np.unique(self.graph.influenced.entries(reached)[1]))
+
+    def _expand(self, users: Numbers) -> bool:
+        users = users[~self._is_expanded[users]]
+        if not len(users):
+            return False
+        if self._is_loaded.sum() + len(users) > _MOST_PULLED * self._count:
+            users = listeners = np.arange(self._count, dtype=np.int32)
+        else:
+            listeners = self._loader.listeners(users)
+        more = self._loader.similar(listeners[~self._is_loaded[listeners]])
+        self._is_expanded[users] = self._is_loaded[listeners] = True
+        self._edges = Edges.joined([self._edges, more])
+        self.graph = InfluenceGraph(self._edges.as_rows(self._capacity))
+        return True

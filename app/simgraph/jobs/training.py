@@ -1,57 +1,43 @@
-"""Trains the feed's ranker and who-to-follow's blend on the network's own history, and rolls them back."""
+"""Trains the feed's ranker and who-to-follow's blend, promotes them if they are better, and rolls them back."""
 
 import json
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from simgraph.choices import Trainable
 from simgraph.config.home import Home
-from simgraph.jobs.accounts.training import train_blend
+from simgraph.jobs.accounts.suggesting import load_graph
 from simgraph.jobs.experiments import settings_in
 from simgraph.jobs.loading import load_network
-from simgraph.jobs.rankers import live_ranker
+from simgraph.jobs.rankers import UNTRAINED, live_ranker, live_recipe, text_of
+from simgraph.models.accounts.blend import MIX, RANKER
 from simgraph.replay.history import History
 from simgraph.replay.replay import ReplaySettings
 from simgraph.store import rankers, state
 from simgraph.store.locks import running_alone
-from simgraph.training import feed as training
+from simgraph.training import accounts, feed
+from simgraph.training.outcome import TooLittleDataError, TrainingOutcome
 
-_SLOTS: dict[Trainable, tuple[rankers.Slot, str]] = {
-    "feed": ("ranker", "the fixed blend"),
-    "blend": ("blend", "the fixed mix"),
-}
+
+class _Trainer(NamedTuple):
+    slot: rankers.Slot
+    fit: Callable[[Home, int], TrainingOutcome[Any]]
+    if_promoted: Callable[[Any, int], str]  # from the model and its version
+    if_not: str
 
 
 def train(home: Home, seed: int = 0, model: Trainable | None = None) -> dict[str, Any]:
-    """Both by default. The feed's result, with the blend's under "blend"."""
-    result = {} if model == "blend" else _train_feed(home, seed)
-    return result if model == "feed" else result | {"blend": train_blend(home, seed)}
-
-
-def _train_feed(home: Home, seed: int) -> dict[str, Any]:
-    """`promoted` says whether the new ranker went live, and `message` why. Too little data is no failure."""
-    began, database = time.monotonic(), home.database
-    with running_alone(database, "training") as check_lock:
-        # Noted at the start, so that a server does not retry a failure at once.
-        state.set_state(database, trained_at=time.time())
-        settings = settings_in(home, ReplaySettings, {}, stored=True)
-        try:
-            outcome = training.train(
-                History(load_network(home, "train")), settings, seed, live_ranker(database)
-            )
-        except training.TooLittleDataError as error:
-            result: dict[str, Any] = {"promoted": False, "message": str(error), "models": {}}
-        else:
-            check_lock()
-            result = _decide(home, outcome)
-        serving = rankers.live(database)
-    return result | {"version": serving.version if serving else None, "seconds": time.monotonic() - began}
+    """Train one model or both. The result is the feed's, with who-to-follow's under "blend"."""
+    result = {} if model == "blend" else _train(home, _TRAINERS["feed"], seed)
+    return result if model == "feed" else result | {"blend": _train(home, _TRAINERS["blend"], seed)}
 
 
 def roll_back(home: Home, model: Trainable = "feed") -> dict[str, Any]:
-    slot, untrained = _SLOTS[model]
+    """Withdraw a model's live version, for the one that it replaced."""
+    slot = _TRAINERS[model].slot
     withdrawn, version = rankers.roll_back(home.database, slot)
-    serving = f"{slot} {version}" if version else untrained
+    serving = f"{slot} {version}" if version else UNTRAINED[slot]
     return {
         "withdrawn": withdrawn,
         "version": version,
@@ -59,11 +45,49 @@ def roll_back(home: Home, model: Trainable = "feed") -> dict[str, Any]:
     }
 
 
-def _decide(home: Home, outcome: training.Outcome) -> dict[str, Any]:
-    report = {name: getattr(outcome, name) for name in ("models", "recall", "examples", "queries")}
-    if not outcome.is_better:
-        message = "The new ranker did not have the best MRR on the later shares. The feed stays as it is."
-        return {"promoted": False, "message": message, **report}
-    version = rankers.save(home.database, outcome.ranker.text, outcome.ranker.features, json.dumps(report))
-    message = f"Ranker {version} had the best MRR and is live. `simadmin train --rollback` withdraws it."
-    return {"promoted": True, "message": message, **report}
+def _train(home: Home, trainer: _Trainer, seed: int) -> dict[str, Any]:
+    """Fit, judge and promote. `message` says why a model went live or not; too little data is no failure."""
+    began, database = time.monotonic(), home.database
+    with running_alone(database, "training") as check_lock:
+        try:
+            outcome = trainer.fit(home, seed)
+        except TooLittleDataError as error:
+            result: dict[str, Any] = {"promoted": False, "message": str(error), "models": {}}
+        else:
+            check_lock()
+            result = {"promoted": outcome.is_better, "message": trainer.if_not, **outcome.report}
+            if outcome.is_better:
+                text, report = text_of(outcome.model), json.dumps(outcome.report)
+                version = rankers.save(database, text, outcome.model.features, report, trainer.slot)
+                result["message"] = trainer.if_promoted(outcome.model, version)
+        serving = rankers.live(database, trainer.slot)
+    return result | {"version": serving.version if serving else None, "seconds": time.monotonic() - began}
+
+
+def _fit_feed(home: Home, seed: int) -> TrainingOutcome[Any]:
+    # Noted at the start, so that a server does not retry a failure at once.
+    state.set_state(home.database, trained_at=time.time())
+    settings = settings_in(home, ReplaySettings, {}, stored=True)
+    return feed.train(History(load_network(home, "train")), settings, seed, live_ranker(home.database))
+
+
+_CHOICES = {MIX: "The fixed mix", RANKER: "The trained ranker"}
+_TRAINERS: dict[Trainable, _Trainer] = {
+    "feed": _Trainer(
+        "ranker",
+        _fit_feed,
+        lambda _, version: (
+            f"Ranker {version} had the best MRR and is live. `simadmin train --rollback` withdraws it."
+        ),
+        "The new ranker did not have the best MRR on the later shares. The feed stays as it is.",
+    ),
+    "blend": _Trainer(
+        "blend",
+        lambda home, seed: accounts.train(load_graph(home), seed, live_recipe(home.database)),
+        lambda recipe, version: (
+            f"{_CHOICES.get(recipe.choice, recipe.choice)} had the best nDCG@10 and is live as blend {version}. "
+            "`simadmin train --model blend --rollback` withdraws it."
+        ),
+        "Nothing had a better nDCG@10 than what serves. Who-to-follow stays as it is.",
+    ),
+}

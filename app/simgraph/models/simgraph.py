@@ -2,21 +2,19 @@
 
 import numpy as np
 
-from simgraph.models.posts import MOST_REASONS, Context, Reader, Reason, Scored
-from simgraph.models.reasons import accounts_behind
+from simgraph.models.posts import MOST_REASONS, Context, PostModel, Reader, Reason, Scored, accounts_behind
+from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Numbers
 
 
-class SimGraph:
-    serves_strangers = False
-
+class SimGraph(PostModel):
     def __init__(self, context: Context) -> None:
         self._scores, self._window = context.scores, context.window
 
-    def score(self, reader: Reader, depth: int) -> Scored:
+    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
         return Scored(*self._scores.of_user(reader.user))
 
-    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         """Name the neighbours who shared each post in public or, failing them, those through whom it came."""
         edges, sharers = self._scores.graph.influencers, self._window.sharers
         neighbors = edges.keys(reader.user)

@@ -15,12 +15,17 @@ from simgraph.engine.engine import Engine
 from simgraph.engine.filter import Filter
 from simgraph.engine.state import State
 from simgraph.models.propagation.settings import PropagationSettings
+from simgraph.models.settings import FeedSettings
 from simgraph.models.similarity.builder import NativeBuilder
 from simgraph.models.similarity.settings import SimilaritySettings
+from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.events import Event
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
 from simgraph.replay.history import History, Shares
+
+DEPTH = 100  # a share of a post that ranks lower is a miss
+METRICS = ("hit@1", "hit@10", "hit@30", "mrr")
 
 
 class ReplaySettings(BaseModel):
@@ -91,7 +96,10 @@ class Replay:
         with self.watch.timing("graph"):
             self.similar = similar or similar_users(network, settings.similarity)
         self.state = State(network, self.similar, start, settings.lifetime, settings.propagation)
-        self.engine = Engine(self.state, public_likes=True)  # the baseline `following` counts likes too
+        self.state.use_stories(history.network.story)  # each follows from earlier posts alone
+        self.engine = Engine(
+            self.state, FeedSettings(public_likes=True)
+        )  # the baseline `following` counts likes too
         self._events = history.events(start)
         self._next = next(self._events, None)
 
@@ -140,3 +148,14 @@ class Replay:
 def sampled(shares: Shares, count: int, seed: int) -> Shares:
     """At most `count` of the shares, still in order of time."""
     return shares.part(np.sort(np.random.default_rng(seed).permutation(len(shares.times))[:count]))
+
+
+def rank_in(posts: Numbers, post: int) -> float:
+    """Give a post's place in a ranking, from 1, or infinity if it is not there."""
+    (place,) = (posts == post).nonzero()
+    return float(place[0] + 1) if len(place) else np.inf
+
+
+def per_query(ranks: Floats) -> Floats:
+    """Give a row for each of METRICS, whose mean is that metric."""
+    return np.array([ranks <= 1, ranks <= 10, ranks <= 30, 1 / ranks])

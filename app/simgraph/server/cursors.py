@@ -5,8 +5,8 @@ import hmac
 
 import numpy as np
 
-from simgraph.engine.ranking import Ranking
 from simgraph.errors import InvalidInputError
+from simgraph.models.posts import Scored
 from simgraph.network.window import Window
 
 _ENTRY = np.dtype([("fingerprint", "<u8"), ("score", "<f4")])
@@ -14,7 +14,7 @@ _FORMAT = 2  # is signed too, so that a cursor with other entries is refused
 _SIGNATURE_BYTES = 16
 
 
-def to_cursor(secret: bytes, user: str, model: str, rest: Ranking, window: Window) -> str:
+def to_cursor(secret: bytes, user: str, model: str, rest: Scored, window: Window) -> str:
     entries = np.empty(len(rest.posts), _ENTRY)
     entries["fingerprint"] = window.fingerprints.take(rest.posts)
     entries["score"] = rest.scores
@@ -22,7 +22,7 @@ def to_cursor(secret: bytes, user: str, model: str, rest: Ranking, window: Windo
     return base64.urlsafe_b64encode(_signature(secret, user, body) + body).rstrip(b"=").decode()
 
 
-def from_cursor(secret: bytes, user: str, cursor: str, window: Window) -> tuple[str, Ranking]:
+def from_cursor(secret: bytes, user: str, cursor: str, window: Window) -> tuple[str, Scored]:
     """The model, and the posts of the ranking that are still live."""
     try:
         signed = base64.urlsafe_b64decode(cursor + "==")
@@ -36,7 +36,7 @@ def from_cursor(secret: bytes, user: str, cursor: str, window: Window) -> tuple[
     posts = np.array(
         [window.by_fingerprint.get(found, -1) for found in entries["fingerprint"].tolist()], np.int32
     )
-    return model.decode(), Ranking(posts, entries["score"].astype(np.float64)).part(posts >= 0)
+    return model.decode(), Scored(posts, entries["score"].astype(np.float64)).part(posts >= 0)
 
 
 def _signature(secret: bytes, user: str, body: bytes) -> bytes:

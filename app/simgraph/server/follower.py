@@ -13,7 +13,7 @@ from typing import TypeVar
 from simgraph.config.home import Home
 from simgraph.engine.engine import Engine
 from simgraph.errors import SimGraphError, UnavailableError
-from simgraph.jobs.rankers import live_ranker, use_ranker
+from simgraph.jobs.rankers import live_ranker
 from simgraph.network.events import Event
 from simgraph.server.clock import Clock
 from simgraph.server.freshness import Freshness
@@ -207,7 +207,7 @@ class Replica:
             await self._reload()
             return
         if any(change.kind == "ranker" for change in due):
-            use_ranker(self.engine, await asyncio.to_thread(live_ranker, self._home.database))
+            self.engine.use_ranker(await asyncio.to_thread(live_ranker, self._home.database))
         graphs = [change.body for change in due if change.kind == "similar"]
         users = {user for body in graphs for user in body or ()}
         if None in graphs or len(users) > _FEW_USERS:

@@ -4,8 +4,8 @@ import numpy as np
 
 from simgraph.config.home import Home
 from simgraph.engine.engine import Engine
+from simgraph.engine.pipeline import bubbles_of
 from simgraph.engine.state import State
-from simgraph.engine.variety import bubbles_of
 from simgraph.jobs.loading import load_engine, settle
 from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.network.arrays import NO_NUMBERS
@@ -22,7 +22,7 @@ def loaded_engine(home: Home) -> tuple[Engine, StoredState]:
     # The arrays have a spare user even when the network has none.
     reader = engine.reader(int(np.argmax(engine.state.scores.graph.influencers.sizes())))
     for model in ("simgraph", "feed"):
-        engine.items(reader, model, engine.rank(reader, model, 300))
+        engine.page(reader, model, 300)
     bubbles_of(engine.state.context, NO_NUMBERS)
     return engine, stored
 

@@ -161,7 +161,7 @@ class LiveService:
     def trending(self, limit: int, languages: Names, groups: Names) -> list[Item]:
         engine = self._replica.current()
         reader = engine.reader(NOBODY, languages, groups)
-        return engine.items(reader, "trending", engine.rank(reader, "trending", limit))
+        return engine.page(reader, "trending", limit)
 
     def similar(self, user: str, limit: int) -> list[Account]:
         return self._replica.current().similar(user, limit)

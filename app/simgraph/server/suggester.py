@@ -13,7 +13,7 @@ from simgraph.config.home import Home
 from simgraph.engine.state import State
 from simgraph.engine.suggesting import Suggestion, suggest
 from simgraph.jobs.accounts.facts import facts_about, retweets_in_blocks
-from simgraph.jobs.accounts.suggesting import live_recipe
+from simgraph.jobs.rankers import live_recipe
 from simgraph.models.accounts.blend import Recipe
 from simgraph.models.accounts.facts import Facts
 from simgraph.models.accounts.graph import Graph

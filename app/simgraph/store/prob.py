@@ -1,16 +1,27 @@
-"""Writes PROB edges, and remembers on each post what `propagate` solved it from."""
+"""Neo4j as a sink of PROB lists, and what `propagate` last solved each post from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from simgraph.models.posts import Scored
+from simgraph.network.network import Network
 from simgraph.store.database import Database, Run
 from simgraph.store.loading import Loader
 from simgraph.store.log import Pace
 from simgraph.store.queries import query
 
+Lists = list[tuple[str, dict[str, float]]]  # each user's posts, and their scores
 
-def replace(run: Run, lists: Mapping[str, Mapping[str, float]]) -> None:
-    """`lists` gives each user's posts and their scores."""
-    run(query("prob/replace"), rows=list(lists.items()))
+
+def named(network: Network, lists: Iterable[tuple[int, Scored]]) -> Lists:
+    """Turn users' lists into ids, which another thread may write while the network changes."""
+    return [
+        (network.users[user], dict(zip(network.posts.named(best.posts), best.scores.tolist(), strict=True)))
+        for user, best in lists
+    ]
+
+
+def replace(run: Run, lists: Lists) -> None:
+    run(query("prob/replace"), rows=lists)
 
 
 def holders(database: Database) -> list[str]:

@@ -8,13 +8,13 @@ import numpy as np
 
 from simgraph import progress
 from simgraph.engine.suggesting import ranked
-from simgraph.errors import InvalidInputError
 from simgraph.models.accounts.blend import MIX, RANKER, Recipe, Verdict, is_quick_to_factor, parts_of, prior
 from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.signals import FEATURES, Shortlist, Signals
 from simgraph.models.trees import fit_trees
 from simgraph.network.arrays import Flags, Floats, Numbers
 from simgraph.replay.follows import DEPTH, METRICS, Split, hide, marks_of, users_following
+from simgraph.training.outcome import TooLittleDataError, TrainingOutcome
 
 LEAST_FOLLOWS, LEAST_USERS = 5, 50
 
@@ -40,19 +40,6 @@ _EXAMPLES_A_TREE, _FEWEST_TREES, _MOST_TREES = 15, 30, 300
 _EXAMPLES_A_LEAF, _FEWEST_LEAVES, _MOST_LEAVES = 300, 4, 24
 
 
-class TooFewFollowsError(InvalidInputError):
-    """The graph is too small to choose by."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    recipe: Recipe  # the best by nDCG@10
-    models: dict[str, dict[str, float]]  # METRICS for RANKER, MIX, each part and, if one serves, "current"
-    examples: int
-    queries: int
-    is_better: bool  # than what serves
-
-
 @dataclass
 class Lessons:
     rng: np.random.Generator
@@ -74,7 +61,8 @@ class Lessons:
 
 def train(
     graph: Graph, seed: int = 0, current: Recipe | None = None, *, without_followers: bool = False
-) -> Outcome:
+) -> TrainingOutcome[Recipe]:
+    """Choose the best by nDCG@10 among RANKER, MIX, each part and, if trees serve, "current"."""
     with_factors = is_quick_to_factor(graph)
     lessons = collect(graph, seed, with_factors, without_followers)
     recipes = {MIX: Recipe(MIX, with_factors=with_factors)}
@@ -86,9 +74,8 @@ def train(
     models = {name: dict(zip(METRICS, np.mean(m, axis=0).tolist(), strict=True)) for name, m in marks.items()}
     best = max(models, key=lambda name: models[name]["ndcg@10"])
     recipe = recipes.get(best) or Recipe(best)
-    return Outcome(
-        recipe, models, len(lessons.labels), len(lessons.trials), recipe != (current or recipes[MIX])
-    )
+    is_better, details = recipe != (current or recipes[MIX]), {"choice": recipe.choice}
+    return TrainingOutcome(recipe, is_better, models, len(lessons.labels), len(lessons.trials), details)
 
 
 def collect(graph: Graph, seed: int, with_factors: bool, without_followers: bool) -> Lessons:
@@ -119,7 +106,7 @@ def fit(lessons: Lessons, seed: int) -> str:
 
 def _require(users: int, graph: Graph) -> None:
     if users < LEAST_USERS:
-        raise TooFewFollowsError(
+        raise TooLittleDataError(
             f"Too little data to train who-to-follow: {users:,} usable users follow {LEAST_FOLLOWS} to "
             f"{graph.bot_follows:,} accounts, and it takes {LEAST_USERS}. Train again when there are more."
         )

@@ -1,22 +1,21 @@
 """Who to follow, for one command: loads the graph and the stored blend, and asks once."""
 
-import json
 import time
 from typing import Any
 
 from simgraph import progress
 from simgraph.config.home import Home
 from simgraph.engine.suggesting import suggest
-from simgraph.errors import InvalidInputError, NotFoundError
+from simgraph.errors import NotFoundError
 from simgraph.jobs.accounts.facts import facts_in
 from simgraph.jobs.loading import load_network
+from simgraph.jobs.rankers import live_recipe
 from simgraph.models.accounts.blend import Recipe
 from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.reasons import Reason
 from simgraph.models.accounts.registry import check_model, model_for
 from simgraph.network.window import Window
-from simgraph.store import lookup, rankers
-from simgraph.store.database import Database
+from simgraph.store import lookup
 from simgraph.store.state import read_state
 
 
@@ -40,22 +39,6 @@ def load_graph(home: Home) -> Graph:
     network, settings = load_network(home), home.settings
     window = Window(network, settings.lifetime, read_state(home.database).now(time.time()))
     return Graph.of(network, window, facts_in(home, network), settings.bot_follows)
-
-
-def live_recipe(database: Database) -> Recipe | None:
-    """None while the fixed mix serves, as it also does if the stored blend is from another release."""
-    if (stored := rankers.live(database, "blend")) is None:
-        return None
-    try:
-        return Recipe(**json.loads(stored.text), features=tuple(stored.features))
-    except InvalidInputError as error:
-        progress.note(f"blend is the fixed mix for now. {error}")
-        return None
-
-
-def save_recipe(database: Database, recipe: Recipe, report: dict[str, Any]) -> int:
-    text = json.dumps({"choice": recipe.choice, "trees": recipe.trees, "with_factors": recipe.with_factors})
-    return rankers.save(database, text, recipe.features, json.dumps(report), "blend")
 
 
 def _why_nothing(graph: Graph, model: str, user: str) -> str:

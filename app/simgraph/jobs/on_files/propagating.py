@@ -11,16 +11,15 @@ import pyarrow as pa
 from simgraph import progress
 from simgraph.config.settings import Settings
 from simgraph.config.sizing import Size, require_memory
-from simgraph.engine.filter import Filter
-from simgraph.engine.ranking import rank
+from simgraph.engine.prob import best_posts
 from simgraph.engine.state import State
 from simgraph.errors import InvalidInputError
 from simgraph.files import scored
 from simgraph.files.staging import Staged, honour_tombstones
 from simgraph.jobs.loading import settle
 from simgraph.jobs.offline import network_of, spooled_offline
-from simgraph.models.simgraph import SimGraph
-from simgraph.network.arrays import Edges
+from simgraph.models.posts import Scored
+from simgraph.network.arrays import Numbers
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
 from simgraph.network.tables import SCHEMAS
@@ -28,7 +27,6 @@ from simgraph.replay.history import History
 from simgraph.replay.replay import Replay, ReplaySettings
 
 _SHARES_A_STEP = 10_000
-_USERS_A_PART = 50_000
 
 
 def propagate_files(settings: Settings, data: Sequence[Path], out: Path, replay: float = 0) -> dict[str, Any]:
@@ -47,8 +45,8 @@ def propagate_files(settings: Settings, data: Sequence[Path], out: Path, replay:
     else:
         state, result = State(network, similar, now, settings.lifetime, settings.propagation), {}
         settle(state)
-    lengths: list[int] = []
-    scored.write(out, "prob", users, posts, _best_posts(network, state, settings.prob_per_user, lengths))
+    readers = np.flatnonzero(state.scores.graph.influencers.sizes()).astype(np.int32)
+    lengths = scored.write_prob(out, users, posts, _lists(state, network, readers, settings.prob_per_user))
     return {
         "posts": int(np.count_nonzero(state.window.sharers.sizes())),
         "users": int(np.count_nonzero(lengths)),
@@ -88,17 +86,8 @@ def _replayed(
     return replay.state, {"replayed": len(times), "replay_seconds": time.monotonic() - began}
 
 
-def _best_posts(network: Network, state: State, length: int, lengths: list[int]) -> Iterator[Edges]:
-    """The filter reads `network`, since a replayed one knows nothing of moderation, groups or impressions."""
-    model = SimGraph(state.context)
-    readers = np.flatnonzero(state.scores.graph.influencers.sizes() * length).astype(np.int32)
+def _lists(state: State, whole: Network, readers: Numbers, length: int) -> Iterator[tuple[int, Scored]]:
     with progress.task("Ranking", len(readers)) as advance:
-        for first in range(0, len(readers), _USERS_A_PART):
-            some, lists = readers[first : first + _USERS_A_PART], []
-            for user in some.tolist():
-                reader = Filter(network, state.window, user)
-                lists.append(rank(state.context, reader, model.score(reader, length), length))
-                advance(1)
-            posts, scores = zip(*lists, strict=True)
-            lengths += map(len, posts)
-            yield np.repeat(some, lengths[-len(some) :]), np.concatenate(posts), np.concatenate(scores)
+        for user in readers.tolist():
+            yield user, best_posts(state, user, length, filtered_by=whole)
+            advance(1)

@@ -10,7 +10,7 @@ import numpy as np
 from simgraph import progress
 from simgraph.config.home import Home
 from simgraph.engine.engine import Engine
-from simgraph.engine.variety import bubbles_of, inside_share
+from simgraph.engine.pipeline import bubbles_of, inside_share
 from simgraph.jobs.loading import load_engine, settle
 from simgraph.jobs.topics.interests import topics_in
 from simgraph.models.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings, Detector
@@ -38,7 +38,7 @@ def find_bubbles(
         similar = engine.state.scores.graph.influencers
         bubbles = Bubbles(network, similar, topics_in(home, network).profiles(network), settings, detector)
         moved = np.flatnonzero(bubbles.of_user != network.bubble).astype(np.int32)
-        network.bubble = bubbles.of_user
+        engine.state.use_bubbles(bubbles.of_user)
         now_in = [None if bubble == NONE else bubble for bubble in bubbles.of_user[moved].tolist()]
         moves = list(zip(network.users.named(moved), now_in, strict=True))
         stored.replace(database, moves, _described(engine, bubbles, settings.seed), bubbles.ties_between())

@@ -3,8 +3,8 @@
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.models.posts import MOST_REASONS, Context, Reader, Reason, Scored
-from simgraph.models.reasons import accounts_behind
+from simgraph.models.posts import MOST_REASONS, Context, PostModel, Reader, Reason, Scored, accounts_behind
+from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Flags, Floats, Numbers, grown, top_k
 from simgraph.network.row_kernels import place_of
 from simgraph.network.rows import END, START, RowArrays
@@ -15,14 +15,12 @@ _MOST_HOPS = 3
 _MOST_FOLLOWS = 100_000
 
 
-class Bayes:
+class Bayes(PostModel):
     """Each follow u → v has a chance that u shares what v writes or shares: its posterior mean.
 
     Chances multiply along a path, which goes no further once it is below `cutoff`. Paths count as
     independent evidence, so a post scores 1 − Π (1 − chance) over those to its author and its sharers.
     """
-
-    serves_strangers = False
 
     def __init__(
         self, context: Context, prior: float = 0.02, prior_weight: float = 300, cutoff: float = 0.05
@@ -32,13 +30,13 @@ class Bayes:
         self._marks: Flags = np.zeros(0, np.bool_)
         self._network.share_index()  # built now, and not while a reader waits
 
-    def score(self, reader: Reader, depth: int) -> Scored:
+    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
         informants, count = self._informants(reader), len(self._network.at)
         feedback = self._window.shared, self._window.written
         posts, evidence = summed(*(self._spreader.spread(*informants, rows, count) for rows in feedback))
         return Scored(posts, -np.expm1(-evidence))
 
-    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         informants = self._informants(reader)
         authors = accounts_behind(reader, posts, *informants, self._window.written)
         sharers = accounts_behind(reader, posts, *informants, reader.public_shares)

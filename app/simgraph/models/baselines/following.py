@@ -2,32 +2,30 @@
 
 import numpy as np
 
-from simgraph.models.followees import followees_to_read
-from simgraph.models.posts import MOST_REASONS, Context, Reader, Reason, Scored
+from simgraph.models.posts import MOST_REASONS, Context, PostModel, Reader, Reason, Scored, followees_to_read
+from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Numbers
 
 
-class Following:
+class Following(PostModel):
     """Scores 1 / (1 + hours since a followee last wrote or publicly shared the post)."""
-
-    serves_strangers = False
 
     def __init__(self, context: Context) -> None:
         self._network, self._window = context.network, context.window
 
-    def score(self, reader: Reader, depth: int) -> Scored:
-        _, posts, times = self._timeline(reader)
+    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
+        _, posts, times = self._timeline(reader, settings)
         posts, latest = np.unique(posts, return_index=True)
         return Scored(posts, 1 / (1 + np.maximum(self._window.now - times[latest], 0) / 3600))
 
-    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
-        followees, theirs, _ = self._timeline(reader)
+    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+        followees, theirs, _ = self._timeline(reader, settings)
         found = (dict.fromkeys(followees[theirs == post].tolist()) for post in posts)
         return [Reason("following", list(accounts)[:MOST_REASONS]) for accounts in found]
 
-    def _timeline(self, reader: Reader) -> tuple[Numbers, Numbers, Floats]:
-        """Who, which post and when, newest first."""
-        followees = followees_to_read(self._network, self._window, reader.user)
+    def _timeline(self, reader: Reader, settings: FeedSettings) -> tuple[Numbers, Numbers, Floats]:
+        """List who wrote or shared which post and when, newest first."""
+        followees = followees_to_read(self._network, self._window, reader.user, settings.max_followees)
         followees = followees[reader.may_hear_of(followees)]
         parts = [rows.entries(followees) for rows in (self._window.written, reader.public_shares)]
         users, posts, times = map(np.concatenate, zip(*parts, strict=True))

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from simgraph.models.posts import Context, Reader, Reason, Scored
-from simgraph.models.reasons import accounts_behind
+from simgraph.models.posts import Context, PostModel, Reader, Reason, Scored, accounts_behind
+from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers
 from simgraph.network.rows import Rows
 from simgraph.network.spreading import Spreader, summed
@@ -19,22 +19,20 @@ _LEAST = 1e-4
 Visits = tuple[Numbers, Floats]
 
 
-class GraphJet:
+class GraphJet(PostModel):
     """Scores a post by the visits that a walk pays it on average, so chance plays no part.
 
     Walks take the shares of the last `window_hours`, or of the whole lifetime if those lead nowhere.
     """
 
-    serves_strangers = False
-
     def __init__(self, context: Context, window_hours: float = 1) -> None:
         self._network, self._window = context.network, context.window
         self._span, self._spreader = window_hours * 3600, Spreader()
 
-    def score(self, reader: Reader, depth: int) -> Scored:
+    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
         return Scored(*self._explore(reader)[0])
 
-    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
+    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         found = accounts_behind(reader, posts, *summed(*self._explore(reader)[1]), reader.public_shares)
         return [Reason("graphjet", accounts) for accounts in found]
 

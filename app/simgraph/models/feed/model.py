@@ -1,37 +1,43 @@
 """The default model: the blend picks a head from the candidates, and a ranker, if any, orders it."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from simgraph.errors import InvalidInputError
 from simgraph.models.feed import signals
-from simgraph.models.feed.candidates import Candidates, Gatherer
-from simgraph.models.feed.features import features_of
-from simgraph.models.feed.lifts import Lift, lifts_of
-from simgraph.models.feed.page import Page
-from simgraph.models.feed.ranker import Ranker
-from simgraph.models.feed.reasons import Reasons
-from simgraph.models.posts import Context, Reader, Reason, Scored
-from simgraph.models.trees import Features
+from simgraph.models.feed.page_rules import PageRules
+from simgraph.models.feed.reasons import Reasons, attributions_of
+from simgraph.models.feed.retrieval import Candidates, Retriever
+from simgraph.models.posts import Attribution, Context, PostModel, Reader, Reason, Scored
+from simgraph.models.settings import FeedSettings
+from simgraph.models.trees import Features, Trees
 from simgraph.network.arrays import NO_NUMBERS, Floats, Longs, Numbers
 from simgraph.network.network import NOBODY
 
-# How many posts the ranker orders. It is the same at every depth, so a short page starts as a long one does.
-HEAD = 64
+
+class Ranker(Trees):
+    """Gives the logarithm of the factor by which a post's blend is to be multiplied."""
+
+    def __init__(self, text: str, features: Sequence[str]) -> None:
+        if unknown := [feature for feature in features if feature not in signals.FEATURES]:
+            raise InvalidInputError(
+                f"The ranker reads {unknown[0]!r}, which this version lacks. Run `simadmin train` again."
+            )
+        self.text, self.features = text, list(features)
+        super().__init__(text, [signals.FEATURES.index(feature) for feature in features])
 
 
-class Draft(NamedTuple):
-    """One reader's ranking by the blend. `order` has places among the candidates, best first."""
+class PreRanking(NamedTuple):
+    """One reader's candidates in the order of the blend. It is valid until the next is made."""
 
     candidates: Candidates
-    penalties: Floats
-    scores: Floats
-    order: Longs
-
-    @property
-    def head(self) -> Longs:
-        return self.order[:HEAD]
+    penalties: dict[str, Floats]
+    penalised: Floats  # the blend times the penalties
+    scores: Floats  # and with repeated authors discounted
+    order: Longs  # places among the candidates, best first
 
 
 class Shortlist(NamedTuple):
@@ -40,88 +46,94 @@ class Shortlist(NamedTuple):
     features: Features  # of the head
 
 
-class Feed:
-    """Assigning `ranker` takes effect at the next request."""
+class Feed(PostModel):
+    """A ranker that is assigned takes effect at the next request."""
 
-    serves_strangers = True
+    serves_cold_start = takes_page_rules = True
 
-    def __init__(
-        self, context: Context, ranker: Ranker | None = None, without: Collection[signals.Family] = ()
-    ) -> None:
-        self.ranker, self._context = ranker, context
-        self._gatherer, self._page = Gatherer(context, without), Page(context)
-        self._reasons = Reasons(context, self._gatherer.trend.standing)
-        self._just_scored: tuple[Reader, Candidates] | None = None
+    def __init__(self, context: Context, ranker: Ranker | None = None) -> None:
+        self.ranker = ranker
+        self._retriever, self._rules, self._reasons = Retriever(context), PageRules(context), Reasons(context)
+        self._settings, self._weights = FeedSettings(), dict[tuple[float, ...], Floats]()
 
-    def score(self, reader: Reader, depth: int) -> Scored:
-        weights, ranker = self._method(reader)
-        draft = self._draft(reader, weights, depth)
-        self._just_scored = reader, draft.candidates
-        best = draft.order[: max(depth, HEAD)]
-        posts, scores = draft.candidates.posts.take(best), draft.scores.take(best)
+    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
+        """Retrieve and blend, let the ranker order the head, and apply the page rules."""
+        weights, ranker = self._method(reader, settings)
+        pre = self._pre_rank(reader, settings, weights, depth)
+        best, head = pre.order[: max(depth, settings.head)], settings.head
+        posts, scores = pre.candidates.posts.take(best), pre.scores.take(best)
         if ranker and len(posts):
-            head = self._page.varied(posts[:HEAD], self._head_scores(reader, draft, ranker))
-            if len(posts) > HEAD:  # the rest keep their order, below the head
-                scores *= min(1, 0.99 * head.min() / scores[HEAD])
-            scores[:HEAD] = head
-        return Scored(posts, scores)
+            ranked = self._rules.discount_repeats(
+                posts[:head], self._ranked(reader, settings, pre, ranker), settings
+            )
+            if len(posts) > head:  # the rest keep their order, below the head
+                scores *= min(1, 0.99 * ranked.min() / scores[head])
+            scores[:head] = ranked
+        return Scored(posts, scores, partial(self._reasons_among, reader, settings, pre.candidates))
 
-    def reasons(self, reader: Reader, posts: Numbers) -> list[Reason]:
-        # A first page asks straight after scoring; a later one has to gather again.
-        scored, self._just_scored = self._just_scored, None
-        if scored and scored[0] is reader:
-            return self._reasons.of(reader, posts, scored[1])
-        return self._reasons.of(
-            reader, posts, self._gatherer.gather(reader, self._method(reader)[0], 0, posts)
+    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+        weights, _ = self._method(reader, settings)
+        candidates = self._retriever.retrieve(reader, settings, weights, 0, also=posts)
+        return self._reasons_among(reader, settings, candidates, posts)
+
+    def attributions(self, reader: Reader, post: int, settings: FeedSettings) -> list[Attribution]:
+        weights, ranker = self._method(reader, settings)
+        pre = self._pre_rank(reader, settings, weights, settings.head, also=np.array([post], np.int32))
+        (place,) = (pre.candidates.posts == post).nonzero()
+        if not len(place):  # the filter has removed it
+            return []
+        head, repeats = pre.order[: settings.head], pre.scores / pre.penalised
+        if ranker:
+            ranked = self._ranked(reader, settings, pre, ranker)
+            repeats[head] = (
+                self._rules.discount_repeats(pre.candidates.posts[head], ranked, settings) / ranked
+            )
+        factors = {
+            name: float(own[place[0]]) for name, own in (*pre.penalties.items(), ("repeated_author", repeats))
+        }
+        features = self._retriever.features(reader.user, pre.candidates, place, settings)
+        return attributions_of(features[0], weights, ranker if place[0] in head else None, factors)
+
+    def shortlist(self, reader: Reader, settings: FeedSettings) -> Shortlist:
+        """Give what a ranker would be given for this reader now."""
+        pre = self._pre_rank(reader, settings, self._blend_weights(settings, settings.ranker_freshness), 0)
+        posts, head = pre.candidates.posts, pre.order[: settings.head]
+        return Shortlist(
+            posts, posts[head], self._retriever.features(reader.user, pre.candidates, head, settings)
         )
 
-    def lifts(self, reader: Reader, post: int) -> list[Lift]:
-        """The signals behind a post's score, strongest first; none for a post that the filter removes."""
-        weights, ranker = self._method(reader)
-        draft = self._draft(reader, weights, HEAD, np.array([post], np.int32))
-        (place,) = (draft.candidates.posts == post).nonzero()
-        if not len(place):
-            return []
-        adjustments = {
-            "show_less": self._page.turned_down(reader.user, draft.candidates.posts[place]),
-            "new_accounts": self._page.doubted(draft.candidates)[place],
-            "repeated_author": self._repeat_factors(reader, draft, ranker)[place],
-        }
-        features = self._features(reader, draft, place)
-        return lifts_of(features, weights, ranker if place[0] in draft.head else None, adjustments)
-
-    def shortlist(self, reader: Reader) -> Shortlist:
-        """What a ranker would be given for this reader now."""
-        draft = self._draft(reader, signals.WEIGHTS_UNDER_RANKER, HEAD)
-        posts = draft.candidates.posts
-        return Shortlist(posts, posts[draft.head], self._features(reader, draft, draft.head))
-
-    def _method(self, reader: Reader) -> tuple[Floats, Ranker | None]:
+    def _method(self, reader: Reader, settings: FeedSettings) -> tuple[Floats, Ranker | None]:
+        """Choose the blend's weights and the ranker for this reader."""
         if reader.user == NOBODY:
-            return signals.WEIGHTS_FOR_STRANGERS, None
-        return signals.WEIGHTS_UNDER_RANKER if self.ranker else signals.WEIGHTS, self.ranker
+            return self._blend_weights(settings, settings.cold_start_freshness), None
+        freshness = settings.ranker_freshness if self.ranker else settings.weights.freshness
+        return self._blend_weights(settings, freshness), self.ranker
 
-    def _draft(self, reader: Reader, weights: Floats, depth: int, also: Numbers = NO_NUMBERS) -> Draft:
-        """Valid until the next draft."""
-        candidates = self._gatherer.gather(reader, weights, max(depth, HEAD), also)
-        penalties = self._page.penalties(reader.user, candidates)
-        scores = self._page.varied(candidates.posts, candidates.blend * penalties)
-        return Draft(candidates, penalties, scores, self._page.order(candidates.posts, scores))
+    def _blend_weights(self, settings: FeedSettings, freshness: tuple[float, ...]) -> Floats:
+        if settings is not self._settings:
+            self._settings, self._weights = settings, {}
+        if freshness not in self._weights:
+            self._weights[freshness] = signals.blend_weights(settings, freshness)
+        return self._weights[freshness]
 
-    def _features(self, reader: Reader, draft: Draft, places: Longs) -> Features:
-        features = features_of(self._context, self._gatherer.trend, reader.user, draft.candidates, places)
-        if self._gatherer.silenced:
-            features[:, self._gatherer.silenced] = 0
-        return features
+    def _pre_rank(
+        self, reader: Reader, settings: FeedSettings, weights: Floats, depth: int, also: Numbers = NO_NUMBERS
+    ) -> PreRanking:
+        candidates = self._retriever.retrieve(reader, settings, weights, max(depth, settings.head), also)
+        penalties = self._rules.penalties(reader.user, candidates, settings)
+        penalised = candidates.blend * reduce(np.multiply, penalties.values())
+        scores = self._rules.discount_repeats(candidates.posts, penalised, settings)
+        return PreRanking(
+            candidates, penalties, penalised, scores, self._rules.order(candidates.posts, scores)
+        )
 
-    def _head_scores(self, reader: Reader, draft: Draft, ranker: Ranker) -> Floats:
-        head = draft.head
-        factors = np.exp(ranker.predict(self._features(reader, draft, head)))
-        return draft.candidates.blend.take(head) * draft.penalties.take(head) * factors
+    def _ranked(self, reader: Reader, settings: FeedSettings, pre: PreRanking, ranker: Ranker) -> Floats:
+        """Score the head by the ranker."""
+        head = pre.order[: settings.head]
+        features = self._retriever.features(reader.user, pre.candidates, head, settings)
+        return pre.penalised.take(head) * np.exp(ranker.predict(features))
 
-    def _repeat_factors(self, reader: Reader, draft: Draft, ranker: Ranker | None) -> Floats:
-        factors = draft.scores / (draft.candidates.blend * draft.penalties)
-        if ranker:
-            scores = self._head_scores(reader, draft, ranker)
-            factors[draft.head] = self._page.varied(draft.candidates.posts[draft.head], scores) / scores
-        return factors
+    def _reasons_among(
+        self, reader: Reader, settings: FeedSettings, candidates: Candidates, posts: Numbers
+    ) -> list[Reason]:
+        return self._reasons.of(reader, posts, candidates, self._retriever.trend.trust, settings)

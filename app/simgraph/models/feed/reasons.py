@@ -1,77 +1,119 @@
-"""Names the accounts behind the feed's items: those of the signal that names each item's source."""
+"""What explains the feed: a reason for the reader, and each signal's part for the operator."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 
 from simgraph.models.feed import signals
-from simgraph.models.feed.candidates import Candidates
-from simgraph.models.feed.circles import Circle, Circles
-from simgraph.models.feed.standing import Standing
-from simgraph.models.posts import Context, Reader, Reason, Source
-from simgraph.models.reasons import accounts_behind
+from simgraph.models.feed.page_rules import MEANINGS
+from simgraph.models.feed.retrieval import Candidates
+from simgraph.models.feed.signals import COLUMN, Blended, FromAccounts
+from simgraph.models.feed.sources import Accounts, CandidateSources
+from simgraph.models.feed.trend import AccountTrust
+from simgraph.models.posts import Attribution, Context, Reader, Reason, Source, accounts_behind
+from simgraph.models.settings import FeedSettings
 from simgraph.models.simgraph import SimGraph
-from simgraph.network.arrays import Numbers, grown
+from simgraph.models.trees import Features, Trees
+from simgraph.network.arrays import Floats, Numbers, grown
 from simgraph.network.rows import Rows
 
-_NO_REASON = signals.column_of(signals.FRESHNESS)
-# Among fewer accounts than this, "similar users shared it" would point at one of them.
-_CROWD = 5
+_LEAST_SHARE, _LEAST_CHANGE = 0.001, 0.05
 
 
 class Reasons:
-    def __init__(self, context: Context, standing: Standing) -> None:
-        self._context, self._standing, self._simgraph = context, standing, SimGraph(context)
+    """Names each post's source, by its leading signal, and the accounts behind that signal."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._simgraph = context, SimGraph(context)
         self._leads: Numbers = np.zeros(0, np.int32)  # scratch space, by post
 
-    def of(self, reader: Reader, posts: Numbers, candidates: Candidates) -> list[Reason]:
+    def of(
+        self,
+        reader: Reader,
+        posts: Numbers,
+        candidates: Candidates,
+        trust: AccountTrust,
+        settings: FeedSettings,
+    ) -> list[Reason]:
         self._leads = leads = grown(self._leads, len(self._context.network.at))
-        leads[posts] = _NO_REASON
+        leads[posts] = COLUMN[signals.FRESHNESS]
         leads[candidates.posts] = candidates.leads
         places_by_lead = defaultdict(list)
         for place, lead in enumerate(leads.take(posts).tolist()):
             places_by_lead[lead].append(place)
         reasons: dict[int, Reason] = {}
         for lead, places in places_by_lead.items():
-            signal = signals.SIGNAL_OF[lead]
-            found = self._behind(reader, posts.take(places), signal, candidates.circles)
-            unnamed: Source = "trending" if _singles_out(signal, candidates.circles) else signal.source
+            signal, led = signals.BLENDED_AT[lead], posts.take(places)
+            if isinstance(signal, FromAccounts):
+                found = self._behind(reader, led, signal, candidates.sources, trust)
+            elif signal is signals.PROPAGATION:
+                found = [reason.accounts for reason in self._simgraph.reasons(reader, led, settings)]
+            else:
+                found = [[] for _ in places]
+            unnamed: Source = (
+                "trending" if _singles_out(signal, candidates.sources, settings) else signal.source
+            )
             for place, accounts in zip(places, found, strict=True):
                 reasons[place] = Reason(signal.source if accounts else unnamed, accounts)
         return [reasons[place] for place in range(len(posts))]
 
     def _behind(
-        self, reader: Reader, posts: Numbers, signal: signals.Signal, circles: Circles
+        self,
+        reader: Reader,
+        posts: Numbers,
+        signal: FromAccounts,
+        sources: CandidateSources,
+        trust: AccountTrust,
     ) -> list[list[int]]:
-        if signal is signals.PROPAGATION:
-            return [reason.accounts for reason in self._simgraph.reasons(reader, posts)]
-        if not signal.circle:
-            return [[] for _ in range(len(posts))]
         if signal.act == "written":
             authors = self._context.network.author.take(posts)
-            named = reader.may_hear_of(authors).tolist()
-            return [[author] * is_named for author, is_named in zip(authors.tolist(), named, strict=True)]
-        if signal.circle == "borrowed":
-            sharers = self._holders(reader, posts, circles.borrowed, self._context.window.shared)
-            return self._lenders(reader, sharers, circles.followees)
-        return self._holders(reader, posts, getattr(circles, signal.circle), reader.public_shares)
-
-    def _lenders(self, reader: Reader, sharers: list[list[int]], followees: Circle) -> list[list[int]]:
-        """For each post, the followees to whom its strongest sharer is similar."""
+            named = zip(authors.tolist(), reader.may_hear_of(authors).tolist(), strict=True)
+            return [[author] if is_named else [] for author, is_named in named]
+        if signal.accounts != "borrowed":
+            return _holders(reader, posts, getattr(sources, signal.accounts), reader.public_shares, trust)
+        # Name the followees to whom each post's strongest sharer is similar.
+        sharers = _holders(reader, posts, sources.borrowed, self._context.window.shared, trust)
         strongest = np.array([accounts[0] for accounts in sharers if accounts], np.int32)
-        lenders = iter(self._holders(reader, strongest, followees, self._context.scores.graph.influencers))
+        edges = self._context.scores.graph.influencers
+        lenders = iter(_holders(reader, strongest, sources.followees, edges, trust))
         return [next(lenders) if accounts else [] for accounts in sharers]
 
-    def _holders(self, reader: Reader, keys: Numbers, circle: Circle, rows: Rows) -> list[list[int]]:
-        """Between equals the older account goes first, and not the one that was numbered first."""
-        order = self._standing.since.take(circle.accounts).argsort()
-        strengths = circle.weights.take(order).astype(np.float32).astype(np.float64)
-        return accounts_behind(reader, keys, circle.accounts.take(order), strengths, rows)
+
+def _holders(
+    reader: Reader, keys: Numbers, accounts: Accounts, rows: Rows, trust: AccountTrust
+) -> list[list[int]]:
+    """Name the strongest accounts that have each key in their row. Of equals, the older goes first."""
+    order = trust.since.take(accounts.users).argsort()
+    strengths = accounts.weights.take(order).astype(np.float32).astype(np.float64)
+    return accounts_behind(reader, keys, accounts.users.take(order), strengths, rows)
 
 
-def _singles_out(signal: signals.Signal, circles: Circles) -> bool:
-    """Whether the signal's source alone would tell the reader who shared a post in private."""
+def _singles_out(signal: Blended, sources: CandidateSources, settings: FeedSettings) -> bool:
+    """Tell whether the signal's source alone would show the reader who shared a post in private."""
     if signal.source == "followees":  # readers know whom they follow, and what each of them may see
         return True
-    circle = circles.neighbors if signal is signals.PROPAGATION else getattr(circles, signal.circle, None)
-    return circle is not None and signal.act == "shared" and len(circle.accounts) < _CROWD
+    if isinstance(signal, FromAccounts) and signal.act == "shared":
+        return len(getattr(sources, signal.accounts).users) < settings.least_crowd
+    return signal is signals.PROPAGATION and len(sources.neighbors.users) < settings.least_crowd
+
+
+def attributions_of(
+    features: Features, weights: Floats, ranker: Trees | None, rules: Mapping[str, float]
+) -> list[Attribution]:
+    """Divide one post's score among its signals and the page rules, leaving out what made no difference."""
+    parts = np.zeros(len(features))
+    parts[: len(weights)] = features[: len(weights)] * weights
+    learned = ranker.contributions(features) if ranker else np.zeros_like(parts)
+    starts = list(COLUMN.values())
+    shares, factors = np.add.reduceat(parts / parts.sum(), starts), np.exp(np.add.reduceat(learned, starts))
+    found = [
+        Attribution(signal=signal.name, meaning=signal.meaning, share=share, factor=factor)
+        for signal, share, factor in zip(signals.SIGNALS, shares.tolist(), factors.tolist(), strict=True)
+    ]
+    found += [
+        Attribution(signal=name, meaning=MEANINGS[name], share=0.0, factor=factor)
+        for name, factor in rules.items()
+    ]
+    felt = [one for one in found if one["share"] >= _LEAST_SHARE or abs(one["factor"] - 1) >= _LEAST_CHANGE]
+    return sorted(felt, key=lambda one: (-one["share"], -one["factor"]))

@@ -1,93 +1,276 @@
-"""Every signal that the feed reads, with its weight in the fixed blend.
+"""Every signal that the feed reads: its name, its meaning and its computation.
 
-The weights follow a maximum-likelihood fit to the shares of three real networks, rounded.
+A signal's features take their columns from the order of this file. A trained ranker finds them by name.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from simgraph.models.posts import Source
-from simgraph.network.arrays import Floats
+from simgraph.compiled import kernel
+from simgraph.models.feed.trend import LAST, SHARES
+from simgraph.models.posts import Context, Source
+from simgraph.models.settings import Family, FeedSettings
+from simgraph.network.arrays import Floats, Longs, Numbers
+from simgraph.network.network import Network
+from simgraph.network.rows import END, START, RowArrays
+from simgraph.network.window import Window
 
-Family = Literal["simgraph", "followees", "authors", "companions", "trend", "timing"]
 
-
-class Signal(NamedTuple):
-    """`weights` has one for each time scale, shortest first. Only the ranker reads a signal with none."""
-
+@dataclass(frozen=True, eq=False)
+class Signal:
     name: str
     family: Family
     meaning: str
-    weights: tuple[float, ...] = ()
-    source: Source = "fresh"
-    circle: str = ""
-    act: Literal["shared", "written"] = "shared"
 
     @property
     def features(self) -> list[str]:
-        if len(self.weights) <= 1:
-            return [self.name]
+        return [self.name]
+
+
+@dataclass(frozen=True, eq=False)
+class Blended(Signal):
+    """A signal of every candidate, with a weight of its name in `FeedSettings.weights`."""
+
+    source: Source
+
+
+@dataclass(frozen=True, eq=False)
+class Decaying(Blended):
+    """A blended signal that has a feature, and a weight, for each of three time scales."""
+
+    @property
+    def features(self) -> list[str]:
         return [f"{self.name}_{scale}" for scale in ("short", "medium", "long")]
 
 
+@dataclass(frozen=True, eq=False)
+class FromAccounts(Decaying):
+    """Sums, over a source's accounts that wrote or shared the post, their weight times the act's decay."""
+
+    accounts: str  # a field of CandidateSources
+    act: Literal["shared", "written"]  # a field of Window
+
+
+# These also bring their posts in as candidates. The first that has something on a post names its source.
 # fmt: off
-# What a circle of accounts shared or wrote. The first that has something on a post names its source.
-OF_CIRCLES = (
-    Signal("neighbors_shared", "simgraph", "similar users shared it",
-           (400, 5, 0.2), "simgraph", "neighbors"),
-    Signal("followees_wrote", "followees", "an account that you follow wrote it",
-           (300, 30, 4), "following", "followees", "written"),
-    Signal("followees_shared", "followees", "accounts that you follow shared it",
-           (250, 120, 1), "followees", "followees"),
-    Signal("authors_wrote", "authors", "you have shared its author",
-           (2500, 90, 6), "author", "authors", "written"),
-    Signal("borrowed_shared", "simgraph", "it is recommended to accounts that you follow",
-           (10, 10, 0.3), "followees", "borrowed"),
-    Signal("leaders_shared", "companions", "accounts that tend to share before you shared it",
-           (4000, 3, 0.2), "cf", "leaders"),
-    Signal("peers_shared", "companions", "accounts that joined in your latest shares shared it",
-           (800, 1, 1), "cf", "peers"),
+FROM_ACCOUNTS = (
+    FromAccounts("neighbors_shared", "simgraph", "similar users shared it",
+                 "simgraph", "neighbors", "shared"),
+    FromAccounts("followees_wrote", "followees", "an account that you follow wrote it",
+                 "following", "followees", "written"),
+    FromAccounts("followees_shared", "followees", "accounts that you follow shared it",
+                 "followees", "followees", "shared"),
+    FromAccounts("authors_wrote", "authors", "you have shared its author",
+                 "author", "authors", "written"),
+    FromAccounts("borrowed_shared", "simgraph", "it is recommended to accounts that you follow",
+                 "followees", "borrowed", "shared"),
+    FromAccounts("leaders_shared", "companions", "accounts that tend to share before you shared it",
+                 "cf", "leaders", "shared"),
+    FromAccounts("peers_shared", "companions", "accounts that joined in your latest shares shared it",
+                 "cf", "peers", "shared"),
 )
 # fmt: on
-PROPAGATION = Signal("propagation", "simgraph", "it reaches you through similar users", (50,), "simgraph")
-HEAT = Signal("heat", "trend", "it is being shared widely", (0.15, 0.03, 0.01), "trending")
-FRESHNESS = Signal("freshness", "timing", "it is new", (0.05, 0.003, 0.001), "fresh")
-BLENDED = (*OF_CIRCLES, PROPAGATION, HEAT, FRESHNESS)
 
-DETAILS = (
-    Signal("shares", "trend", "how often it was shared"),
-    Signal("credited_shares", "trend", "how often established accounts shared it"),
-    Signal("quiet_for", "timing", "the time since it was last shared"),
-    Signal("reader_idle_for", "timing", "the time since your last share"),
-    Signal("published_since_reader", "timing", "whether it appeared after your last share"),
-    Signal("shared_since_reader", "timing", "whether it was shared after your last share"),
-    Signal("reader_shares", "authors", "how much you share"),
-    Signal("reader_follows", "followees", "how many accounts you follow"),
-    Signal("author_posts", "authors", "how much its author posts"),
-    Signal("author_reach", "authors", "how widely its author's posts are shared"),
-    Signal("author_follows", "followees", "how many accounts its author follows"),
-    Signal("author_follows_reader", "followees", "whether its author follows you"),
+# The paper's score, as `Scores.of_user` gives it.
+PROPAGATION = Blended("propagation", "simgraph", "it reaches you through similar users", "simgraph")
+
+
+@dataclass(frozen=True, eq=False)
+class OfPost(Decaying):
+    """A signal that is the same for every reader.
+
+    `fill(posts, rows, out, context, trend, settings)` writes each post's three features to its row of `out`.
+    """
+
+    fill: Callable[[Numbers, Longs, Floats, Context, Floats, FeedSettings], None]
+
+
+def _heat(
+    posts: Numbers, rows: Longs, out: Floats, context: Context, trend: Floats, settings: FeedSettings
+) -> None:
+    _fill_heat(posts, rows, out, trend, float(context.window.now), settings.trend.half_lives)
+
+
+@kernel
+def _fill_heat(
+    posts: Numbers,
+    rows: Longs,
+    out: Floats,
+    trend: Floats,
+    now: float,
+    half_lives: tuple[float, float, float],
+) -> None:
+    """Decay each trend to now. It grows as a root, so that the day's biggest post drowns nothing personal."""
+    for i, post in enumerate(posts):
+        quiet = max(now - trend[post, LAST], 0.0)
+        for k in range(3):
+            heat = trend[post, k] * np.exp2(-min(quiet / half_lives[k], 100.0))
+            out[rows[i], k] = heat / np.sqrt(1 + heat)
+
+
+def _freshness(
+    posts: Numbers, rows: Longs, out: Floats, context: Context, trend: Floats, settings: FeedSettings
+) -> None:
+    _fill_freshness(posts, rows, out, context.network.at, float(context.window.now), settings.time_scales)
+
+
+@kernel
+def _fill_freshness(
+    posts: Numbers, rows: Longs, out: Floats, at: Floats, now: float, scales: tuple[float, float, float]
+) -> None:
+    for i, post in enumerate(posts):
+        for k in range(3):
+            out[rows[i], k] = decay(now - at[post], scales[k])
+
+
+@kernel
+def decay(age: float, scale: float) -> float:
+    """Weigh evidence by its age: 1 / (1 + age / scale)²."""
+    return (scale / (scale + max(age, 0.0))) ** 2
+
+
+OF_POSTS = (
+    HEAT := OfPost("heat", "trend", "it is being shared widely", "trending", _heat),
+    FRESHNESS := OfPost("freshness", "timing", "it is new", "fresh", _freshness),
 )
-BLEND = Signal("blend", "simgraph", "the blend's own score")
-BEHIND_BEST = Signal("behind_best", "simgraph", "how the blend compares it with your best post")
+BLENDED: tuple[Blended, ...] = (*FROM_ACCOUNTS, PROPAGATION, *OF_POSTS)
 
-SIGNALS = (*BLENDED, *DETAILS, BLEND, BEHIND_BEST)
+
+class Head(NamedTuple):
+    """What the ranker's own signals are computed from. The arrays have a row for each post, but `trend`."""
+
+    network: Network
+    window: Window
+    trend: Floats  # `Trend.rows`
+    user: int
+    share_count: int  # the user's
+    last_share: float  # the user's, or long ago
+    posts: Numbers
+    authors: Numbers  # NOBODY's row in every `Rows` is empty
+    last_shared: Floats
+    blend: Floats
+    best_blend: float  # among all candidates
+
+
+@dataclass(frozen=True, eq=False)
+class ForRanker(Signal):
+    compute: Callable[[Head], ArrayLike]
+
+
+FOR_RANKER: list[ForRanker] = []
+
+
+def _for_ranker(family: Family, meaning: str) -> Callable[[Callable[[Head], ArrayLike]], ForRanker]:
+    """Make a function the signal of its name. It gives a value for each post, or one for all."""
+
+    def register(compute: Callable[[Head], ArrayLike]) -> ForRanker:
+        FOR_RANKER.append(ForRanker(compute.__name__, family, meaning, compute))
+        return FOR_RANKER[-1]
+
+    return register
+
+
+@_for_ranker("trend", "how often it was shared")
+def shares(head: Head) -> ArrayLike:
+    return head.window.sharers.sizes(head.posts)
+
+
+@_for_ranker("trend", "how often established accounts shared it")
+def credited_shares(head: Head) -> ArrayLike:
+    return head.trend[:, SHARES][head.posts]
+
+
+@_for_ranker("timing", "the time since it was last shared")
+def quiet_for(head: Head) -> ArrayLike:
+    return head.window.now - head.last_shared
+
+
+@_for_ranker("timing", "the time since your last share")
+def reader_idle_for(head: Head) -> ArrayLike:
+    return head.window.now - head.last_share
+
+
+@_for_ranker("timing", "whether it appeared after your last share")
+def published_since_reader(head: Head) -> ArrayLike:
+    return head.network.at.take(head.posts) - head.last_share
+
+
+@_for_ranker("timing", "whether it was shared after your last share")
+def shared_since_reader(head: Head) -> ArrayLike:
+    return head.last_shared - head.last_share
+
+
+@_for_ranker("authors", "how much you share")
+def reader_shares(head: Head) -> ArrayLike:
+    return head.share_count
+
+
+@_for_ranker("followees", "how many accounts you follow")
+def reader_follows(head: Head) -> ArrayLike:
+    return head.network.follows.size(head.user)
+
+
+@_for_ranker("authors", "how much its author posts")
+def author_posts(head: Head) -> ArrayLike:
+    return head.window.written.sizes(head.authors)
+
+
+@_for_ranker("authors", "how widely its author's posts are shared")
+def author_reach(head: Head) -> ArrayLike:
+    return _mean_shares(head.authors, head.window.written.arrays, head.trend)
+
+
+@kernel
+def _mean_shares(authors: Numbers, written: RowArrays, trend: Floats) -> Floats:
+    """Give each author's credited shares for a live post, counting one more post that has none."""
+    spans, posts, _ = written
+    means = np.zeros(len(authors))
+    for i, author in enumerate(authors):
+        for j in range(spans[author, START], spans[author, END]):
+            means[i] += trend[posts[j], SHARES]
+        means[i] /= spans[author, END] - spans[author, START] + 1
+    return means
+
+
+@_for_ranker("followees", "how many accounts its author follows")
+def author_follows(head: Head) -> ArrayLike:
+    return head.network.follows.sizes(head.authors)
+
+
+@_for_ranker("followees", "whether its author follows you")
+def author_follows_reader(head: Head) -> ArrayLike:
+    return ~np.isnan(head.network.follows.column(head.authors, head.user))
+
+
+@_for_ranker("simgraph", "the blend's own score")
+def blend(head: Head) -> ArrayLike:
+    return head.blend
+
+
+@_for_ranker("simgraph", "how the blend compares it with your best post")
+def behind_best(head: Head) -> ArrayLike:
+    return head.blend / head.best_blend
+
+
+SIGNALS: tuple[Signal, ...] = (*BLENDED, *FOR_RANKER)
 FEATURES = [feature for signal in SIGNALS for feature in signal.features]
-SIGNAL_OF = [signal for signal in SIGNALS for _ in signal.features]
-WEIGHTS: Floats = np.array([weight for signal in BLENDED for weight in signal.weights], np.float64)
+COLUMN = {signal: FEATURES.index(signal.features[0]) for signal in SIGNALS}  # of its first feature
+BLENDED_AT = [signal for signal in BLENDED for _ in signal.features]  # by column
 
 
-def _with_freshness(weights: tuple[float, float, float]) -> Floats:
-    return np.concatenate([WEIGHTS[: -len(weights)], weights])
+def blend_weights(settings: FeedSettings, freshness: tuple[float, ...]) -> Floats:
+    """Give a weight for each blended feature, with these for freshness."""
+    weights = dict(settings.weights) | {FRESHNESS.name: freshness}
+    return np.hstack([weights[signal.name] for signal in BLENDED], dtype=np.float64)
 
 
-# A stranger gets what is trending before what is merely new.
-WEIGHTS_FOR_STRANGERS = _with_freshness((5e-5, 3e-6, 1e-6))
-# A ranker can tell which of the newest posts will do well, so more of them are put before it.
-WEIGHTS_UNDER_RANKER = _with_freshness((1, 0.003, 0.001))
-
-
-def column_of(signal: Signal) -> int:
-    """The signal's first place among the features."""
-    return SIGNAL_OF.index(signal)
+def columns_of(families: frozenset[Family]) -> list[int]:
+    """List the columns of these families' signals, but for those that only restate the blend."""
+    chosen = (
+        signal for signal in SIGNALS if signal.family in families and signal not in (blend, behind_best)
+    )
+    return [FEATURES.index(feature) for signal in chosen for feature in signal.features]

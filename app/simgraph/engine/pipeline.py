@@ -1,0 +1,164 @@
+"""The one way from a request for posts to a page, for the server, the CLI, training and evaluation.
+
+candidates → features → blend → ranker     the model's `score`; a baseline has steps of its own
+→ filter and order → page rules            `Pipeline.rank`
+→ reasons                                  `Pipeline.items`
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import ConfigDict, Field, with_config
+from pydantic.config import JsonDict
+from typing_extensions import TypedDict
+
+from simgraph.compiled import kernel
+from simgraph.models.posts import Context, PostModel, Reader, Scored
+from simgraph.models.settings import FeedSettings
+from simgraph.network.arrays import Longs, Numbers, top_k
+from simgraph.network.network import NO_STORY, NOBODY, NONE
+from simgraph.network.rows import END, START
+
+_EXAMPLE: JsonDict = {"post": "p7", "score": 0.0042, "source": "simgraph", "because": ["u2", "u9"]}
+
+
+@with_config(ConfigDict(json_schema_extra={"examples": [_EXAMPLE]}))
+class Item(TypedDict):
+    post: str
+    score: Annotated[float, Field(description="Comparable within one ranking.")]
+    source: Annotated[
+        str, Field(description="What brought the post in, such as simgraph, following or trending.")
+    ]
+    because: Annotated[list[str], Field(description="Up to three accounts behind it.")]
+
+
+class FeedRequest(NamedTuple):
+    reader: Reader
+    depth: int  # how many posts to rank
+    explore: float = 0  # how much to favour other bubbles, from 0 to 1
+    enough: int | None = None  # how many of them must be left after the page rules, if fewer will do
+    shuffle: int | None = None  # 64 random bits that order ties, for an evaluation
+
+
+class Pipeline(NamedTuple):
+    """A model and the settings that it is served with."""
+
+    context: Context
+    model: PostModel
+    settings: FeedSettings
+
+    @property
+    def keeps_one_per_story(self) -> bool:
+        return self.model.takes_page_rules and self.settings.one_per_story
+
+    def rank(self, request: FeedRequest) -> Scored:
+        """Give the reader's best posts in order, looking deeper if the page rules leave too few."""
+        context, model, settings = self
+        reader, depth, explore, enough, shuffle = request
+        pool = max(depth, settings.explore_depth) if explore else depth
+        while True:
+            ordered = best_allowed(context, reader, model.score(reader, pool, settings), pool, shuffle)
+            page = self.apply_page_rules(request, ordered)
+            if (
+                len(page.posts) >= (enough or depth)
+                or len(ordered.posts) < pool
+                or pool >= settings.max_depth
+            ):
+                return page if pool == depth else page.part(slice(depth))
+            pool *= 4
+
+    def apply_page_rules(self, request: FeedRequest, ranking: Scored) -> Scored:
+        """Apply the rules that need the whole ranking: exploring, then one post of each story."""
+        if request.explore:
+            ranking = _exploring(self.context, request.reader.user, ranking, request.explore, self.settings)
+        if self.keeps_one_per_story:
+            ranking = _one_per_story(self.context, ranking)
+        return ranking
+
+    def items(self, reader: Reader, ranking: Scored) -> list[Item]:
+        """Give each post its reason, in the ids that users know."""
+        network, (posts, scores, reasons_for) = self.context.network, ranking
+        reasons = reasons_for(posts) if reasons_for else self.model.reasons(reader, posts, self.settings)
+        rows, name = (
+            zip(network.posts.named(posts), scores.tolist(), reasons, strict=True),
+            network.users.__getitem__,
+        )
+        return [
+            {"post": post, "score": score, "source": source, "because": list(map(name, accounts))}
+            for post, score, (source, accounts) in rows
+        ]
+
+    def page(self, request: FeedRequest) -> list[Item]:
+        return self.items(request.reader, self.rank(request))
+
+
+def best_allowed(
+    context: Context, reader: Reader, scored: Scored, depth: int, shuffle: int | None = None
+) -> Scored:
+    """Order the best `depth` posts that the reader may see. Ties go to the newer, unless shuffled."""
+    posts = scored.posts
+    # Sums differ in their last digits with the order of their terms; that must not decide a tie.
+    keys = scored.scores.astype(np.float32)
+    # The filter seldom removes much, so try it on the best few before paying for all.
+    places = top_k(keys, depth + depth // 4 + 16)
+    allowed = places[reader.may_see(posts[places])]
+    if len(allowed) < depth and len(places) < len(posts):
+        allowed = np.flatnonzero(reader.may_see(posts))
+        allowed = allowed[top_k(keys[allowed], depth)]
+    chosen = posts[allowed]
+    fingerprints = context.window.fingerprints[chosen]
+    ties = -context.network.at[chosen] if shuffle is None else fingerprints * np.uint64(shuffle | 1)
+    return scored.part(allowed[np.lexsort((fingerprints, ties, -keys[allowed]))[:depth]])
+
+
+def _one_per_story(context: Context, ranking: Scored) -> Scored:
+    stories = context.network.story.take(ranking.posts)
+    if not stories.any():
+        return ranking
+    kept = stories == NO_STORY
+    kept[np.unique(stories, return_index=True)[1]] = True
+    return ranking.part(kept)
+
+
+def _exploring(
+    context: Context, user: int, ranking: Scored, explore: float, settings: FeedSettings
+) -> Scored:
+    """Raise each post from another bubble by a multiple of its own score."""
+    if (own := context.network.bubble[user]) == NONE:
+        return ranking
+    homes = bubbles_of(context, ranking.posts)
+    is_outside = (homes != own) & (homes != NONE) & (ranking.scores > 0)
+    if not is_outside.any():
+        return ranking
+    # Measured against this reader's own gap, one value of `explore` does much the same for everyone.
+    gap = min(ranking.scores[0] / ranking.scores[is_outside][0], settings.explore_gap)
+    scores = ranking.scores * np.where(is_outside, (settings.explore_lead * gap) ** explore, 1)
+    return ranking._replace(scores=scores).part(np.argsort(-scores.astype(np.float32), kind="stable"))
+
+
+def bubbles_of(context: Context, posts: Numbers) -> Numbers:
+    """Give each live post's bubble: its author's or, without one, that of most of its sharers."""
+    if context.network.bubble.max() == NONE:  # and so no kernel has been made ready
+        return np.full(len(posts), NONE, np.int32)
+    network, (spans, sharers, _) = context.network, context.window.sharers.arrays
+    return _homes(posts, network.author, network.bubble, spans, sharers)
+
+
+def inside_share(homes: Numbers, own: int) -> float | None:
+    """Give the part that comes from the bubble `own`, of the posts that come from any."""
+    known = homes[homes != NONE]
+    return float(np.mean(known == own)) if len(known) and own != NONE else None
+
+
+@kernel
+def _homes(posts: Numbers, authors: Numbers, bubbles: Numbers, spans: Longs, sharers: Numbers) -> Numbers:
+    homes = np.full(len(posts), NONE, np.int32)
+    for i, post in enumerate(posts):
+        if authors[post] != NOBODY:
+            homes[i] = bubbles[authors[post]]
+        if homes[i] == NONE:
+            theirs = bubbles[sharers[spans[post, START] : spans[post, END]]]
+            votes = np.bincount(theirs[theirs != NONE])
+            if len(votes):
+                homes[i] = votes.argmax()
+    return homes

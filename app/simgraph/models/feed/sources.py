@@ -1,0 +1,151 @@
+"""Candidate sources: the groups of accounts whose shares and posts say something about one reader."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simgraph.compiled import kernel
+from simgraph.models.posts import Context, followees_to_read
+from simgraph.models.settings import FeedSettings
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Longs, Numbers, top_k
+from simgraph.network.network import NOBODY
+from simgraph.network.rows import END, START, RowArrays
+
+# The time scales of co-sharing, in seconds.
+_MINUTES, _HOUR, _HALF_DAY = 600.0, 3_600.0, 43_200.0
+
+
+class Accounts(NamedTuple):
+    """Distinct users, each with a positive weight."""
+
+    users: Numbers
+    weights: Floats
+
+
+NO_ONE = Accounts(NO_NUMBERS, NO_FLOATS)
+
+
+class CandidateSources(NamedTuple):
+    neighbors: Accounts = NO_ONE  # the reader's SIMILAR edges
+    borrowed: Accounts = NO_ONE  # for a reader who has none, those of the followees
+    followees: Accounts = NO_ONE
+    leaders: Accounts = NO_ONE  # co-sharers who share shortly before the reader
+    peers: Accounts = NO_ONE  # co-sharers of what the reader shared lately, at about the same time
+    authors: Accounts = NO_ONE  # whom the reader shares
+
+
+def find_sources(context: Context, user: int, settings: FeedSettings, scratch: Floats) -> CandidateSources:
+    """Read a user's sources off the current state. `scratch` goes by user, is zero and is left so."""
+    if user == NOBODY:
+        return CandidateSources()
+    network, edges = context.network, context.scores.graph.influencers
+    followees = followees_to_read(network, context.window, user, settings.max_followees)
+    borrowed = NO_ONE
+    if not edges.size(user):
+        theirs = _sum_by_account(*edges.entries(followees)[1:], scratch)
+        borrowed = _normalised(*_strongest(*theirs, settings.max_accounts))
+    return CandidateSources(
+        # The closest few neighbours say far more than their similarity alone suggests.
+        _normalised(edges.keys(user).copy(), edges.values(user) ** settings.neighbor_sharpness),
+        borrowed,
+        Accounts(followees, np.ones(len(followees)) / network.follows.size(user)),
+        *_from_shares(context, user, settings, scratch),
+    )
+
+
+def _from_shares(
+    context: Context, user: int, settings: FeedSettings, scratch: Floats
+) -> tuple[Accounts, Accounts, Accounts]:
+    """Find the user's leaders, peers and authors."""
+    shared, sharers = context.network.share_index()
+    posts, times = shared.keys(user), shared.values(user)
+    if not len(posts):
+        return NO_ONE, NO_ONE, NO_ONE
+    latest = _latest(times, sharers.sizes(posts), settings)
+    users, weights = co_sharers(user, posts[latest], times[latest], shared.arrays[0], sharers.arrays, scratch)
+    # An author weighs their part of the reader's shares, and more for a share of the last hours.
+    hours = np.maximum(context.window.now - times, 0) / _HOUR
+    affinities = 1 / (len(posts) + 1) + settings.recent_affinity / (1 + hours)
+    authors = _sum_by_account(context.network.author.take(posts), affinities, scratch)
+    return (
+        _strongest(users, weights[0], settings.max_accounts),
+        _strongest(users, weights[1], settings.max_accounts),
+        _strongest(*authors, settings.max_authors),
+    )
+
+
+def _normalised(users: Numbers, weights: Floats) -> Accounts:
+    return Accounts(users, weights / weights.sum())
+
+
+def _strongest(users: Numbers, weights: Floats, count: int) -> Accounts:
+    keys = weights.astype(np.float32)
+    kept = top_k(keys, count)
+    kept = kept[keys[kept] > 0]
+    return Accounts(users.take(kept), weights.take(kept))
+
+
+def _latest(times: Floats, sizes: Longs, settings: FeedSettings) -> Longs:
+    """Choose the places of the shares to search, newest first. A post that everyone shares says little."""
+    latest = np.argsort(-times)
+    latest = latest[sizes[latest] <= settings.max_co_shares // 2]
+    count = int(sizes[latest[: settings.max_latest_shares]].cumsum().searchsorted(settings.max_co_shares))
+    return latest if count == len(latest) else latest[top_k(times[latest], count, limit=2 * count)]
+
+
+@kernel
+def _sum_by_account(accounts: Numbers, weights: Floats, sums: Floats) -> tuple[Numbers, Floats]:
+    """Add up each account's weights, skipping NOBODY. `sums` goes by user, is zero and is left so."""
+    distinct, totals, count = np.empty(len(accounts), np.int32), np.empty(len(accounts)), 0
+    for i in range(len(accounts)):
+        if accounts[i] != NOBODY and weights[i] > 0:
+            distinct[count] = accounts[i]
+            count += sums[accounts[i]] == 0
+            sums[accounts[i]] += weights[i]
+    for i in range(count):
+        totals[i], sums[distinct[i]] = sums[distinct[i]], 0.0
+    return distinct[:count], totals[:count]
+
+
+@kernel
+def co_sharers(
+    user: int, posts: Numbers, times: Floats, shared_spans: Longs, sharers: RowArrays, places: Floats
+) -> tuple[Numbers, Floats]:
+    """Find who else shared these posts, and a (2, accounts) array of their weights as leaders and as peers.
+
+    `posts` and `times` are the user's shares, newest first. `places` goes by user, is zero and is left so.
+
+    A leader shares shortly before the user, again and again. Among peers each post hands out up to 1,
+    by nearness in time, and less the longer it lies before the user's last share.
+    """
+    spans, others, their_times = sharers
+    room = 0
+    for post in posts:
+        room += spans[post, END] - spans[post, START]
+    accounts, sums, count = np.empty(room, np.int32), np.empty((room, 2)), 0
+    for k in range(len(posts)):
+        start, end = spans[posts[k], START], spans[posts[k], END]
+        crowd = -0.9  # the user's own share adds 1
+        for i in range(start, end):
+            crowd += _MINUTES / (_MINUTES + abs(times[k] - their_times[i]))
+        earlier = times[0] - times[k]
+        peer = (_MINUTES / (_MINUTES + earlier) + 0.2 * _HALF_DAY / (_HALF_DAY + earlier)) / crowd
+        for i in range(start, end):
+            other, gap = others[i], times[k] - their_times[i]
+            if other == user:
+                continue
+            if places[other] == 0:
+                accounts[count], sums[count, 0], sums[count, 1] = other, 0.0, 0.0
+                count += 1
+                places[other] = count
+            place, nearness = int(places[other]) - 1, _MINUTES / (_MINUTES + abs(gap))
+            sums[place, 0] += (gap >= 0) * _HOUR / (_HOUR + abs(gap))
+            sums[place, 1] += peer * nearness
+    weights = np.empty((2, count))
+    for i in range(count):
+        places[accounts[i]] = 0.0
+        # An account that shares everything meets everyone.
+        activity = shared_spans[accounts[i], END] - shared_spans[accounts[i], START] + 2.0
+        weights[0, i] = sums[i, 0] ** 2 / (activity * (len(posts) + 2))
+        weights[1, i] = sums[i, 1] / np.sqrt(activity)
+    return accounts[:count], weights

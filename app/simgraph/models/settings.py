@@ -1,0 +1,98 @@
+"""Every weight and cap of the feed."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Family = Literal["simgraph", "followees", "authors", "companions", "trend", "timing"]
+
+_Weight = Annotated[float, Field(ge=0)]
+_Seconds = Annotated[float, Field(gt=0)]
+_Factor = Annotated[float, Field(gt=0, le=1)]
+_Count = Annotated[int, Field(ge=1)]
+_ByScale = tuple[_Weight, _Weight, _Weight]  # the shortest time scale first
+
+
+class _Validated(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Weights(_Validated):
+    """The blend's weight for each signal, by the signal's name.
+
+    They follow a maximum-likelihood fit to the shares of three real networks, rounded.
+    """
+
+    neighbors_shared: _ByScale = (400, 5, 0.2)
+    followees_wrote: _ByScale = (300, 30, 4)
+    followees_shared: _ByScale = (250, 120, 1)
+    authors_wrote: _ByScale = (2500, 90, 6)
+    borrowed_shared: _ByScale = (10, 10, 0.3)
+    leaders_shared: _ByScale = (4000, 3, 0.2)
+    peers_shared: _ByScale = (800, 1, 1)
+    propagation: _Weight = 50
+    heat: _ByScale = (0.15, 0.03, 0.01)
+    freshness: _ByScale = (0.05, 0.003, 0.001)
+
+
+class TrendSettings(_Validated):
+    """What the index of trends is built with. A change builds it anew."""
+
+    half_lives: tuple[_Seconds, _Seconds, _Seconds] = (180.0, 3_600.0, 43_200.0)
+    hottest: _Count = Field(
+        400, description="So many of the hottest or newest posts are everyone's candidates."
+    )
+    vouches_for: _Weight = Field(
+        4, description="An established sharer earns a post this many shares' credit."
+    )
+    least_credit: _Weight = Field(0.05, description="Any n shares are credited this much times √n.")
+    publication_credit: _Weight = Field(
+        0.5, description="Among the hottest, being published counts as this much."
+    )
+
+
+class FeedSettings(_Validated):
+    # Candidates
+    max_followees: _Count = Field(
+        5_000, description="Of more followees, those who were active last are read."
+    )
+    max_accounts: _Count = Field(100, description="Leaders, peers and borrowed neighbours: so many of each.")
+    max_authors: _Count = Field(200, description="So many of the authors whom the reader shares are read.")
+    max_latest_shares: _Count = Field(100, description="Co-sharers are sought in the reader's latest shares.")
+    max_co_shares: _Count = Field(6_000, description="And in so many shares of those posts by others.")
+    max_propagated: _Count = Field(100, description="So many of propagation's best posts are candidates.")
+    max_fillers: _Count = Field(10_000, description="So many other live posts may fill a page that is short.")
+    neighbor_sharpness: _Weight = Field(3, description="A neighbour weighs its similarity to this power.")
+    recent_affinity: _Weight = Field(0.05, description="What a share of the last hour adds to its author.")
+    trend: TrendSettings = TrendSettings()
+
+    # The blend and the ranker
+    time_scales: tuple[_Seconds, _Seconds, _Seconds] = Field(
+        (600.0, 7_200.0, 172_800.0), description="At each scale s, evidence counts 1 / (1 + age / s)²."
+    )
+    weights: Weights = Weights()
+    cold_start_freshness: _ByScale = Field(
+        (5e-5, 3e-6, 1e-6), description="For an unknown user, who gets what is trending before what is new."
+    )
+    ranker_freshness: _ByScale = Field(
+        (1, 0.003, 0.001),
+        description="Under a ranker, which can tell which of the newest posts will do well.",
+    )
+    without: frozenset[Family] = Field(frozenset(), description="These families of signals count as zero.")
+    head: _Count = Field(64, description="The ranker orders the blend's best posts, at any length of page.")
+
+    # Page rules
+    repeat_factor: _Factor = Field(0.75, description="For each better post by the same author.")
+    repeat_floor: _Factor = Field(1e-4, description="The least that those factors come to.")
+    show_less_factor: _Factor = Field(1e-3, description="On the author at first. It wears off in 30 days.")
+    ring_factor: _Factor = Field(1e-3, description="On a post that only new accounts share.")
+    one_per_story: bool = Field(True, description="Only the best post of a story is shown.")
+    explore_depth: _Count = Field(1_000, description="How far down exploring looks for other bubbles' posts.")
+    explore_lead: float = Field(20, ge=1, description="By this factor the best of those leads, at most.")
+    explore_gap: float = Field(1_000, ge=1, description="Exploring makes up for no wider gap than this.")
+    depth: _Count = Field(300, description="How many posts a first page ranks for its cursor.")
+    max_depth: _Count = Field(4_000, description="How far down it looks when page rules leave too few.")
+
+    # Reasons
+    public_likes: bool = Field(False, description="Reasons may name those who liked a post.")
+    least_crowd: _Count = Field(5, description="Among fewer, 'similar users shared it' would point at one.")
