@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from simgraph.network.events import LINKS, SHOW_LESS, SNOOZES
 from simgraph.network.ids import Ids
-from simgraph.network.links import LINKS, SHOW_LESS, SNOOZES
 from simgraph.network.network import NOBODY
 from simgraph.network.rows import Rows
 from simgraph.store.events import Submission, commit

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from simgraph.network.events import Event
-from simgraph.network.links import LINKS, SNOOZES
+from simgraph.network.events import LINKS, SNOOZES, Event
 
 # Their order by code point is not their order in UTF-16, in a dictionary or as numbers.
 AWKWARD_IDS = ["007", "7", "10", "NA", "Z", "a", "é", "\uff5e", "\U0001f600"]

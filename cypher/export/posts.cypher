@@ -4,6 +4,5 @@ MATCH (post) WHERE id(post) = node
 RETURN collect([
   post.id, head([(post)<-[:POSTED]-(author) | author.id]), null,
   post.published, CASE WHEN post.published IS NULL THEN post.at END,
-  post.text, post.hashtags, post.lang, head([(post)-[:REPLY_TO]->(parent) | parent.id]), post.group, post.hidden,
-  post.awaited
-]) AS rows
+  post.text, post.hashtags, post.lang, head([(post)-[:REPLY_TO]->(parent) | parent.id]), post.group, post.awaited
+] + [flag IN $flags | post[flag]]) AS rows

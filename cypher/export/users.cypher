@@ -1,6 +1,6 @@
 // The users with the internal ids $nodes, in the columns of the users table.
 UNWIND $nodes AS node
 MATCH (user) WHERE id(user) = node
-RETURN collect([user.id, nullIf(user.name, user.id), user.opted_out, user.hashtags, [
-  key IN keys(user) WHERE NOT key IN ['id', 'name', 'opted_out', 'hashtags'] AND user[key] IS :: STRING | [key, user[key]]
-]]) AS rows
+RETURN collect([user.id, nullIf(user.name, user.id), user.hashtags, [
+  key IN keys(user) WHERE NOT key IN ['id', 'name', 'hashtags'] AND user[key] IS :: STRING | [key, user[key]]
+]] + [flag IN $flags | user[flag]]) AS rows

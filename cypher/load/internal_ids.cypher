@@ -1,2 +1,2 @@
-// The internal id of each user or post (Target) with one of the ids $ids, or -1 where there is none.
-RETURN [id IN $ids | coalesce(head(COLLECT { MATCH (node:Target {id: id}) RETURN id(node) }), -1)] AS nodes
+// The internal id of each user or post with one of the ids $ids, or -1 where there is none.
+RETURN [id IN $ids | coalesce(head(COLLECT { MATCH (node:%{label} {id: id}) RETURN id(node) }), -1)] AS nodes

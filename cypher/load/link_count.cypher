@@ -1,3 +1,3 @@
-// How many relationships of one type (LINK) there are, from Neo4j's own counter.
-MATCH ()-[:LINK]->()
+// How many relationships of one type there are, from Neo4j's own counter.
+MATCH ()-[:%{type}]->()
 RETURN count(*) AS count

@@ -1,5 +1,7 @@
-// The users with the internal ids $nodes.
+// The users with the internal ids $nodes. `flags` has [internal id, flag] for each of $flags that is set.
 UNWIND $nodes AS node
 MATCH (user) WHERE id(user) = node AND user.id IS :: STRING NOT NULL
-RETURN collect(node) AS nodes, collect(user.id) AS ids, collect(user.opted_out IS NOT NULL) AS opted_out,
-       collect(CASE WHEN user.bubble IS :: INTEGER NOT NULL THEN user.bubble ELSE -1 END) AS bubbles
+WITH collect(user) AS users, collect(node) AS nodes, collect(user.id) AS ids,
+     collect(CASE WHEN user.bubble IS :: INTEGER NOT NULL THEN user.bubble ELSE -1 END) AS bubbles
+RETURN nodes, ids, bubbles,
+  reduce(found = [], flag IN $flags | found + [user IN users WHERE user[flag] IS NOT NULL | [id(user), flag]]) AS flags

@@ -1,5 +1,5 @@
-// How many relationships of one type (LINK) project_around.cypher reads for the users $users, about.
+// How many relationships of one type project_around.cypher reads for the users $users, about.
 UNWIND $users AS id
-MATCH (:User {id: id})-[:LINK]->(other)
+MATCH (:User {id: id})-[:%{type}]->(other)
 WITH DISTINCT other
-RETURN sum(1 + COUNT { (other)-[:LINK]->() }) AS count
+RETURN sum(1 + COUNT { (other)-[:%{type}]->() }) AS count

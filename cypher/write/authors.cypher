@@ -1,5 +1,5 @@
 // $rows: [post, author, whether this author replaces another]. A share that names an author does not.
-UNWIND $rows AS row
+UNWIND %{rows} AS row
 MATCH (post:Post {id: row[0]})
 OPTIONAL MATCH (post)<-[old:POSTED]-(known)
 WITH post, row, old WHERE old IS NULL OR (row[2] AND known.id <> row[1])

@@ -1,7 +1,7 @@
 // $rows: [post, publication time or null, first sighting or null, awaited or null]
 // `at` is the earliest publication time given (a later one is an edit's), or else the earliest sighting.
 // `awaited` is true for a site's share, and then marks a post that was unknown. False removes the mark.
-UNWIND $rows AS row
+UNWIND %{rows} AS row
 MERGE (post:Post {id: row[0]})
 FOREACH (_ IN CASE WHEN row[3] AND post.at IS NULL AND NOT EXISTS { (post)<-[:POSTED]-() } THEN [1] END |
   SET post.awaited = true)

@@ -1,5 +1,5 @@
 // $rows: [post, the post that it answers]
-UNWIND $rows AS row
+UNWIND %{rows} AS row
 MATCH (post:Post {id: row[0]})
 OPTIONAL MATCH (post)-[old:REPLY_TO]->(known)
 WITH post, row, old WHERE old IS NULL OR known.id <> row[1]

@@ -18,9 +18,9 @@ from simgraph.jobs.importing import import_tables
 from simgraph.jobs.loading import load_network
 from simgraph.jobs.offline import network_of, staged_offline
 from simgraph.jobs.topics.learning import learn
-from simgraph.server.follower import Replica
+from simgraph.server.follower import Follower
 from simgraph.server.job_requests import Train
-from simgraph.server.planner import Planner
+from simgraph.server.scheduler import Planner
 from simgraph.server.service import LiveService
 from simgraph.server.suggester import Suggester
 from simgraph.store import log
@@ -62,7 +62,7 @@ def test_a_server_reads_the_same_topic_profiles_as_a_command(home):
 
 def test_after_the_console_is_opened_the_first_suggestions_need_no_database(home, monkeypatch):
     import_tables(home, {"follows": frame([("a", "b"), ("b", "c")])})
-    suggester = Suggester(home, Replica(home))
+    suggester = Suggester(home, Follower(home))
 
     async def first_suggestion():
         suggester.expect()
@@ -138,6 +138,6 @@ def test_the_command_and_a_server_agree_through_training_events_and_a_reload(
 def test_the_schedule_trains_a_network_that_has_only_follows(open_home):
     home = open_home(train_hours=1e-12, new_user_seconds=0)
     import_tables(home, {"follows": frame([("a", "b")])})
-    planner = Planner(home.settings, Replica(home))
+    planner = Planner(home.settings, Follower(home))
     assert planner.next_job(None) == Train(kind="train")
     assert planner.next_job(None) is None  # nothing has changed since

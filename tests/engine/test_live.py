@@ -17,8 +17,7 @@ from simgraph.jobs.rebuilding import rebuild
 from simgraph.models.feed import signals
 from simgraph.models.registry import MODELS
 from simgraph.network.events import Event
-from simgraph.server.follower import Replica
-from simgraph.server.refreshing import loaded_engine
+from simgraph.server.follower import Follower, loaded_engine
 from simgraph.store import erasure, state
 
 EXAMPLES = 8 * int(os.environ.get("FUZZ_FACTOR", 1))
@@ -78,20 +77,20 @@ def test_a_live_engine_equals_a_computation_from_nothing(open_home, seed, story)
 
 
 async def live_through(story, exact, default):
-    replicas, now, compared = [Replica(exact), Replica(default)], T0, 0
+    followers, now, compared = [Follower(exact), Follower(default)], T0, 0
     for step in story:
         now += step.hours_later * HOUR
         send(exact, *(event._replace(time=now + event.time) for event in step.events))
         erasure.purge(exact.database)
         if step.rebuilt:
             chosen = None if step.rebuilt == "everyone" else [step.rebuilt]
-            rebuild(exact, engine="native", users=chosen, patient=True)
-        for replica in replicas:
-            await replica.follow()
-            await replica.refresh()
-            await replica.settle(everything=True)
+            rebuild(exact, engine="native", users=chosen, wait_for_lock=True)
+        for follower in followers:
+            await follower.follow()
+            await follower.load()
+            await follower.settle()
         fresh, _ = loaded_engine(exact)
-        compared += compare(*(replica.current() for replica in replicas), fresh, exact)
+        compared += compare(*(follower.engine for follower in followers), fresh, exact)
     assert compared, "no feed held anything"
 
 
@@ -142,6 +141,8 @@ def page_of(engine, model, user, approximately=False):
 
 def features_of(engine, user):
     """By post: all that the feed's indexes give a ranker, but for what beta may change."""
-    _, head, features = engine.model("feed").shortlist(engine.reader(engine.user_number(user)))
+    _, head, features = engine.pipeline("feed").model.shortlist(
+        engine.reader(engine.user_number(user)), engine.settings
+    )
     rows = np.delete(features, PROPAGATED, axis=1).tolist()
     return dict(zip(engine.state.network.posts.named(head), rows, strict=True))

@@ -10,7 +10,7 @@ from simgraph.evaluation.trial import Trial
 from simgraph.jobs.offline import read_network
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.models.registry import MODELS
-from simgraph.network.links import LINKS
+from simgraph.network.events import LINKS
 from simgraph.network.network import NOBODY
 from simgraph.replay.history import History
 from simgraph.replay.replay import Replay, ReplaySettings

@@ -9,6 +9,7 @@ from feed.small_world import HOUR, NOW, engine_of, follow, page, random_events, 
 from simgraph.engine.engine import Engine
 from simgraph.models.baselines import bayes
 from simgraph.models.baselines.bayes import Bayes
+from simgraph.models.settings import FeedSettings
 
 
 class Facts:
@@ -79,7 +80,7 @@ def slow_bayes(facts, user):
 )
 def test_scores_equal_the_slow_ones(model, slow, seed):
     events = random_events(seed)
-    engine, facts = Engine(engine_of(events).state, public_likes=True), Facts(events)
+    engine, facts = Engine(engine_of(events).state, FeedSettings(public_likes=True)), Facts(events)
     for user in (f"u{user}" for user in range(20)):
         expected = facts.visible(user, slow(facts, user))
         assert scores(engine, model, user) == pytest.approx(expected, rel=1e-6, abs=1e-25)

@@ -22,6 +22,7 @@ from simgraph.engine.engine import Engine
 from simgraph.errors import NotFoundError
 from simgraph.models.posts import MOST_REASONS, Source
 from simgraph.models.registry import MODELS
+from simgraph.models.settings import FeedSettings
 from simgraph.network.events import Event
 
 pytestmark = pytest.mark.parametrize("model", MODELS)
@@ -55,7 +56,7 @@ def test_no_reason_points_to_someone_who_only_liked_the_post(model):
 
 
 def test_likes_are_named_once_they_are_public(model):
-    engine = Engine(engine_of(LIKED).state, public_likes=True)
+    engine = Engine(engine_of(LIKED).state, FeedSettings(public_likes=True))
     assert page(engine, model, "ann")[0]["because"] == ["bob"]
 
 
@@ -74,7 +75,7 @@ def test_whoever_is_named_has_not_only_liked_the_post(model, seed):
 
 def test_an_unknown_user_is_an_error_unless_strangers_are_served(model):
     engine = engine_of(PLANTED)
-    if engine.model(model).serves_strangers:
+    if engine.pipeline(model).model.serves_cold_start:
         assert page(engine, model, "nobody")
     else:
         with pytest.raises(NotFoundError, match="nobody"):

@@ -124,7 +124,9 @@ def test_explain_lists_the_signals_that_lifted_a_post():
 def test_the_details_are_in_the_columns_that_name_them():
     posts = [write("w", "a", 500), write("w", "b", 900), follow("w", "me"), follow("w", "x")]
     engine = engine_of([*posts, share("me", "old", 700), share("x", "a", 100), share("y", "a", 200)])
-    shortlist = engine.model("feed").shortlist(engine.reader(engine.user_number("me")))
+    shortlist = engine.pipeline("feed").model.shortlist(
+        engine.reader(engine.user_number("me")), engine.settings
+    )
     (row,) = shortlist.features[shortlist.head == engine.post_number("a")]
     credit = 2
     assert [row[signals.column_of(signal)] for signal in signals.DETAILS] == pytest.approx(

@@ -12,9 +12,9 @@ from fuzz.samples import EVENTS
 from jetstream_messages import T0, did
 from simgraph.config.settings import FILE_NAME, Settings, load_settings
 from simgraph.connectors.bluesky.tokens import TokenError
-from simgraph.engine.ranking import Ranking
 from simgraph.engine.state import State
 from simgraph.files.events import read_events
+from simgraph.models.posts import Scored
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.events import Event
 from simgraph.network.network import Network
@@ -52,7 +52,7 @@ def test_a_cursor_gives_its_ranking_or_nothing():
     state = empty_state()
     for post in "pqr":
         state.apply(Event("retweet", T0, "a", post))
-    rest = Ranking(np.array([2, 0], np.int32), np.array([0.5, 0.25]))
+    rest = Scored(np.array([2, 0], np.int32), np.array([0.5, 0.25]))
     cursor = to_cursor(b"secret", "a", "feed", rest, state.window)
     for draw in cases("cursors", 600):
         text = damaged(draw, cursor.encode()).decode(errors="replace")

@@ -21,7 +21,11 @@ def test_posts_that_tie_at_the_cut_on_propagation_are_all_ranked(count, monkeypa
     chain = [share(user, post, 80 * 3600) for user, post in ("ax", "bx", "by", "cy")]
     noise = [share(f"fan{n}", f"hot{n}", n) for n in range(400)]
     engine = engine_of([*chain, *noise, *(share("c", f"tied{n}", 70 * 3600) for n in range(count))])
-    candidates = engine.model("feed").shortlist(engine.reader(engine.user_number("a"))).candidates
+    candidates = (
+        engine.pipeline("feed")
+        .model.shortlist(engine.reader(engine.user_number("a")), engine.settings)
+        .candidates
+    )
     assert sum(post.startswith("tied") for post in engine.state.network.posts.named(candidates)) == count
 
 

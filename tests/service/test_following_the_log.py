@@ -13,8 +13,8 @@ from simgraph.jobs.rebuilding import rebuild
 from simgraph.network.events import Event
 from simgraph.server import clock, freshness
 from simgraph.server import prob_export as prob_writer
-from simgraph.server.follower import Replica
-from simgraph.server.writer import Committer
+from simgraph.server.follower import Follower
+from simgraph.server.writer import EventWriter
 from simgraph.store import log
 
 NOW, DAY = int(time.time()), 86400
@@ -43,9 +43,9 @@ def test_a_jump_of_the_clock_counts_only_once_it_has_lasted(timers):
     assert [days_ahead(*step) for step in steps] == [0, 0, 0, 0, 0, 4, 0, -9, 0]
 
 
-async def answers(replica):
+async def answers(follower):
     try:
-        await replica.freshness.wait_until_current()
+        await follower.freshness.wait_while_behind()
     except UnavailableError:
         return False
     return True
@@ -55,20 +55,20 @@ def test_a_server_that_fell_off_the_log_answers_nothing_until_it_has_reloaded(ho
     async def story():
         key = create_key(home, "site", "read")["key"].encode()
         send(home, Event("post", NOW, "a", "p"))
-        replica = Replica(home)
+        follower = Follower(home)
         send(home, Event("delete_post", NOW, post="p"))
         revoke_key(home, "site")
         log.trim(home.database, seconds=0)
         timers.running += 70
 
-        request = asyncio.create_task(answers(replica))  # before the server has heard of anything
-        await replica.follow()
-        assert (await request, replica.keyring.scope_of(key)) == (False, None)
-        replica.freshness.is_connected = False
-        assert not await answers(replica)
-        await replica.follow()
-        await replica.refresh()
-        assert (await answers(replica), replica.engine.state.network.find_post("p")) == (True, None)
+        request = asyncio.create_task(answers(follower))  # before the server has heard of anything
+        await follower.follow()
+        assert (await request, follower.keyring.scope_of(key)) == (False, None)
+        follower.freshness.is_connected = False
+        assert not await answers(follower)
+        await follower.follow()
+        await follower.load()
+        assert (await answers(follower), follower.engine.state.network.find_post("p")) == (True, None)
 
     asyncio.run(story())
 
@@ -76,14 +76,14 @@ def test_a_server_that_fell_off_the_log_answers_nothing_until_it_has_reloaded(ho
 @pytest.mark.parametrize(("kind", "serves_on"), [("reload", False), ("refresh", True)])
 def test_a_slow_reload_stops_answers_only_if_it_may_withdraw_something(home, timers, kind, serves_on):
     async def story():
-        replica, found = Replica(home), []
+        follower, found = Follower(home), []
         log.announce(home.database, kind)
         for seconds in (0, 4, 2):
             timers.running += seconds
-            await replica.follow()
-            found.append(await answers(replica))
-        await replica.refresh()
-        assert [*found, await answers(replica)] == [True, True, serves_on, True]
+            await follower.follow()
+            found.append(await answers(follower))
+        await follower.load()
+        assert [*found, await answers(follower)] == [True, True, serves_on, True]
 
     asyncio.run(story())
 
@@ -94,7 +94,7 @@ def test_changes_that_are_heard_of_and_not_applied_stop_answers_unless_neo4j_is_
     timers.running += 6
     state.hear(seq=2, applied=1)
     with pytest.raises(UnavailableError, match="behind"):
-        asyncio.run(state.wait_until_current())
+        asyncio.run(state.wait_while_behind())
     state.is_connected = False
     assert state.is_current
     state.is_connected = True
@@ -107,14 +107,14 @@ def test_prob_is_right_after_a_reload_that_renumbers_users_during_a_sweep(home, 
         send(home, Event("user", NOW, "first"), *(Event("retweet", NOW, user, "p") for user in "ab"))
         send(home, Event("retweet", NOW, "b", "news"))
         rebuild(home, engine="native")
-        replica, loop, holders = Replica(home), asyncio.get_running_loop(), prob_writer.prob.holders
-        writer = prob_writer.ProbWriter(home, replica, Committer(home, replica), lambda: True)
+        follower, loop, holders = Follower(home), asyncio.get_running_loop(), prob_writer.prob.holders
+        writer = prob_writer.ProbWriter(home, follower, EventWriter(home, follower), lambda: True)
 
         async def reload():
             send(home, Event("delete_user", NOW, "first"), Event("unretweet", NOW, "b", "news"))
             log.announce(home.database, "reload")
-            await replica.follow()
-            await replica.refresh()
+            await follower.follow()
+            await follower.load()
 
         def holders_beside_a_reload(database):
             monkeypatch.undo()

@@ -16,8 +16,8 @@ from simgraph.jobs.topics.bubbles import IN_MEMORY, find_bubbles
 from simgraph.localdb import config
 from simgraph.localdb.browser import explorations
 from simgraph.network.events import Event
-from simgraph.server.follower import Replica
-from simgraph.server.writer import Committer
+from simgraph.server.follower import Follower
+from simgraph.server.writer import EventWriter
 from simgraph.store import state
 from simgraph.store.database import despite_collisions
 from simgraph.store.events import Submission
@@ -101,7 +101,7 @@ def test_a_batch_that_runs_out_of_memory_is_told_so_and_fails_no_other(other):
     batches = [[Event("retweet", NOW, "before", "kept")], heavy, [Event("retweet", NOW, "after", "kept")]]
 
     async def outcomes():
-        committer = Committer(other, Replica(other))
+        committer = EventWriter(other, Follower(other))
         waiting = [asyncio.create_task(committer.submit(Submission(batch), 0)) for batch in batches]
         running = asyncio.create_task(committer.run())
         answers = await asyncio.gather(*waiting, return_exceptions=True)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from simgraph.errors import InvalidInputError
 from simgraph.files.escaping import MARKER
 from simgraph.files.writing import write_tables
-from simgraph.network.links import LINKS, SHARES
+from simgraph.network.events import LINKS, SHARES
 from simgraph.network.tables import SCHEMAS, Batch
 from simgraph.network.text import hashtags_in
 

@@ -14,15 +14,14 @@ from simgraph.engine.pipeline import FeedRequest, Pipeline
 from simgraph.engine.state import State
 from simgraph.models.posts import Attribution
 from simgraph.network.arrays import Floats, Numbers
-from simgraph.network.links import RETWEETS
+from simgraph.network.events import FLAGS, RETWEETS
 from simgraph.network.network import NOBODY
 
 REASONS = {
     "expired": "The post is not live: it is past its lifetime, or has no time yet.",
-    "hidden": "A moderator has hidden the post.",
+    **{flag.name: flag.meaning for flag in FLAGS},
     "group": "The post belongs to a group that was not named.",
     "language": "The post is not in a language that was asked for.",
-    "opted_out": "The post's author has opted out of being recommended.",
     "blocked": "There is a block between the user and the post's author.",
     "muted": "The user has muted the post's author.",
     "awaited": "The post is known only from a share. This network has restricted posts, "

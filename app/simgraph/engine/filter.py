@@ -5,11 +5,20 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from simgraph.network.arrays import Flags, Numbers
-from simgraph.network.events import primary_language
+from simgraph.network.events import (
+    BLOCKS,
+    DISMISSALS,
+    FLAGS_ON,
+    FOLLOWS,
+    MUTES,
+    PUBLIC_SHARES,
+    SEEN,
+    SHOW_LESS,
+)
 from simgraph.network.ids import Ids
-from simgraph.network.links import BLOCKS, DISMISSALS, FOLLOWS, MUTES, RETWEETS, SEEN, SHOW_LESS
 from simgraph.network.network import NOBODY, NONE, Network
 from simgraph.network.rows import Rows
+from simgraph.network.text import primary_language
 from simgraph.network.window import Window
 
 
@@ -28,7 +37,7 @@ class Filter:
     ) -> None:
         self._network, self._window, self.user = network, window, user
         self._languages, self._groups = languages, groups
-        self.public_shares = window.shared if public_likes else network.links[RETWEETS]
+        self.public_shares = window.shared if public_likes else network.links[PUBLIC_SHARES]
 
     def may_see(self, posts: Numbers) -> Flags:
         barred = np.zeros(len(posts), np.bool_)
@@ -55,7 +64,8 @@ class Filter:
     def _bars_on(self, posts: Numbers) -> Iterator[tuple[str, Flags]]:
         network = self._network
         yield "expired", ~self._window.is_live.take(posts)
-        yield "hidden", network.hidden.take(posts)
+        for flag in FLAGS_ON["post"]:
+            yield flag.name, network.flags[flag].take(posts)
         if len(network.groups):
             yield "group", ~np.isin(network.group.take(posts), [NONE, *_known(network.groups, self._groups)])
         if self._languages:
@@ -76,7 +86,8 @@ class Filter:
 
     def _bars_on_accounts(self, users: Numbers) -> Iterator[tuple[str, Flags]]:
         network = self._network
-        yield "opted_out", network.opted_out.take(users)
+        for flag in FLAGS_ON["user"]:
+            yield flag.name, network.flags[flag].take(users)
         if self.user != NOBODY:
             yield from self._linked("blocked", network.links[BLOCKS], users)
             yield from self._linked("blocked", network.blocked_by, users)

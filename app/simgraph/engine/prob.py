@@ -9,7 +9,7 @@ from simgraph.engine.pipeline import best_allowed
 from simgraph.engine.state import State
 from simgraph.models.posts import Scored
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Numbers
-from simgraph.network.events import EVENT_TYPES, Event
+from simgraph.network.events import Event
 from simgraph.network.network import Network
 
 NO_POSTS = Scored(NO_NUMBERS, NO_FLOATS)
@@ -57,7 +57,7 @@ class ProbChanges:
         if self._traits != len(network.traits):  # a new trait may bar any awaited post
             self._traits, scores.touched[:] = len(network.traits), True
         for event in events:
-            restricts, posts = EVENT_TYPES[event.type].restricts, []
+            restricts, posts = event.kind.restricts, []
             if restricts == "post" and (post := network.find_post(event.post or "")) is not None:
                 posts = [post]
             elif restricts == "account" and (user := network.find_user(event.user or "")) is not None:

@@ -1,9 +1,11 @@
 """How a post spreads from its sharers, and how it would if a few more users shared it."""
 
 from collections.abc import Collection, Generator
-from typing import TypedDict
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
+from typing_extensions import TypedDict
 
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import REASONS
@@ -18,19 +20,25 @@ _TRIES = 4
 
 class Node(TypedDict):
     user: str
-    hops: int
-    via: str | None
+    hops: Annotated[int, Field(description="SIMILAR edges to the nearest sharer: 0, 1 or 2.")]
+    via: Annotated[str | None, Field(description="The node one hop nearer that passes on the most.")]
     score: float
-    before: float
+    before: Annotated[float, Field(description="The score without the supposed shares.")]
 
 
 class Spread(TypedDict):
-    reason: str | None
+    reason: Annotated[
+        str | None, Field(description="Why no feed may show the post, which then does not spread.")
+    ]
     detail: str | None
-    sharers: int
-    reached: int
-    raised: int
-    nodes: list[Node]
+    sharers: Annotated[int, Field(description="With the supposed ones.")]
+    reached: Annotated[
+        int, Field(description="Other users with a score above 0, before each one's own filter.")
+    ]
+    raised: Annotated[int, Field(description="How many of them the supposed shares raise.")]
+    nodes: Annotated[
+        list[Node], Field(description="The earliest sharers, and the highest scores and rises around them.")
+    ]
 
 
 def spread(

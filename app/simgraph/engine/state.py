@@ -11,8 +11,7 @@ from simgraph.models.propagation.schedule import Schedule
 from simgraph.models.propagation.scores import Scores
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.arrays import Floats, Longs, Numbers
-from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event, traits_of
-from simgraph.network.links import SHARES, Link
+from simgraph.network.events import Event, Link
 from simgraph.network.network import NOBODY, Network
 from simgraph.network.rows import Rows
 from simgraph.network.window import Window
@@ -76,30 +75,24 @@ class State:
         return True
 
     def apply(self, event: Event) -> None:
-        self.network.traits.update(traits_of(event))
-        if link := LINK_MADE_BY.get(event.type):
-            self._link(link, event)
-        elif link := LINK_UNDONE_BY.get(event.type):
-            self._unlink(link, event)
-        elif event.type == "post":
+        """Do what the event's row in the table of types says."""
+        kind, network = event.kind, self.network
+        network.traits.update(event.traits())
+        if kind.link:
+            (self._link if kind.action == "link" else self._unlink)(kind.link, event)
+        elif kind.flag:
+            number = (
+                self._user_number(event.user) if kind.flag.on == "user" else self._post_number(event.post)
+            )
+            network.flags[kind.flag][number] = kind.action == "flag"
+        elif kind.action == "publish":
             self._post(event)
-        elif event.type in ("hide", "unhide"):
-            post = self._post_number(event.post)
-            self.network.hidden[post] = event.type == "hide"
-        elif event.type in ("opt_out", "opt_in"):
-            user = self._user_number(event.user)
-            self.network.opted_out[user] = event.type == "opt_out"
-        elif event.type == "user":
+        elif kind.action == "name":
             self._user_number(event.user)
-        elif event.type == "story":  # a server's own event, with the story as its target
-            if (known := self.network.find_post(event.post or "")) is not None:
-                self.network.story[known] = int(event.target or 0)
-        elif event.type == "delete_post":
-            self._delete_post(self.network.find_post(event.post or ""))
-        elif event.type == "delete_user":
-            self._delete_user(self.network.find_user(event.user or ""))
+        elif event.user:
+            self._delete_user(network.find_user(event.user))
         else:
-            raise ValueError(f"no such type of event: {event.type!r}")
+            self._delete_post(network.find_post(event.post or ""))
 
     def swap_graph(self, graph: InfluenceGraph) -> None:
         """Reads use the new edges at once, beside the old scores until each post has had its turn."""
@@ -137,7 +130,7 @@ class State:
     def _link(self, link: Link, event: Event) -> None:
         user = self._user_number(event.user)
         target = self._user_number(event.target) if link.to == "user" else self._post_number(event.post)
-        if link not in SHARES:
+        if not link.is_share:
             self.network.link(link, user, target, event.time)
             return
         network = self.network
@@ -160,15 +153,11 @@ class State:
     def _unlink(self, link: Link, event: Event) -> None:
         network = self.network
         user = network.find_user(event.user or "")
-        target = (
-            network.find_user(event.target or "")
-            if link.to == "user"
-            else network.find_post(event.post or "")
-        )
+        target = (network.find_user if link.to == "user" else network.find_post)(event.other)
         if user is None or target is None:
             return
         network.unlink(link, user, target)
-        if link in SHARES and self.window.shared.get(user, target) is not None:
+        if link.is_share and self.window.shared.get(user, target) is not None:
             time = network.share_time(user, target)
             self.window.set_share(user, target, time)
             if time is None:

@@ -1,8 +1,11 @@
 """Suggests accounts to follow, in the ids that users know."""
 
-from typing import TypedDict
+from typing import Annotated
 
 import numpy as np
+from pydantic import ConfigDict, Field, with_config
+from pydantic.config import JsonDict
+from typing_extensions import TypedDict
 
 from simgraph.engine.filter import Filter
 from simgraph.errors import NotFoundError
@@ -13,14 +16,26 @@ from simgraph.models.accounts.popular import Popular
 from simgraph.models.accounts.reasons import Kind, Reasons
 from simgraph.models.accounts.sparse import Sparse
 
+_EXAMPLE: JsonDict = {
+    "user": "u7",
+    "score": 0.4,
+    "reason": "followed by u2, u9",
+    "kind": "followed_by",
+    "because": ["u2", "u9"],
+    "topics": ["#rust"],
+}
 
+
+@with_config(ConfigDict(json_schema_extra={"examples": [_EXAMPLE]}))
 class Suggestion(TypedDict):
     user: str
-    score: float
-    reason: str
+    score: Annotated[float, Field(description="Comparable within one list.")]
+    reason: Annotated[
+        str, Field(description="In English, with users' ids. The next three fields let you word your own.")
+    ]
     kind: Kind
-    because: list[str]
-    topics: list[str]
+    because: Annotated[list[str], Field(description="Up to three accounts that the reason names.")]
+    topics: Annotated[list[str], Field(description="Up to two topics or hashtags that both write about.")]
 
 
 def seeker_of(graph: Graph, user: int) -> Seeker:

@@ -1,7 +1,9 @@
 """Events as a site sends them: JSON, checked whole before any of it counts."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, Union
 
 import numpy as np
 from pydantic import AwareDatetime, ConfigDict, FailFast, Field, TypeAdapter, ValidationError, with_config
@@ -9,7 +11,7 @@ from typing_extensions import TypedDict
 
 from simgraph.errors import ConflictError, InvalidInputError
 from simgraph.network.arrays import Floats
-from simgraph.network.events import Event
+from simgraph.network.events import EVENT_TYPES, Event
 from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
 
 MAX_BATCH_EVENTS = 10_000
@@ -24,65 +26,40 @@ _Time = Annotated[
 ]
 
 
-# A misspelt field is refused: a lost `group` would make a private post public.
-@with_config(ConfigDict(extra="forbid", strict=True))
-class _Timed(TypedDict):
-    time: NotRequired[_Time]
+_FIELDS: dict[str, Any] = {
+    **dict.fromkeys(("user", "post", "target", "handle", "reply_to", "group"), Id),
+    "author": Annotated[Id, Field(description="Who wrote the post, in case that is not known yet.")],
+    "text": Annotated[str, Field(max_length=MAX_TEXT_LENGTH)],
+    "lang": Annotated[str, Field(max_length=35)],
+}
+# The schema's name for the events that have these fields.
+_SHAPES = {
+    ("user", "post", "text", "lang", "reply_to", "group"): "PostEvent",
+    ("user", "post", "author"): "ShareEvent",
+    ("user", "post"): "ReactionEvent",
+    ("user", "target"): "RelationEvent",
+    ("user", "handle"): "HandleEvent",
+    ("user",): "AccountEvent",
+    ("post",): "ModerationEvent",
+}
 
 
-class PostEvent(_Timed):
-    """A new post or, sent again, an edit. A field that is left out stays as it was."""
-
-    type: Literal["post"]
-    user: Id
-    post: Id
-    text: NotRequired[Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] | None]
-    lang: NotRequired[Annotated[str, Field(max_length=35)] | None]
-    reply_to: NotRequired[Id | None]
-    group: NotRequired[Id | None]
-
-
-class ShareEvent(_Timed):
-    """`author` names who wrote the post, in case it is not known yet."""
-
-    type: Literal["retweet", "like"]
-    user: Id
-    post: Id
-    author: NotRequired[Id | None]
+def _shapes() -> Iterator[Any]:
+    """Make a TypedDict for each set of fields in the table of event types."""
+    names = defaultdict(list)
+    for kind in EVENT_TYPES.values():
+        if not kind.is_internal:
+            names[kind.fields, kind.optional].append(kind.name)
+    for (required, optional), types in names.items():
+        fields: dict[str, Any] = {"time": NotRequired[_Time], "type": Literal[tuple(types)]}
+        fields |= {name: _FIELDS[name] for name in required}
+        fields |= {name: NotRequired[_FIELDS[name] | None] for name in optional}
+        shape = TypedDict(_SHAPES.get(required + optional, f"{types[0].title()}Event"), fields)  # type: ignore[misc]
+        # A misspelt field is refused: a lost `group` would make a private post public.
+        yield with_config(ConfigDict(extra="forbid", strict=True))(shape)
 
 
-class ReactionEvent(_Timed):
-    type: Literal["unretweet", "unlike", "seen", "show_less"]
-    user: Id
-    post: Id
-
-
-class RelationEvent(_Timed):
-    type: Literal["follow", "unfollow", "block", "unblock", "mute", "unmute", "dismiss"]
-    user: Id
-    target: Id
-
-
-class HandleEvent(_Timed):
-    type: Literal["user"]
-    user: Id
-    handle: Id
-
-
-class AccountEvent(_Timed):
-    type: Literal["opt_out", "opt_in", "delete_user"]
-    user: Id
-
-
-class ModerationEvent(_Timed):
-    type: Literal["hide", "unhide", "delete_post"]
-    post: Id
-
-
-AnyEvent = Annotated[
-    PostEvent | ShareEvent | ReactionEvent | RelationEvent | HandleEvent | AccountEvent | ModerationEvent,
-    Field(discriminator="type"),
-]
+AnyEvent: Any = Annotated[Union[tuple(_shapes())], Field(discriminator="type")]  # noqa: UP007
 BATCH: TypeAdapter[list[Any]] = TypeAdapter(
     Annotated[list[AnyEvent], Field(max_length=MAX_BATCH_EVENTS), FailFast()]
 )
@@ -97,7 +74,7 @@ def read_event(content: bytes) -> Event:
         fault = error.errors(include_url=False)[0]
         raise ValueError(f"{(fault['loc'][1:] or ['type'])[0]}: {fault['msg']}") from None
     time = row.pop("time", None)
-    if time is None and row["type"] in ("post", "retweet", "like"):
+    if time is None and EVENT_TYPES[row["type"]].dates_a_post:
         raise ValueError("time is empty")
     return Event(time=int(_seconds(time or 0)), dated=time is not None, **row)
 
@@ -111,13 +88,13 @@ def read_events(content: bytes, now: int, latest: int, *, is_archive: bool) -> l
     events: list[Event] = []
     for place, row in enumerate(rows):
         time = row.pop("time", None)
-        if time is None and is_archive and row["type"] in ("post", "retweet", "like"):
+        if time is None and is_archive and EVENT_TYPES[row["type"]].dates_a_post:
             raise ConflictError(
                 f"[{place}].time: this database is an archive, where a post or share needs its time. "
                 "Send one, or run `simadmin clock live`."
             )
         seconds = now if time is None else int(max(min(_seconds(time), latest), 0))
-        is_share = row["type"] in ("retweet", "like")
+        is_share = EVENT_TYPES[row["type"]].is_share
         events.append(Event(time=seconds, dated=time is not None, awaits_post=is_share, **row))
     return events
 

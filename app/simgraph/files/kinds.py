@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from simgraph.network import links
+from simgraph.network import events
 
 # Synonyms are written as `plain` spells them. Those before a bar outrank those after it, and two columns
 # of one rank must agree.
@@ -59,7 +59,7 @@ class Kind:
     file_words: str
     # One of these columns lets a header alone tell the kind. With none, the file's name must.
     telltales: str = ""
-    link: links.Link | None = None
+    link: events.Link | None = None
     # Fields that collectors' tables have, and that the graph does not keep as they are.
     extras: Mapping[str, str] = field(default_factory=dict)
     # Columns that tell what a row is. Each sign may have several.
@@ -81,22 +81,43 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def _to_user(link: links.Link, file_words: str) -> Kind:
+def _flags_on(subject: events.Subject) -> dict[str, str]:
+    return {flag.name: plain(flag.name) for flag in events.FLAGS_ON[subject]}
+
+
+# What people call the file of a link, beside the names of its event and its table.
+_FILE_WORDS = {
+    events.RETWEETS: "retweeted repost reposts share shares shared boost boosts reblog reblogs",
+    events.LIKES: "liked favorite favorites favourite favourites favs faves",
+    events.BLOCKS: "blocked",
+    events.MUTES: "muted",
+    events.DISMISSALS: "dismissed",
+}
+
+
+def _kind_of(link: events.Link) -> Kind:
+    words = f"{plain(link.event)} {plain(link.table)} {_FILE_WORDS.get(link, '')}"
+    if link.to == "user":
+        return _to_user(link, words)
+    return _to_post(link, words, telltales=f"{_POST} {_RETWEET_OF}" if link is events.RETWEETS else "")
+
+
+def _to_user(link: events.Link, file_words: str) -> Kind:
     synonyms = {"user": f"{_USER} did | source sourceid from", "target": _TARGET, **_LINK_DETAILS}
     return Kind(link.table, synonyms, ("user", "target"), file_words, link=link)
 
 
-def _to_post(link: links.Link, file_words: str, telltales: str = "") -> Kind:
+def _to_post(link: events.Link, file_words: str, telltales: str) -> Kind:
     synonyms = {
         "user": f"retweeter retweeterid | {_USER} | did | {_HANDLE}",
         "post": f"{_RETWEET_OF} | {_POST} | tweet",
         **_LINK_DETAILS,
     }
-    if link not in links.SHARES:
+    if link not in events.SHARES:
         return Kind(link.table, synonyms, ("user", "post"), file_words, link=link)
     synonyms["time"] = f"retweetedat likedat sharedat | {_TIME}"
     synonyms["author"] = f"{_ORIGINAL_AUTHOR} | {_AUTHOR}"
-    extras = {"retweet_id": "retweetid"} if link is links.RETWEETS else {}
+    extras = {"retweet_id": "retweetid"} if link is events.RETWEETS else {}
     strangers = "lang conversationid retweetcount likecount favoritecount replycount isquote isreply"
     required = ("user", "post", "time")
     return Kind(link.table, synonyms, required, file_words, telltales, link, extras, _POST_SIGNS, strangers)
@@ -114,7 +135,7 @@ _FOLLOWS = Kind(
     ("follower", "followee"),
     "follow follows follower followers following followings friends",
     f"{_FOLLOWER} {_FOLLOWEE}",
-    links.FOLLOWS,
+    events.FOLLOWS,
     strangers=_OF_POSTS,
 )
 _POSTS = Kind(
@@ -127,7 +148,7 @@ _POSTS = Kind(
         "lang": "lang language | languageguess",
         "reply_to": f"{_REPLY_TO} | parentid",
         "group": "group groupid",
-        "hidden": "hidden",
+        **_flags_on("post"),
         "first_seen": "firstseen",
         "cited_author": "citedauthor",
         "awaited": "awaited",
@@ -159,7 +180,7 @@ _POSTS = Kind(
 )
 _USERS = Kind(
     "users",
-    {"user": f"{_USER} | did | idstr id", "handle": _HANDLE, "opted_out": "optedout"},
+    {"user": f"{_USER} | did | idstr id", "handle": _HANDLE, **_flags_on("user")},
     ("user",),
     "users accounts profiles",
     f"{_HANDLE} timeset",
@@ -179,21 +200,11 @@ KINDS = {
     kind.name: kind
     for kind in (
         _POSTS,
-        _to_post(
-            links.RETWEETS,
-            "retweet retweets retweeted repost reposts share shares shared boost boosts reblog reblogs",
-            telltales=f"{_POST} {_RETWEET_OF}",
-        ),
-        _to_post(links.LIKES, "like likes liked favorite favorites favourite favourites favs faves"),
+        *map(_kind_of, events.SHARES),
         _USERS,
         _HASHTAGS,
         _FOLLOWS,
-        _to_user(links.BLOCKS, "block blocks blocked"),
-        _to_user(links.MUTES, "mute mutes muted"),
-        _to_user(links.DISMISSALS, "dismiss dismissals dismissed"),
-        _to_post(links.SEEN, "seen"),
-        _to_post(links.SHOW_LESS, "showless"),
-        _to_user(links.SNOOZES, "snoozes"),
+        *(_kind_of(link) for link in events.LINKS if link not in (events.FOLLOWS, *events.SHARES)),
         Kind(
             "tombstones",
             {"tombstone": "tombstone", "pruned": "pruned"},

@@ -9,6 +9,7 @@ from simgraph.errors import InvalidInputError
 from simgraph.files import escaping
 from simgraph.files.kinds import Kind, plain
 from simgraph.files.matching import Match
+from simgraph.network.events import FLAGS_ON
 from simgraph.network.text import MAX_ID_LENGTH
 
 MAX_COLUMNS = 2_000
@@ -18,7 +19,7 @@ _RESERVED_PROPERTIES = {
     "id",
     "name",
     "hashtags",
-    "opted_out",
+    *(flag.name for flag in FLAGS_ON["user"]),
     "bubble",
     "user",
     "handle",

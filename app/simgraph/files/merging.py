@@ -6,7 +6,7 @@ Users and posts get a number `n`, in the order of their ids, by which the rest r
 import duckdb
 
 from simgraph import progress
-from simgraph.network.links import LINKS, SHARES, Link
+from simgraph.network.events import LINKS, SHARES, Link
 
 _IDS_A_SLICE = 100_000
 
@@ -41,9 +41,9 @@ _POST_ROWS = f"""
 
 # arg_max passes over nulls, so it gives the last value known.
 _MERGED_USERS = """
-    SELECT n, id AS "user", handle, opted_out, hashtags, properties FROM ids
+    SELECT n, id AS "user", * EXCLUDE (n, id) FROM ids
     LEFT JOIN (
-        SELECT n, arg_max(handle, seq) AS handle, arg_max(opted_out, seq) AS opted_out FROM rows GROUP BY n
+        SELECT n, arg_max(COLUMNS(* EXCLUDE (n, seq, hashtags, properties)), seq) FROM rows GROUP BY n
     ) USING (n)
     LEFT JOIN (
         SELECT n, list_sort(list(tag)) AS hashtags

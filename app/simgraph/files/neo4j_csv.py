@@ -7,9 +7,14 @@ from pathlib import Path
 import duckdb
 
 from simgraph import progress
-from simgraph.network.links import LINKS
+from simgraph.network.events import FLAGS_ON, LINKS
 
 Files = dict[str, list[Path]]
+
+
+def _stored_while_true(*flags: str) -> dict[str, str]:
+    return {f"{flag}:boolean": f'nullif("{flag}", false)' for flag in flags}
+
 
 _POST_COLUMNS = {
     ":ID(Post)": "n",
@@ -20,14 +25,13 @@ _POST_COLUMNS = {
     "hashtags:string[]": "nullif(array_to_string(hashtags, ';'), '')",
     "lang": "lang",
     "group": '"group"',
-    "hidden:boolean": "nullif(hidden, false)",
-    "awaited:boolean": "nullif(awaited, false)",
+    **_stored_while_true("awaited", *(flag.name for flag in FLAGS_ON["post"])),
 }
 _USER_COLUMNS = {
     ":ID(User)": "n",
     "id": '"user"',
     "name": 'coalesce(handle, "user")',
-    "opted_out:boolean": "nullif(opted_out, false)",
+    **_stored_while_true(*(flag.name for flag in FLAGS_ON["user"])),
     "hashtags:string[]": "nullif(array_to_string(hashtags, ';'), '')",
 }
 

@@ -12,7 +12,7 @@ from simgraph import progress
 from simgraph.files import merging
 from simgraph.files.spool import Spool
 from simgraph.network.arrays import Numbers
-from simgraph.network.links import Link
+from simgraph.network.events import Link
 
 _ROWS_A_BATCH = 1_000_000
 

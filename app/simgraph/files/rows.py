@@ -14,7 +14,7 @@ from simgraph.files.layout import Layout
 from simgraph.files.notes import A_NOTE, notes_in
 from simgraph.files.times import TimeReader
 from simgraph.files.values import Values, repeats_header
-from simgraph.network.links import LINKS
+from simgraph.network.events import LINKS
 from simgraph.network.tables import Batch
 from simgraph.network.text import hashtags_in
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simgraph.machine import machine_memory_mb
-from simgraph.network.links import LINKS, SHARES
+from simgraph.network.events import LINKS, SHARES
 from simgraph.network.tables import SCHEMAS, Batch
 
 _LEAST_MEMORY_MB, _MOST_MEMORY_MB = 1024, 4096

@@ -16,8 +16,7 @@ from simgraph.files.rejects import Rejects
 from simgraph.files.scratch import scratch_in
 from simgraph.files.spool import Spool, in_sequence, open_spool
 from simgraph.files.summary import Summary
-from simgraph.network.events import Event, Trait
-from simgraph.network.links import FOLLOWS, LINKS, SHARES
+from simgraph.network.events import EVENT_TYPES, LINKS, SHARES, Event, Trait
 from simgraph.network.tables import SCHEMAS, Batch
 from simgraph.network.text import tombstone_of
 
@@ -51,17 +50,22 @@ class Staged:
 
     @property
     def traits(self) -> set[Trait]:
-        rows: dict[Trait, str] = {
-            "restricted_post": 'posts WHERE hidden OR "group" NOTNULL',
-            "restricted_account": "users WHERE opted_out UNION ALL BY NAME FROM blocks",
-            "known_author": "posts WHERE coalesce(author, cited_author) NOTNULL",
-        }
-        return {trait for trait, found in rows.items() if self._db.sql(f"FROM {found} LIMIT 1").fetchall()}
+        """The traits that these rows give a network."""
+        rows: list[tuple[Trait, str]] = [
+            ("restricted_post", 'posts WHERE "group" NOTNULL'),
+            ("known_author", "posts WHERE coalesce(author, cited_author) NOTNULL"),
+        ]
+        for kind in EVENT_TYPES.values():
+            if kind.trait and kind.link:
+                rows.append((kind.trait, kind.link.table))
+            elif kind.trait and kind.flag:
+                rows.append((kind.trait, f'{kind.flag.on}s WHERE "{kind.flag.name}"'))
+        return {trait for trait, found in rows if self._db.sql(f"FROM {found} LIMIT 1").fetchall()}
 
     @property
     def restricts(self) -> bool:
         """Whether these rows could keep from some reader what is shown now."""
-        personal = (link for link in LINKS if link not in (FOLLOWS, *SHARES))
+        personal = (link for link in LINKS if link.restricts)
         return bool(self.traits - {"known_author"}) or any(self.count(link.table) for link in personal)
 
     def count(self, table: str) -> int:

@@ -13,6 +13,7 @@ from simgraph.files.formats.chunks import Chunk
 from simgraph.files.kinds import ID_FIELDS, plain
 from simgraph.files.layout import Layout
 from simgraph.files.times import THOUSANDS, DoubtfulCellError, TimeReader, refuse_any
+from simgraph.network.tables import BOOLEAN_COLUMNS
 from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
 
 CLOCK_SKEW_SECONDS = 300
@@ -62,7 +63,7 @@ class Values:
             **dict.fromkeys(
                 ("time", "first_seen", "original_time", "reposted_at"), partial(self._seconds, column)
             ),
-            **dict.fromkeys(("hidden", "opted_out", "awaited", "pruned"), self._flags),
+            **dict.fromkeys(BOOLEAN_COLUMNS, self._flags),
             **dict.fromkeys(("handle", "original_handle", "lang"), self._names),
             **dict.fromkeys(("text", "original_text"), self.texts),
             "weight": self._weights,

@@ -20,7 +20,7 @@ from simgraph.files.files import UNFINISHED, File
 from simgraph.files.kinds import ID_FIELDS, KINDS
 from simgraph.files.layout import property_names
 from simgraph.files.values import DOUBTFUL_ID
-from simgraph.network.tables import Batch
+from simgraph.network.tables import BOOLEAN_COLUMNS, Batch
 
 Format = Literal["csv", "parquet"]
 Columns = dict[str, pa.Array]
@@ -30,7 +30,7 @@ _TYPES = {
     "time": pa.int64(),
     "first_seen": pa.int64(),
     "weight": pa.float64(),
-    **dict.fromkeys(("hidden", "opted_out", "awaited", "pruned"), pa.bool_()),
+    **dict.fromkeys(BOOLEAN_COLUMNS, pa.bool_()),
 }
 
 

@@ -118,7 +118,7 @@ def _write_offline(home: Home, staged: Staged, clock: dict[str, Any]) -> bool:
             return False
     with scratch_in(home.settings.home / "scratch") as folder:
         nodes, relationships = staged.write_neo4j_csv(folder)
-        nodes["SimGraphState"] = [_state_file(folder, kept | clock)]
+        nodes["SimGraphState"] = [_state_file(folder, kept | clock | {"traits": ";".join(staged.traits)})]
         with (
             server.prepare_import(nodes, relationships) as prepared,
             server.exclusive(),
@@ -145,7 +145,8 @@ def _held_empty(home: Home) -> Iterator[dict[str, Any] | None]:
 def _state_file(folder: Path, values: dict[str, Any]) -> Path:
     """Marks the new database as SimGraph's own from the start."""
     values = {"id": 0, **values}
-    header = [f"{name}:long" if name in ("id", "newest") else name for name in values]
+    types = {"id": "long", "newest": "long", "traits": "string[]"}
+    header = [f"{name}:{types.get(name, 'string')}" for name in values]
     with (folder / "state.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([[":ID(State)", *header], [0, *values.values()]])
     return folder / "state.csv"
@@ -162,6 +163,7 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
     _erase_existing(database, staged)
     for undoings in staged.undoings(_UNDOINGS_A_COMMIT):  # a link that is still staged came after them
         events.commit(database, [events.Submission(undoings)])
+    state.add_traits(database, staged.traits)
     writer = tables.TableWriter(database)
     with (
         log.bulk_work(database, "reload" if staged.restricts else "refresh"),
@@ -172,7 +174,6 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
             for rows in staged.batches(table, _ROWS_A_BATCH, numbered=table not in ("users", "posts")):
                 writer.write(table, rows)
                 advance(len(rows))
-        state.find_traits(database)
         label_new_posts(database)
     return was_empty
 

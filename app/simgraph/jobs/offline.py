@@ -17,8 +17,8 @@ from simgraph.files.spool import Spool
 from simgraph.files.staging import Staged, spooled
 from simgraph.files.summary import Summary
 from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.events import FLAGS, LINKS
 from simgraph.network.ids import Ids
-from simgraph.network.links import LINKS
 from simgraph.network.network import NOBODY, Network
 
 
@@ -53,7 +53,9 @@ def spooled_offline(inputs: Inputs, under: Path | None = None) -> Iterator[tuple
 def network_of(staged: Staged) -> Network:
     users, posts = staged.numbered("users"), staged.numbered("posts")
     network = Network(Ids(users["user"].to_pylist()), Ids(posts["post"].to_pylist()))
-    network.opted_out[: len(users)] = users["opted_out"].fill_null(False).to_numpy()
+    for flag in FLAGS:
+        column = (users if flag.on == "user" else posts)[flag.name]
+        network.flags[flag][: len(column)] = column.fill_null(False).to_numpy()
     _fill_posts(network, posts)
     for link in LINKS:
         rows = staged.numbered(link.table)
@@ -68,7 +70,6 @@ def _fill_posts(network: Network, posts: pa.Table) -> None:
     network.is_published[:count] = ~np.isnan(published)
     network.at[:count] = np.where(np.isnan(published), _times(posts["first_seen"]), published)
     network.author[:count] = np.where(author == NOBODY, _numbers(posts["cited_author"]), author)
-    network.hidden[:count] = posts["hidden"].fill_null(False).to_numpy()
     network.awaited[:count] = posts["awaited"].fill_null(False).to_numpy()
     labelled = pc.indices_nonzero(
         pc.or_(posts["lang"].is_valid(), posts["group"].is_valid()).combine_chunks()

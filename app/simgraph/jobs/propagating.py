@@ -31,11 +31,11 @@ _MOST_SCORES_HELD = 30_000_000
 _MOST_PULLED = 0.25
 
 
-def propagate(home: Home, post: str | None = None, *, patient: bool = False) -> dict[str, Any]:
+def propagate(home: Home, post: str | None = None, *, wait_for_lock: bool = False) -> dict[str, Any]:
     """Rewrite the PROB edges that differ. With `post`, solve only that one, unless a list needs refilling."""
     database, settings = home.database, home.settings
     began = time.monotonic()
-    with running_alone(database, "propagate", patient=patient):
+    with running_alone(database, "propagate", wait_for_lock=wait_for_lock):
         require_room(home, "propagate")
         stored, loader = state_before_load(home), Loader(database)
         now = stored.now(time.time())
@@ -63,7 +63,7 @@ def propagate(home: Home, post: str | None = None, *, patient: bool = False) -> 
     return {
         "posts": len(changed.keys() & stamps),
         "users": len(differing),
-        "scores": sum(len(posts) for posts, _ in differing.values()),
+        "scores": sum(len(best.posts) for best in differing.values()),
         "live_posts": len(stamps),
         "seconds": time.monotonic() - began,
     }

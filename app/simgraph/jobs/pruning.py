@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from simgraph.config.home import Home
-from simgraph.connectors.bluesky import stream_store as stream
 from simgraph.errors import InvalidInputError
 from simgraph.files.platforms.jetstream import is_dated_before
 from simgraph.store import erasure, state
@@ -30,7 +29,7 @@ def prune(home: Home, *, dry_run: bool = False, trust_clock: bool = True) -> dic
         )
     if not dry_run:
         # Only the stream dates a post by its id when it meets a share of it.
-        is_streamed = stream.read_stream(database).floor is not None
+        is_streamed = state.has_stream(database)
         erasure.prune(database, before, is_dated_before if is_streamed else None)
         state.set_state(
             database, pruned_at=wall_clock, **({"steady_time": wall_clock} if trust_clock else {})

@@ -16,7 +16,7 @@ from simgraph.models.similarity.builder import NativeBuilder
 from simgraph.models.similarity.changes import differences, shape
 from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.network.arrays import Edges
-from simgraph.network.links import FOLLOWS, SHARES
+from simgraph.network.events import FOLLOWS, SHARES
 from simgraph.store import cypher_builder, erasure, log, lookup, state
 from simgraph.store.database import Database
 from simgraph.store.loading import Loader
@@ -35,15 +35,18 @@ def rebuild(
     users: Sequence[str] | None = None,
     chosen: SimilaritySettings | None = None,
     *,
-    patient: bool = False,
+    wait_for_lock: bool = False,
 ) -> dict[str, Any]:
     """What `chosen` sets (by default, what the home's settings set) overrides the last rebuild's settings."""
     scheduler = home.settings.scheduler
     engine = _engine_beside(scheduler, engine)
     database = home.database
     began = time.monotonic()
-    users = None if users is None else _existing(database, users, all_must=not patient)
-    with fanout.using(scheduler), running_alone(database, "rebuild", patient=patient) as check_lock:
+    users = None if users is None else _existing(database, users, all_must=not wait_for_lock)
+    with (
+        fanout.using(scheduler),
+        running_alone(database, "rebuild", wait_for_lock=wait_for_lock) as check_lock,
+    ):
         settings = _settings(database, home.settings.similarity if chosen is None else chosen)
         if settings.stories and not has_model(database):
             progress.note("No post has a story yet, so each counts alone. Run `simadmin topics` first.")

@@ -1,4 +1,4 @@
-"""Trains the feed's ranker and who-to-follow's blend, promotes them if they are better, and rolls them back."""
+"""Trains the feed's ranker and who-to-follow's blend, promotes the better ones, and rolls them back."""
 
 import json
 import time
@@ -71,14 +71,13 @@ def _fit_feed(home: Home, seed: int) -> TrainingOutcome[Any]:
     return feed.train(History(load_network(home, "train")), settings, seed, live_ranker(home.database))
 
 
+_WITHDRAW = "`simadmin train --rollback` withdraws it."
 _CHOICES = {MIX: "The fixed mix", RANKER: "The trained ranker"}
 _TRAINERS: dict[Trainable, _Trainer] = {
     "feed": _Trainer(
         "ranker",
         _fit_feed,
-        lambda _, version: (
-            f"Ranker {version} had the best MRR and is live. `simadmin train --rollback` withdraws it."
-        ),
+        lambda _, version: f"Ranker {version} had the best MRR and is live. {_WITHDRAW}",
         "The new ranker did not have the best MRR on the later shares. The feed stays as it is.",
     ),
     "blend": _Trainer(

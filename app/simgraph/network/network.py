@@ -4,10 +4,22 @@ import numpy as np
 
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers, grown, joined
 from simgraph.network.changes import Changes
-from simgraph.network.events import Trait, primary_language
+from simgraph.network.events import (
+    BLOCKS,
+    FLAGS,
+    FLAGS_ON,
+    FOLLOWS,
+    HIDDEN,
+    LINKS,
+    OPTED_OUT,
+    SHARES,
+    Flag,
+    Link,
+    Trait,
+)
 from simgraph.network.ids import Ids
-from simgraph.network.links import BLOCKS, FOLLOWS, LINKS, SHARES, Link
 from simgraph.network.rows import Rows
+from simgraph.network.text import primary_language
 
 NOBODY = NONE = -1
 NO_STORY = 0
@@ -23,12 +35,12 @@ class Network:
         self.languages, self.groups = Ids(), Ids()
         self.links: dict[Link, Rows] = {link: Rows() for link in LINKS}  # user → (target, time)
         self.blocked_by = Rows()
+        self.flags: dict[Flag, Flags] = {flag: np.zeros(0, np.bool_) for flag in FLAGS}  # by user or by post
         self.traits: set[Trait] = set()
         self._share_index: tuple[Rows, Rows] | None = None
         self.changes = Changes()
         self.follow_changes = Changes()  # the users whose follows changed, or who were erased
 
-        self.opted_out: Flags = np.zeros(0, np.bool_)
         self.erased: Flags = np.zeros(0, np.bool_)
         self.bubble: Numbers = np.empty(0, np.int32)
 
@@ -38,7 +50,6 @@ class Network:
         self.language: Numbers = np.empty(0, np.int32)
         self.group: Numbers = np.empty(0, np.int32)
         self.story: Longs = np.empty(0, np.int64)
-        self.hidden: Flags = np.zeros(0, np.bool_)
         self.awaited: Flags = np.zeros(0, np.bool_)  # a site has sent a share of it, and no `post` event
         self.deleted: Flags = np.zeros(0, np.bool_)
         self._grow_users()
@@ -52,6 +63,14 @@ class Network:
     @property
     def follows(self) -> Rows:
         return self.links[FOLLOWS]
+
+    @property
+    def hidden(self) -> Flags:
+        return self.flags[HIDDEN]
+
+    @property
+    def opted_out(self) -> Flags:
+        return self.flags[OPTED_OUT]
 
     def make_room(self) -> None:
         """Pay now for the spare room that the first new post or link would have to make."""
@@ -126,7 +145,7 @@ class Network:
                 self.blocked_by.put(target, user, time)
             elif link is FOLLOWS:
                 self.follow_changes.of_user(user)
-            elif link in SHARES:
+            elif link.is_share:
                 self._index_share(user, target)
 
     def unlink(self, link: Link, user: int, target: int) -> None:
@@ -135,7 +154,7 @@ class Network:
             self.blocked_by.remove(target, user)
         elif link is FOLLOWS:
             self.follow_changes.of_user(user)
-        elif link in SHARES:
+        elif link.is_share:
             self._index_share(user, target)
 
     def sight(self, post: int, time: float) -> None:
@@ -187,7 +206,7 @@ class Network:
     def _grow_users(self) -> None:
         # One spare entry at the end, so that indexing by NOBODY reads False.
         self.erased = grown(self.erased, len(self.users) + 1)
-        self.opted_out = grown(self.opted_out, len(self.erased))
+        self.flags |= {flag: grown(self.flags[flag], len(self.erased)) for flag in FLAGS_ON["user"]}
         self.bubble = grown(self.bubble, len(self.erased), NONE)
         for rows in [*self.links.values(), self.blocked_by]:
             rows.reserve(len(self.erased))
@@ -199,4 +218,5 @@ class Network:
         self.language, self.group = grown(self.language, size, NONE), grown(self.group, size, NONE)
         self.is_published, self.awaited = grown(self.is_published, size), grown(self.awaited, size)
         self.story = grown(self.story, size, NO_STORY)
-        self.hidden, self.deleted = grown(self.hidden, size), grown(self.deleted, size)
+        self.deleted = grown(self.deleted, size)
+        self.flags |= {flag: grown(self.flags[flag], size) for flag in FLAGS_ON["post"]}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from simgraph.network.links import LINKS
+from simgraph.network.events import FLAGS_ON, LINKS
 
 _TEXT, _TIME = pa.string(), pa.int64()
 
@@ -15,9 +15,9 @@ USERS = pa.schema(
     {
         "user": _TEXT,
         "handle": _TEXT,
-        "opted_out": pa.bool_(),
         "hashtags": pa.list_(_TEXT),
         "properties": pa.map_(_TEXT, _TEXT),
+        **{flag.name: pa.bool_() for flag in FLAGS_ON["user"]},
     }
 )
 POSTS = pa.schema(
@@ -32,8 +32,8 @@ POSTS = pa.schema(
         "lang": _TEXT,
         "reply_to": _TEXT,
         "group": _TEXT,
-        "hidden": pa.bool_(),
         "awaited": pa.bool_(),  # a site has sent a share of it, and no `post` event
+        **{flag.name: pa.bool_() for flag in FLAGS_ON["post"]},
     }
 )
 LINK = pa.schema({"source": _TEXT, "target": _TEXT, "time": _TIME, "weight": pa.float64()})
@@ -47,6 +47,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     "posts": POSTS,
     **{link.table: LINK for link in LINKS},
 }
+BOOLEAN_COLUMNS = {field.name for schema in SCHEMAS.values() for field in schema if field.type == pa.bool_()}
 
 
 class Batch(NamedTuple):

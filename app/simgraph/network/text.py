@@ -12,6 +12,9 @@ MAX_TEXT_LENGTH = 30_000
 # `regex` counts combining marks as word characters, which Hindi and Thai tags need; `re` does not.
 _HASHTAG = regex.compile(r"(?<![\w&/])[#\uFF03](?!\d+\b)(\w+)")
 
+# The codes that ISO 639 has withdrawn, which Twitter and Android still send, and two that platforms mix.
+_SAME_LANGUAGE = {"iw": "he", "in": "id", "ji": "yi", "jw": "jv", "mo": "ro", "fil": "tl", "nb": "no"}
+
 
 def hashtags_in(text: str) -> list[str]:
     """The distinct hashtags in order of appearance, in lower case and without the sign."""
@@ -21,3 +24,9 @@ def hashtags_in(text: str) -> list[str]:
 def tombstone_of(kind: Literal["user", "post"], id_: str) -> str:
     """What remains of an erased id: enough to recognise it, not to read it."""
     return hashlib.sha256(f"{kind}:{id_}".encode()).hexdigest()[:32]
+
+
+def primary_language(tag: str) -> str:
+    """Give `pt` for `pt-BR`, and `he` for `iw`: readers ask for a language, not a region or a spelling."""
+    code = tag.strip().replace("_", "-").partition("-")[0].lower()
+    return _SAME_LANGUAGE.get(code, code)

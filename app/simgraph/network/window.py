@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simgraph.network.arrays import Flags, Numbers, grown
-from simgraph.network.links import SHARES
+from simgraph.network.events import SHARES
 from simgraph.network.network import NOBODY, Network
 from simgraph.network.rows import Rows
 

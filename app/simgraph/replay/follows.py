@@ -10,7 +10,7 @@ from simgraph.engine.suggesting import seeker_of
 from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.model import Seeker
 from simgraph.network.arrays import Flags, Floats, Numbers
-from simgraph.network.links import FOLLOWS
+from simgraph.network.events import FOLLOWS
 
 METRICS = ("top3", "ndcg@10", "recall@10")
 DEPTH = 10

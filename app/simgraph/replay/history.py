@@ -10,8 +10,7 @@ import numpy as np
 
 from simgraph.errors import InvalidInputError
 from simgraph.network.arrays import Edges, Flags, Floats, Longs, Numbers
-from simgraph.network.events import Event
-from simgraph.network.links import LINKS, SEEN, Link
+from simgraph.network.events import LINKS, SEEN, Event, Link
 from simgraph.network.network import NOBODY, NONE, Network
 
 # A user sees a post before sharing it, so with impressions the filter would hide every right answer.

@@ -1,4 +1,4 @@
-"""The engine, kept equal to the database by following its log."""
+"""The log follower, which keeps a server's engine equal to the database."""
 
 import asyncio
 import gc
@@ -10,70 +10,105 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+import numpy as np
+
 from simgraph.config.home import Home
 from simgraph.engine.engine import Engine
+from simgraph.engine.pipeline import bubbles_of
+from simgraph.engine.state import State
 from simgraph.errors import SimGraphError, UnavailableError
+from simgraph.jobs.loading import load_engine, settle
 from simgraph.jobs.rankers import live_ranker
-from simgraph.network.events import Event
+from simgraph.models.propagation.graph import InfluenceGraph
+from simgraph.network.arrays import NO_NUMBERS
+from simgraph.network.network import NOBODY, Network
 from simgraph.server.clock import Clock
 from simgraph.server.freshness import Freshness
-from simgraph.server.keyring import Keyring
-from simgraph.server.refreshing import graph_for, loaded_engine, set_neighbors
-from simgraph.server.slices import Slice, log
+from simgraph.server.keys import Keyring
+from simgraph.server.notices import (
+    EventsApplied,
+    GraphChanged,
+    Notices,
+    ProbReplaced,
+    RankerChanged,
+    Reloaded,
+)
+from simgraph.server.routines import Routine, Slice, log
 from simgraph.store import similar, state
-from simgraph.store.events import Commit, logged_events
+from simgraph.store.events import Commit
+from simgraph.store.loading import loading
 from simgraph.store.log import Change, changes_since
+from simgraph.store.state import StoredState
 
 # Beyond this many users, reading the whole graph is quicker than changing it user by user.
 _FEW_USERS = 200
 # Neo4j counts as down once it has not answered the simplest query for this long.
 _SILENT_SECONDS = 5
+# Under overload, shares are postponed for so long, and so propagated in groups.
+_OVERLOAD_DELTA_SECONDS = 10
 
 _Result = TypeVar("_Result")
 
 
-class Replica:
-    """Changes apply in commit order. A load is made beside the engine, which serves meanwhile."""
+class Follower:
+    """Applies changes in commit order, and alone changes the engine. A load is made beside the one that serves."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self.clock, self.freshness = Clock(), Freshness()
-        self.engine, self.stored = loaded_engine(home)
+        self.clock, self.freshness, self.notices = Clock(), Freshness(), Notices()
+        self._engine, self.stored = loaded_engine(home)
         self.keyring = Keyring(home, self.clock)
         self.secret = state.signing_secret(home.database)
-        self.commits_under_way = 0
-        self.watchers: list[Callable[[Change], None]] = []
         self._epoch, self._seq = self.stored.epoch, self.stored.seq
-        self._applying, self._refreshing = asyncio.Lock(), asyncio.Lock()
+        self._applying, self._loading = asyncio.Lock(), asyncio.Lock()
+        self._commits_under_way = 0
         self._due: list[Change] = []  # those that take a load
-        self._during_load: list[Change] | None = None
+        self._during_load: list[Change] = []
         self._changed_at = time.monotonic()
         self._pollers = ThreadPoolExecutor(4)  # the shared threads may all be waiting for Neo4j
+        self._loader = Routine(self.load, 60)
+        self.routines = [Routine(self._poll_for_others, 0.1), self._loader, Routine(self.settle, 0.05)]
 
     @property
     def is_connected(self) -> bool:
         return self.freshness.is_connected
 
+    @property
+    def engine(self) -> Engine:
+        """The engine, at the network's time."""
+        self._engine.state.advance(self.now())
+        return self._engine
+
     def now(self) -> float:
-        """The network's time."""
         return self.stored.now(self.clock.now())
 
-    def current(self) -> Engine:
-        """The engine, at the network's time."""
-        self.engine.state.advance(self.now())
-        return self.engine
+    async def commit(self, write: Callable[[], Commit | None]) -> Commit | None:
+        """Run this server's own write in a thread. A commit that it gives must then be passed to `take`."""
+        self._commits_under_way += 1
+        done = None
+        try:
+            return (done := await self.watched(write))
+        finally:
+            if done is None:
+                self._commits_under_way -= 1
 
-    async def take(self, commit: Commit) -> None:
-        """Apply this server's own commit, after any that others made before it."""
-        async with self._applying:
-            if (commit.epoch, commit.change.seq - 1) == (self._epoch, self._seq):
-                await self._apply(commit.change)
-            elif commit.epoch != self._epoch or commit.change.seq > self._seq:
-                with suppress(SimGraphError):  # it is durable, and following will bring it
-                    await self._catch_up()
+    async def take(self, commit: Commit, *, is_overloaded: bool) -> None:
+        """Apply this server's own commit, after any that others made before it, and propagate its shares."""
+        delta = self._home.settings.delta_seconds
+        self._engine.state.postpone(max(delta, _OVERLOAD_DELTA_SECONDS) if is_overloaded else delta)
+        try:
+            async with self._applying:
+                if (commit.epoch, commit.change.seq - 1) == (self._epoch, self._seq):
+                    await self._apply(commit.change)
+                elif commit.epoch != self._epoch or commit.change.seq > self._seq:
+                    with suppress(SimGraphError):  # it is durable, and following will bring it
+                        await self._catch_up()
+            await self.settle(outdated_too=False)
+        finally:
+            self._commits_under_way -= 1
 
-    async def follow(self, *, patient: bool = False) -> None:
-        """Apply what others have written, and notice whether Neo4j is there."""
+    async def follow(self, *, leave_own_commits: bool = False) -> None:
+        """Apply what is new in the log, and notice whether Neo4j is there."""
         try:
             if not self.is_connected:
                 await asyncio.to_thread(self._home.reconnect)
@@ -81,7 +116,7 @@ class Replica:
             seq, stored = self._seq, await self._poll()
             is_replaced = stored.epoch != self._epoch or stored.seq < seq
             # This server's own commits come through `take`, which is cheaper than reading them back.
-            own = self.commits_under_way if patient and self.freshness.seconds_behind < 1 else 0
+            own = self._commits_under_way if leave_own_commits and self.freshness.seconds_behind < 1 else 0
             if is_replaced or stored.seq > self._seq + own:
                 async with self._applying:
                     await self._catch_up()
@@ -94,8 +129,14 @@ class Replica:
             log.info("Neo4j is back")
         self.freshness.is_connected = True
 
+    async def synchronise(self) -> None:
+        """Return once the engine answers from all that has been committed."""
+        await self.follow()
+        await self.load()
+        await self.settle()
+
     async def watched(self, work: Callable[[], _Result]) -> _Result:
-        """Waits for Neo4j's work in a thread however long it takes, but only while Neo4j shows life."""
+        """Wait for Neo4j's work in a thread however long it takes, but only while Neo4j shows life."""
         doing = asyncio.get_running_loop().run_in_executor(None, work)
         try:
             while not (await asyncio.wait([doing], timeout=1))[0]:
@@ -104,9 +145,9 @@ class Replica:
         finally:
             doing.cancel()
 
-    async def refresh(self) -> None:
+    async def load(self) -> None:
         """Make the loads that changes have asked for."""
-        async with self._refreshing:
+        async with self._loading:
             due, self._due = self._due, []
             try:
                 await self._load(due)
@@ -115,18 +156,19 @@ class Replica:
                 raise
             self.freshness.finish_reloads(sum(change.kind == "reload" for change in due))
 
-    async def settle(self, *, everything: bool = False) -> None:
-        """Propagate what is due; with `everything`, also what a new graph has outdated."""
+    async def settle(self, *, outdated_too: bool = True) -> None:
+        """Propagate the shares that are due, and by default the posts that a new graph has outdated."""
         turn = Slice()
         # An archive's clock stands still between events, so there the wall clock ends a postponement.
         is_overdue = time.monotonic() - self._changed_at > self.engine.state.schedule.delta_seconds
-        while not self.current().state.settle(
-            turn.is_over, postponed_too=is_overdue, outdated_too=everything
-        ):
+        while not self.engine.state.settle(turn.is_over, postponed_too=is_overdue, outdated_too=outdated_too):
             await turn.give_way()
 
+    async def _poll_for_others(self) -> None:
+        await self.follow(leave_own_commits=True)
+
     async def _poll(self) -> state.StoredState:
-        """A frozen Neo4j would keep the driver waiting for up to two minutes."""
+        """Read the state node, giving up long before the two minutes for which a frozen Neo4j holds the driver."""
         database = self._home.database
         asking = asyncio.get_running_loop().run_in_executor(
             self._pollers, changes_since, database, self._seq, 0
@@ -170,33 +212,43 @@ class Replica:
         self.freshness.apply(math.inf)
         self._epoch, self._seq = stored.epoch, stored.seq
         self._due.append(Change(stored.seq, "reload", None))
+        self._loader.wake()
         await self.keyring.reload()
 
     def _note(self, stored: state.StoredState) -> None:
-        # The clock's mode changes only with the engine, which cannot go back in time.
+        # The clock's mode changes only with the engine.
         newest = max(stored.newest or 0, self.stored.newest or 0) or None
         self.stored = stored.model_copy(update={"clock": self.stored.clock, "newest": newest})
 
     async def _apply(self, change: Change) -> None:
-        if change.kind == "events":
-            change = change._replace(body=logged_events(change))
-            await self._apply_events(self.engine, change.body)
-            if self._during_load is not None:
+        if change.kind in ("events", "stories"):
+            await self._apply_to(self._engine, change)
+            if self.freshness.is_loading:
                 self._during_load.append(change)
         elif change.kind == "keys":
             await self.keyring.reload()
         elif change.kind != "prob":
             self._due.append(change)
+            self._loader.wake()
         if change.kind == "reload":
             self.freshness.expect_reload()
         self.freshness.apply(change.seq)
         self._seq, self._changed_at = change.seq, time.monotonic()
-        self._tell(change)
+        if change.kind == "events":
+            self.notices.publish(EventsApplied(change.seq, change.body))
+        elif change.kind == "prob":
+            self.notices.publish(ProbReplaced())
+        elif change.kind == "ranker":
+            self.notices.publish(RankerChanged())
 
-    async def _apply_events(self, engine: Engine, events: list[Event]) -> None:
+    async def _apply_to(self, engine: Engine, change: Change) -> None:
+        if change.kind == "stories":
+            for post, story in change.body:
+                engine.state.set_story(post, story)
+            return
         turn = Slice()
-        for event in events:
-            if event.type in ("post", "retweet", "like") and event.time > (self.stored.newest or 0):
+        for event in change.body:
+            if event.time > (self.stored.newest or 0) and event.kind.dates_a_post:
                 self.stored.newest = event.time
             engine.state.apply(event)
             if turn.is_over():
@@ -207,22 +259,27 @@ class Replica:
             await self._reload()
             return
         if any(change.kind == "ranker" for change in due):
-            self.engine.use_ranker(await asyncio.to_thread(live_ranker, self._home.database))
-        graphs = [change.body for change in due if change.kind == "similar"]
-        users = {user for body in graphs for user in body or ()}
-        if None in graphs or len(users) > _FEW_USERS:
-            self.engine.state.swap_graph(
-                await asyncio.to_thread(graph_for, self._home, self.engine.state.network)
+            self._engine.use_ranker(await asyncio.to_thread(live_ranker, self._home.database))
+        if graphs := [change.body for change in due if change.kind == "similar"]:
+            users = {user for body in graphs for user in body or ()}
+            await (
+                self._load_graph() if None in graphs or len(users) > _FEW_USERS else self._load_edges(users)
             )
-            log.info("swapped the graph")
-        elif users:
-            found = await asyncio.to_thread(similar.neighbors_of, self._home.database, sorted(users))
-            for user, neighbors in found.items():
-                set_neighbors(self.engine.state, user, neighbors)
-                await asyncio.sleep(0)
+            self.notices.publish(GraphChanged())
+
+    async def _load_graph(self) -> None:
+        engine_state = self._engine.state
+        engine_state.swap_graph(await asyncio.to_thread(_graph_for, self._home, engine_state.network))
+        log.info("swapped the graph")
+
+    async def _load_edges(self, users: set[str]) -> None:
+        found = await asyncio.to_thread(similar.neighbors_of, self._home.database, sorted(users))
+        for user, neighbors in found.items():
+            _set_neighbors(self._engine.state, user, neighbors)
+            await asyncio.sleep(0)
 
     async def _reload(self) -> None:
-        self._during_load = []
+        self.freshness.is_loading = True
         try:
             engine, stored = await asyncio.to_thread(loaded_engine, self._home)
             secret = await asyncio.to_thread(state.signing_secret, self._home.database)
@@ -231,14 +288,41 @@ class Replica:
                 self.stored, self.secret = stored, secret
                 for change in self._during_load:
                     if change.seq > stored.seq:
-                        await self._apply_events(engine, change.body)
-                self.engine = engine
+                        await self._apply_to(engine, change)
+                self._engine = engine
         finally:
-            self._during_load = None
+            self.freshness.is_loading, self._during_load = False, []
+        self.notices.publish(Reloaded(self._seq))
         gc.collect()
         log.info("reloaded the network")
-        self._tell(Change(self._seq, "reload", None))
 
-    def _tell(self, change: Change) -> None:
-        for watcher in self.watchers:
-            watcher(change)
+
+def loaded_engine(home: Home) -> tuple[Engine, StoredState]:
+    """Load an engine, settle it and ask it once of each kind, so that no request waits for a kernel or an index."""
+    engine, stored = load_engine(home)
+    engine.state.make_room()
+    settle(engine.state)
+    # The arrays have a spare user even when the network has none.
+    reader = engine.reader(int(np.argmax(engine.state.scores.graph.influencers.sizes())))
+    for model in ("simgraph", "feed"):
+        engine.page(reader, model, 300)
+    bubbles_of(engine.state.context, NO_NUMBERS)
+    return engine, stored
+
+
+def _graph_for(home: Home, network: Network) -> InfluenceGraph:
+    """Load the stored SIMILAR edges, in the numbers that a running network gives its users."""
+    with loading(home.database) as loader:
+        edges = loader.similar()
+    found = map(network.users.find, loader.users.ids)
+    numbers = np.array([NOBODY if number is None else number for number in found] + [NOBODY], np.int32)
+    sources, targets = numbers[edges.sources], numbers[edges.targets]
+    targets[sources == NOBODY] = NOBODY
+    return InfluenceGraph(edges._replace(sources=sources, targets=targets).as_rows(network.capacity[0]))
+
+
+def _set_neighbors(engine_state: State, user: str, neighbors: list[tuple[str, float]]) -> None:
+    find = engine_state.network.find_user
+    known = {number: score for other, score in neighbors if (number := find(other)) is not None}
+    if (number := find(user)) is not None:
+        engine_state.set_neighbors(number, np.array(list(known), np.int32), np.array(list(known.values())))

@@ -1,14 +1,22 @@
-"""Tells whether a server may answer, from what it has heard of the log and what it has applied."""
+"""The log follower's state, which follows from what it has heard of the log and what it has applied."""
 
 import asyncio
 import math
 import time
 from collections import deque
+from enum import Enum
 from typing import NamedTuple
 
 from simgraph.errors import UnavailableError
 
 STALE_SECONDS = 5
+
+
+class FollowerState(Enum):
+    CURRENT = "current"  # it has applied every change that is over five seconds old
+    RELOADING = "reloading"  # the same, while it loads a new engine beside the one that serves
+    BEHIND = "behind"  # it has not, or cannot be sure: requests wait until it knows, or get 503
+    CUT_OFF = "cut off"  # Neo4j does not answer: reads go on from memory, and writes get 503
 
 
 class _News(NamedTuple):
@@ -19,7 +27,7 @@ class _News(NamedTuple):
 
 class Freshness:
     def __init__(self) -> None:
-        self.is_connected = True
+        self.is_connected, self.is_loading = True, False
         self._polled_at = time.monotonic()
         self._unapplied: deque[_News] = deque()
         self._reloads: deque[float] = deque()  # when it heard of each change that only a reload applies
@@ -36,7 +44,7 @@ class Freshness:
             self._unapplied.popleft()
 
     def expect_reload(self, *, has_missed_changes: bool = False) -> None:
-        """Changes that have left the log are far too old already."""
+        """Note a change that only a reload applies. Any that has left the log is far too old already."""
         self._reloads.append(-math.inf if has_missed_changes else time.monotonic())
 
     def finish_reloads(self, count: int) -> None:
@@ -50,16 +58,17 @@ class Freshness:
         return now - min((self._unapplied[0].heard_at if self._unapplied else now, *self._reloads))
 
     @property
-    def is_current(self) -> bool:
-        """Whether it has applied all that is over five seconds old, or all it can while Neo4j is down."""
+    def state(self) -> FollowerState:
         if not self.is_connected:
-            return -math.inf not in self._reloads
+            return FollowerState.BEHIND if -math.inf in self._reloads else FollowerState.CUT_OFF
         since = self._unapplied[0].made_after if self._unapplied else self._polled_at
-        return time.monotonic() - min((since, *self._reloads)) < STALE_SECONDS
+        if time.monotonic() - min((since, *self._reloads)) >= STALE_SECONDS:
+            return FollowerState.BEHIND
+        return FollowerState.RELOADING if self.is_loading else FollowerState.CURRENT
 
-    async def wait_until_current(self) -> None:
-        """After a pause of its own, a server first has to find out whether it missed anything."""
-        while not self.is_current:
+    async def wait_while_behind(self) -> None:
+        """Wait while a server finds out what it missed in a pause. Raise once it has known for too long."""
+        while self.state is FollowerState.BEHIND:
             if self.seconds_behind >= STALE_SECONDS:
                 raise UnavailableError("This server is behind the database, and is catching up. Try again.")
             await asyncio.sleep(0.02)

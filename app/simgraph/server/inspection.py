@@ -13,8 +13,8 @@ from simgraph.engine.explanation import REASONS
 from simgraph.engine.spread import Spread, spread
 from simgraph.network.arrays import top_k
 from simgraph.network.network import NOBODY
-from simgraph.server.follower import Replica
-from simgraph.server.slices import Slice
+from simgraph.server.follower import Follower
+from simgraph.server.routines import Slice
 from simgraph.store import lookup
 
 Names = Collection[str]
@@ -24,13 +24,13 @@ Described = list[dict[str, Any]]
 class Inspection:
     """Neo4j is asked first and the engine last, so an event that comes between them is honoured."""
 
-    def __init__(self, home: Home, replica: Replica) -> None:
-        self._home, self._replica = home, replica
+    def __init__(self, home: Home, follower: Follower) -> None:
+        self._home, self._follower = home, follower
 
     async def find_users(self, text: str, limit: int) -> Described:
         """Without a text, those who share the most live posts."""
         if not (text := text.strip()):
-            return await self.users(_most_active(self._replica.current(), limit))
+            return await self.users(_most_active(self._follower.engine, limit))
         return self._profiles(await asyncio.to_thread(lookup.search_users, self._home.database, text, limit))
 
     async def users(self, ids: Names) -> Described:
@@ -40,7 +40,7 @@ class Inspection:
         stored = await asyncio.to_thread(lookup.posts, self._home.database, ids) if ids else {}
         described, turn = [], Slice()
         for post, content in stored.items():
-            engine = self._replica.current()
+            engine = self._follower.engine
             if (number := engine.state.network.find_post(post)) is not None:
                 described.append({"post": post} | _content(engine, number, content, groups))
             if turn.is_over():
@@ -48,7 +48,7 @@ class Inspection:
         return described
 
     async def spread(self, post: str, supposed: Names, limit: int, groups: Names) -> Spread:
-        steps, turn = spread(self._replica.current(), post, supposed, limit, groups), Slice()
+        steps, turn = spread(self._follower.engine, post, supposed, limit, groups), Slice()
         while True:
             try:
                 next(steps)
@@ -63,7 +63,7 @@ class Inspection:
         return None if trained_at is None else time.time() - trained_at
 
     def _profiles(self, handles: dict[str, str]) -> Described:
-        state = self._replica.current().state
+        state = self._follower.engine.state
         return [
             {
                 "user": user,

@@ -11,10 +11,10 @@ from contextlib import suppress
 from simgraph.config.home import Home
 from simgraph.errors import BusyError, NotFoundError, UnavailableError
 from simgraph.jobs.topics.bubbles import all_bubbles
-from simgraph.server import worker
-from simgraph.server.follower import Replica
+from simgraph.server import job_process
+from simgraph.server.follower import Follower
 from simgraph.server.job_requests import Job, JobRequest
-from simgraph.server.slices import log
+from simgraph.server.routines import Routine, log
 from simgraph.store import jobs, topics
 
 MOST_QUEUED = 20
@@ -24,13 +24,15 @@ _LONGEST_LINE = 256 << 20
 
 
 class Jobs:
-    def __init__(self, home: Home, replica: Replica) -> None:
-        self._home, self._replica = home, replica
+    def __init__(self, home: Home, follower: Follower) -> None:
+        self._home, self._follower = home, follower
         self._queue: deque[tuple[Job, JobRequest]] = deque()
         self._unsaved: dict[str, Job] = {}  # those under way, and ended ones that Neo4j has yet to hear of
         self._reports: dict[str, str] = {}
         self._saving = asyncio.Lock()
         self._any_under_way = True  # on any server, as of the last `save`
+        self._runner = Routine(self._run_all, 60)
+        self.routines = [self._runner, Routine(self.save, 1)]
 
     @property
     def is_idle(self) -> bool:
@@ -44,6 +46,7 @@ class Jobs:
         await asyncio.to_thread(jobs.save, self._home.database, job.id, job.model_dump_json())
         self._unsaved[job.id] = job
         self._queue.append((job, request))
+        self._runner.wake()
         return job
 
     async def get(self, id_: str) -> Job:
@@ -56,7 +59,7 @@ class Jobs:
             return job
         for job in await self._read(id_, 1):
             if job.state == "done":
-                await self._take_in_work()
+                await self._follower.synchronise()
             return (await self._completed([job]))[0]
         raise NotFoundError(f"There is no job {id_!r}. GET /v1/jobs lists the latest.")
 
@@ -82,14 +85,16 @@ class Jobs:
                     self._reports.pop(job.id, None)
             self._any_under_way = await asyncio.to_thread(jobs.any_under_way, database, _ABANDONED_SECONDS)
 
-    async def run_next(self) -> None:
-        if not self._queue:
-            return
+    async def _run_all(self) -> None:
+        while self._queue:
+            await self._run_next()
+
+    async def _run_next(self) -> None:
         job, request = self._queue[0]
         job.state = "running"
         try:
             await self._run(job, request)
-            await self._take_in_work()
+            await self._follower.synchronise()
         finally:
             self._queue.popleft()
             if job.result is None:
@@ -112,14 +117,9 @@ class Jobs:
             for job in found
         ]
 
-    async def _take_in_work(self) -> None:
-        await self._replica.follow()
-        await self._replica.refresh()
-        await self._replica.settle(everything=True)
-
     async def _run(self, job: Job, request: JobRequest) -> None:
         pipe = asyncio.subprocess.PIPE
-        command = sys.executable, "-P", "-m", worker.__name__
+        command = sys.executable, "-P", "-m", job_process.__name__
         child = await asyncio.create_subprocess_exec(
             *command, stdin=pipe, stdout=pipe, limit=_LONGEST_LINE, start_new_session=True
         )

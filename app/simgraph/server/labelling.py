@@ -8,11 +8,11 @@ from itertools import islice
 from simgraph.config.home import Home
 from simgraph.jobs.topics.learning import Recall
 from simgraph.models.topics.labels import Label, Labeller, Text
-from simgraph.server.follower import Replica
-from simgraph.server.slices import Slice
-from simgraph.server.writer import Committer
+from simgraph.server.follower import Follower
+from simgraph.server.notices import EventsApplied, Reloaded
+from simgraph.server.routines import Routine, Slice
+from simgraph.server.writer import EventWriter
 from simgraph.store import topics as stored
-from simgraph.store.log import Change
 
 _POSTS_A_BATCH = 500
 # With more than this waiting, it is cheaper to ask the database later which they were.
@@ -24,17 +24,22 @@ _REST = 4
 class Labelling:
     """The leading server's work. A post without a story is one that is due, so a crash loses nothing."""
 
-    def __init__(self, home: Home, replica: Replica, committer: Committer, leads: Callable[[], bool]) -> None:
-        self._home, self._committer, self._leads = home, committer, leads
+    def __init__(
+        self, home: Home, follower: Follower, writer: EventWriter, leads: Callable[[], bool]
+    ) -> None:
+        self._home, self._writer, self._leads = home, writer, leads
         self._labeller: Labeller | None = None
         self._recall = Recall(home.database)
         self._waiting: dict[str, None] = {}
         self._backlog: list[str] = []  # those that came before it was watching
         self._erased: list[str] = []
         self._starts_over = True
-        replica.watchers.append(self._note)
+        self._labelling = Routine(self._step, 2, rest=0.25)
+        self.routines = [self._labelling]
+        follower.notices.subscribe(EventsApplied, self._note_events)
+        follower.notices.subscribe(Reloaded, self._forget)
 
-    async def step(self) -> None:
+    async def _step(self) -> None:
         if not self._leads():
             self._labeller, self._starts_over = None, True
             return
@@ -44,15 +49,20 @@ class Labelling:
             self._starts_over = True
             raise
 
-    def _note(self, change: Change) -> None:
-        if change.kind == "reload" or len(self._waiting) + len(self._erased) > _MOST_WAITING:
-            self._starts_over = True
-        elif change.kind == "events" and self._labeller and not self._starts_over:
-            for event in change.body:
-                if event.type == "post":
+    def _forget(self, _: object = None) -> None:
+        self._starts_over = True
+        self._labelling.wake()
+
+    def _note_events(self, notice: EventsApplied) -> None:
+        if len(self._waiting) + len(self._erased) > _MOST_WAITING:
+            self._forget()
+        if self._labeller and not self._starts_over:
+            for event in notice.events:
+                if event.post and event.kind.action == "publish":
                     self._waiting[event.post] = None
-                elif event.type == "delete_post":
+                elif event.post and event.kind.action == "erase":
                     self._erased.append(event.post)
+            self._labelling.wake()
 
     async def _work(self) -> None:
         if self._starts_over:
@@ -89,7 +99,7 @@ class Labelling:
         if not posts:
             return
         database = self._home.database
-        await self._committer.lull()
+        await self._writer.wait_until_idle()
         if texts := await asyncio.to_thread(stored.new_texts, database, posts):
             await _in_slices(labeller, await asyncio.to_thread(self._recall.around, texts))
             labels = await _in_slices(labeller, texts)

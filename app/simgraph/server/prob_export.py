@@ -3,17 +3,16 @@
 import asyncio
 import time
 from collections.abc import Callable
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from simgraph.config.home import Home
-from simgraph.engine.engine import Engine
-from simgraph.network.events import Event
-from simgraph.server.follower import Replica
-from simgraph.server.slices import Slice
-from simgraph.server.writer import Committer
+from simgraph.engine.prob import ProbChanges, best_posts
+from simgraph.models.posts import Scored
+from simgraph.server.follower import Follower
+from simgraph.server.notices import EventsApplied, GraphChanged, ProbReplaced, Reloaded
+from simgraph.server.routines import Routine, Slice
+from simgraph.server.writer import EventWriter
 from simgraph.store import prob, state
-from simgraph.store.log import Change
 
 _EDGES_A_BATCH = 4_000
 # A sweep rests for as long as it took, within these seconds.
@@ -21,40 +20,47 @@ _SHORTEST_REST, _LONGEST_REST = 0.2, 10.0
 # Sweeps that follow each other start at most this far apart, unless one takes longer.
 _LONGEST_PERIOD = 25.0
 _LATE_SECONDS = 20.0
+_NO_POSTS, _UNKNOWN = hash((b"", b"")), -1  # no hash is -1
 
-_Lists = dict[str, dict[str, float]]
+
+@dataclass
+class _Written:
+    """What Neo4j holds, in the numbers of one engine: a flag, a hash and a time for each user."""
+
+    changes: ProbChanges
+    hashes: dict[int, int] = field(default_factory=dict)
+    read_at: dict[int, float] = field(default_factory=dict)  # a user's list holds every change before this
 
 
-class ProbWriter:
-    """Its memory is a flag, a hash and a time for each user, however many events come."""
+class ProbExport:
+    """The leading server's work. It writes only while no events are waiting, so that it never delays one."""
 
-    def __init__(self, home: Home, replica: Replica, committer: Committer, leads: Callable[[], bool]) -> None:
-        self._home, self._replica, self._committer, self._leads = home, replica, committer, leads
-        self._written: dict[int, int] | None = None  # hashes of the lists in Neo4j; None while unknown
-        self._filtered: set[str] = set()  # users whose own filter has changed
+    def __init__(
+        self, home: Home, follower: Follower, writer: EventWriter, leads: Callable[[], bool]
+    ) -> None:
+        self._home, self._follower, self._writer, self._leads = home, follower, writer, leads
+        self._written: _Written | None = None  # None while it is unknown
         self._changed_since: float | None = time.monotonic()
-        self._traits = len(replica.engine.state.network.traits)
         self._oldest_in_sweep: float | None = None
-        self._read_at: dict[int, float] = {}  # a user's list holds every change before this time
-        replica.watchers.append(self._note)
+        self.routines = [Routine(self.step, 0.2), Routine(self._publish_lag, 1)]
+        follower.notices.subscribe(EventsApplied, self._note_events)
+        follower.notices.subscribe(GraphChanged, self._note_change)
+        follower.notices.subscribe(ProbReplaced, self._start_over)
+        follower.notices.subscribe(Reloaded, self._start_over)
 
     @property
     def lag(self) -> float:
         """For how many seconds at most a change has been waiting, by the leading server's count."""
         waits = [time.monotonic() - since for since in (self._oldest_in_sweep, self._changed_since) if since]
-        return max(waits, default=0.0) if self._leads() else self._replica.stored.prob_lag
-
-    async def publish_lag(self) -> None:
-        if self._leads() and (lag := self.lag) != self._replica.stored.prob_lag:
-            await asyncio.to_thread(state.set_state, self._home.database, prob_lag=lag)
+        return max(waits, default=0.0) if self._leads() else self._follower.stored.prob_lag
 
     async def step(self) -> None:
+        """Make one sweep if any list may have changed, and rest after it."""
         if not self._leads():
             self._written = None
-            self._filtered.clear()
             return
-        engine_state = self._replica.current().state
-        if self._written is not None and not self._filtered and not engine_state.scores.touched.any():
+        engine_state = self._follower.engine.state
+        if self._written and not self._written.changes:
             if not len(engine_state.schedule):
                 self._changed_since = None
             return
@@ -62,98 +68,80 @@ class ProbWriter:
         try:
             await self._sweep()
         except BaseException:
-            self._written, self._changed_since = None, self._oldest_in_sweep or self._changed_since
+            self._written = None
             raise
         finally:
+            if not self._written:  # cut short, so the oldest change is still waiting
+                self._changed_since = self._oldest_in_sweep or self._changed_since
             self._oldest_in_sweep = None
         took = time.monotonic() - began
         await asyncio.sleep(max(min(took, _LONGEST_REST, _LONGEST_PERIOD - took), _SHORTEST_REST))
 
-    def _note(self, change: Change) -> None:
-        self._changed_since = self._changed_since or time.monotonic()
-        traits, self._traits = self._traits, len(self._replica.engine.state.network.traits)
-        if change.kind in ("prob", "reload") or traits != self._traits:  # a new one may bar awaited posts
-            self._written = None
-        elif change.kind == "events":
-            for event in change.body:
-                if event.type not in ("retweet", "like", "follow", "unfollow"):
-                    self._note_filtering(event)
+    async def _publish_lag(self) -> None:
+        if self._leads() and (lag := self.lag) != self._follower.stored.prob_lag:
+            await asyncio.to_thread(state.set_state, self._home.database, prob_lag=lag)
 
-    def _note_filtering(self, event: Event) -> None:
-        """Changed scores mark their holders themselves; these events change who may see a post."""
-        engine_state = self._replica.engine.state
-        network, scores = engine_state.network, engine_state.scores
-        posts: list[int] = []
-        if event.type in ("post", "hide", "unhide"):
-            posts = [post] if (post := network.find_post(event.post or "")) is not None else []
-        elif (
-            event.type in ("opt_out", "opt_in") and (user := network.find_user(event.user or "")) is not None
-        ):
-            posts = engine_state.window.written.keys(user).tolist()
-        for post in posts:
-            scores.touched[scores.holders(post)] = True
-        self._filtered.update(filter(None, (event.user, event.target)))
+    def _note_change(self, _: object) -> None:
+        self._changed_since = self._changed_since or time.monotonic()
+
+    def _note_events(self, notice: EventsApplied) -> None:
+        self._note_change(notice)
+        if self._written:
+            self._written.changes.note(notice.events)
+
+    def _start_over(self, notice: Reloaded | ProbReplaced) -> None:
+        self._note_change(notice)
+        self._written = None
 
     async def _sweep(self) -> None:
-        """Takes those who have waited longest first."""
+        """Rewrite the lists that differ, first for those who have waited longest."""
         since = self._oldest_in_sweep = self._changed_since or time.monotonic()
         self._changed_since = None
-        await self._replica.settle(everything=True)
-        engine = self._replica.engine
-        users, written = await self._due_users(engine)
-        batch: _Lists = {}
+        await self._follower.settle()
+        written = self._written or await self._read_holders()
+        engine_state, length, read_at = (
+            written.changes.state,
+            self._home.settings.prob_per_user,
+            written.read_at,
+        )
+        batch: dict[int, Scored] = {}
         turn, edges = Slice(), 0
-        for user in sorted(users, key=lambda user: self._read_at.get(user, 0)):
+        for user in sorted(written.changes.take().tolist(), key=lambda user: read_at.get(user, 0)):
+            if written is not self._written:
+                return
             if not batch:
-                self._oldest_in_sweep = max(since, self._read_at.get(user, 0))
-            best, self._read_at[user] = self._best(engine, user), time.monotonic()
-            if written.get(user, _NO_POSTS) != (digest := hash(tuple(best.items()))):
-                written[user], batch[engine.state.network.users[user]] = digest, best
-                edges += max(len(best), 1)
+                self._oldest_in_sweep = max(since, read_at.get(user, 0))
+            best, read_at[user] = best_posts(engine_state, user, length), time.monotonic()
+            if written.hashes.get(user, _NO_POSTS) != (
+                digest := hash((best.posts.tobytes(), best.scores.tobytes()))
+            ):
+                written.hashes[user], batch[user] = digest, best
+                edges += max(len(best.posts), 1)
             if edges >= _EDGES_A_BATCH:
-                await self._write(batch)
+                await self._write(prob.named(engine_state.network, batch.items()))
                 batch, edges = {}, 0
-                if not self._leads() or engine is not self._replica.engine:
-                    self._written, self._changed_since = None, self._oldest_in_sweep
-                    return
             if turn.is_over():
                 await turn.give_way()
         if batch:
-            await self._write(batch)
+            await self._write(prob.named(engine_state.network, batch.items()))
 
-    async def _due_users(self, engine: Engine) -> tuple[list[int], dict[int, int]]:
-        scores, find = engine.state.scores, engine.state.network.find_user
-        if (written := self._written) is None:
-            # Set before the wait, so that a reload meanwhile discards it with the old engine's numbers.
-            written = self._written = {}
-            holders = await asyncio.to_thread(prob.holders, self._home.database)
-            written |= {user: _UNKNOWN for id_ in holders if (user := find(id_)) is not None}
-            scores.touched[:] = True
-            self._read_at.clear()
-        touched = np.flatnonzero(scores.touched[: len(engine.state.network.users)])
-        filtered = {user for id_ in self._filtered if (user := find(id_)) is not None}
-        scores.touched[:] = False
-        self._filtered.clear()
-        return sorted({*scores.graph.readers_of(touched).tolist(), *filtered}), written
+    async def _read_holders(self) -> _Written:
+        # Set before the wait, so that a reload meanwhile discards it with the old engine's numbers.
+        written = self._written = _Written(ProbChanges(self._follower.engine.state))
+        holders = await asyncio.to_thread(prob.holders, self._home.database)
+        users = map(written.changes.state.network.find_user, holders)
+        written.hashes = {user: _UNKNOWN for user in users if user is not None}
+        return written
 
-    def _best(self, engine: Engine, user: int) -> dict[str, float]:
-        length = self._home.settings.prob_per_user
-        if not length or not engine.state.scores.graph.influencers.size(user):
-            return {}
-        posts, scores = engine.rank(engine.reader(user), "simgraph", length)
-        return dict(zip(engine.state.network.posts.named(posts), scores.tolist(), strict=True))
-
-    async def _write(self, batch: _Lists) -> None:
+    async def _write(self, lists: prob.Lists) -> None:
         def write() -> None:
-            with state.locked(self._home.database, unsettles=True) as (run, _):
+            with state.locked(self._home.database) as (run, _):
                 # Asked under the lock: a server that has lost the lead must not write over its successor.
                 if self._leads():
-                    prob.replace(run, batch)
+                    state.invalidate_prob(run)
+                    prob.replace(run, lists)
                 else:
                     self._written = None
 
-        await self._committer.lull(is_late=self.lag > _LATE_SECONDS)
+        await self._writer.wait_until_idle(is_late=self.lag > _LATE_SECONDS)
         await asyncio.to_thread(write)
-
-
-_NO_POSTS, _UNKNOWN = hash(()), -1  # no hash is -1

@@ -1,19 +1,25 @@
-"""The work that one server does for all: the schedule, purges and trimming."""
+"""The work that the leading server does for all: it starts jobs, purges what was erased, and trims."""
 
 import asyncio
 import time
 import uuid
+from collections import deque
 from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
 
 from simgraph.config.home import Home
+from simgraph.config.settings import Settings
 from simgraph.errors import SimGraphError
 from simgraph.jobs.rejects import scrub_rejects
+from simgraph.network.events import FOLLOWS, SHARES
 from simgraph.server.clock import uptime
-from simgraph.server.follower import Replica
-from simgraph.server.job_requests import Job
+from simgraph.server.follower import Follower
+from simgraph.server.job_requests import Job, JobRequest, Prune, Rebuild, Train
 from simgraph.server.jobs import Jobs
-from simgraph.server.planner import Planner
-from simgraph.server.slices import log
+from simgraph.server.notices import EventsApplied, Reloaded
+from simgraph.server.routines import Routine, log
 from simgraph.store import erasure, jobs, state
 from simgraph.store import log as change_log
 
@@ -21,16 +27,38 @@ LEASE_SECONDS = 10
 # Bulk work that has not written for this long was killed.
 _ABANDONED_BULK_SECONDS = 15
 
+# A young network outgrows its graph long before the schedule comes round.
+_GROWTH = 0.25
+# After a job, wait this many times its length: upkeep then takes a small part of the machine.
+_REST = 5
+_MOST_NEWCOMERS = 10_000
+_DAY = 86400
+# A server whose network was never trained on lets the first imports and events come before it tries.
+_FIRST_TRAINING_SECONDS = 3600
+# A server that does not lead remembers newcomers for at least this long, in case it has to take over.
+_HANDOVER_SECONDS = 30
 
-class Upkeep:
-    def __init__(self, home: Home, replica: Replica, running: Jobs) -> None:
-        self._home, self._replica, self._jobs = home, replica, running
-        self._planner = Planner(home.settings, replica)
+
+class Scheduler:
+    def __init__(self, home: Home, follower: Follower, running: Jobs) -> None:
+        self._home, self._follower, self._jobs = home, follower, running
+        self._planner = Planner(home.settings, follower)
         self._name, self._leads_until = uuid.uuid4().hex, 0.0
         self._counted_at = uptime()
         self._last_job: Job | None = None
         self._bulk_mark: tuple[int | None, float] = None, 0.0
         self._obstacle = ""  # why Neo4j last failed to start
+        self._purger = Routine(self._purge, 5, rest=0.5)
+        self.routines = [
+            Routine(self.renew_lease, LEASE_SECONDS / 4),
+            Routine(self._count_time, 5),
+            Routine(self._plan, 1),
+            self._purger,
+            Routine(self._tidy, 2),
+            Routine(self._forget_old_records, 600),
+            Routine(self._revive_database, 2),
+        ]
+        follower.notices.subscribe(EventsApplied, self._note_erasures)
 
     def leads(self) -> bool:
         return time.monotonic() < self._leads_until
@@ -40,7 +68,7 @@ class Upkeep:
         if await asyncio.to_thread(state.lead, self._home.database, self._name, LEASE_SECONDS):
             self._leads_until = asked_at + LEASE_SECONDS
 
-    async def count_time(self) -> None:
+    async def _count_time(self) -> None:
         """Keep the steady time. Once a new clock has run for a whole period, what preceded it is old."""
         last, self._counted_at = self._counted_at, uptime()
         if self.leads():
@@ -48,34 +76,38 @@ class Upkeep:
             await asyncio.to_thread(state.count_time, self._home.database, time.time(), elapsed, period)
 
     async def resign(self) -> None:
-        if self.leads() and self._replica.is_connected:
+        if self.leads() and self._follower.is_connected:
             with suppress(SimGraphError):
                 await asyncio.to_thread(state.lead, self._home.database, self._name, 0)
 
-    async def plan(self) -> None:
+    async def _plan(self) -> None:
         if not self.leads():
             self._planner.forget()
         elif self._jobs.is_idle and (request := self._planner.next_job(self._last_job)):
             self._last_job = await self._jobs.start(request)
 
-    async def purge(self) -> None:
+    def _note_erasures(self, notice: EventsApplied) -> None:
+        if any(event.kind.action == "erase" for event in notice.events):
+            self._purger.wake()
+
+    async def _purge(self) -> None:
         if self.leads():
             await asyncio.to_thread(erasure.purge, self._home.database)
 
-    async def tidy(self) -> None:
+    async def _tidy(self) -> None:
         await asyncio.to_thread(scrub_rejects, self._home)  # each server has its own home
         if self.leads():
             await asyncio.to_thread(change_log.trim, self._home.database)
             await self._adopt_abandoned_bulk()
 
-    async def forget_old_records(self) -> None:
+    async def _forget_old_records(self) -> None:
         if self.leads():
             await asyncio.to_thread(change_log.trim_receipts, self._home.database)
             await asyncio.to_thread(jobs.trim, self._home.database)
 
-    async def revive_database(self) -> None:
+    async def _revive_database(self) -> None:
         """The home's own Neo4j is started again after a crash or a full disk, but not after `db stop`."""
-        if self._replica.is_connected or not self._home.is_local:
+        if self._follower.is_connected or not self._home.is_local:
             self._obstacle = ""
             return
         began = time.monotonic()
@@ -89,8 +121,114 @@ class Upkeep:
             await asyncio.sleep(min(time.monotonic() - began, 60))  # a start that fails is still heavy work
 
     async def _adopt_abandoned_bulk(self) -> None:
-        mark = self._replica.stored.bulk_at
+        mark = self._follower.stored.bulk_at
         if mark is None or mark != self._bulk_mark[0]:
             self._bulk_mark = mark, time.monotonic()
         elif time.monotonic() - self._bulk_mark[1] > _ABANDONED_BULK_SECONDS:
             await asyncio.to_thread(change_log.end_bulk, self._home.database)
+
+
+class _RecentActivity(NamedTuple):
+    """What may bring a user their first neighbours."""
+
+    since: float
+    shared_posts: set[str]
+    followers: set[str]
+
+
+class Planner:
+    """Decides which job the leading server should start by itself."""
+
+    def __init__(self, settings: Settings, follower: Follower) -> None:
+        self._settings, self._follower = settings, follower
+        self._activity = deque([_RecentActivity(time.monotonic(), set(), set())], maxlen=2)
+        self._rebuilt_at = follower.stored.rebuilt_at
+        self._shares_at_rebuild = self._shares()
+        # The last change that this server has planned no rebuild for. One that has just started assumes one.
+        self._changed_seq = follower.stored.seq
+        self._looked_at = time.monotonic()
+        self._started_at, self._links_at_training = time.time(), (0, 0)
+        follower.notices.subscribe(EventsApplied, self._note_events)
+        follower.notices.subscribe(Reloaded, self._note_change)
+
+    def next_job(self, last: Job | None) -> JobRequest | None:
+        if last and last.ended:
+            rest = max(_REST * (last.ended - last.created), 60 if last.error else 0)
+            if _since(last.ended) < min(rest, 600):
+                return None
+        if self._settings.retention_days and _since(self._follower.stored.pruned_at) > _DAY:
+            return Prune(kind="prune", trust_clock=False)
+        if time.monotonic() - self._looked_at < self._settings.new_user_seconds:
+            return None
+        self._looked_at = time.monotonic()
+        return self._everyone() or self._training() or self._newcomers()
+
+    def forget(self) -> None:
+        """Let go of what the leading server has seen to by now."""
+        if time.monotonic() - self._activity[-1].since > _HANDOVER_SECONDS:
+            self._activity.append(_RecentActivity(time.monotonic(), set(), set()))
+
+    def _take_activity(self) -> tuple[set[str], set[str]]:
+        _, posts, followers = zip(*self._activity, strict=True)
+        self._activity.clear()
+        self._activity.append(_RecentActivity(time.monotonic(), set(), set()))
+        return set().union(*posts), set().union(*followers)
+
+    def _everyone(self) -> Rebuild | None:
+        settings, shares = self._settings, self._shares()
+        if self._rebuilt_at != self._follower.stored.rebuilt_at:  # by this server, another or the CLI
+            self._rebuilt_at, self._shares_at_rebuild = self._follower.stored.rebuilt_at, shares
+        is_due = _since(self._rebuilt_at) >= settings.rebuild_hours * 3600
+        has_outgrown = shares > self._shares_at_rebuild * (1 + _GROWTH)
+        has_changed = self._changed_seq > self._follower.stored.rebuilt_seq
+        if not (settings.rebuild_hours and shares and has_changed and (is_due or has_outgrown)):
+            return None
+        self._changed_seq = -1
+        if settings.rebuild_strategy in ("scratch", "crossfold"):  # these admit newcomers too
+            self._take_activity()
+        return Rebuild(kind="rebuild", strategy=settings.rebuild_strategy)
+
+    def _training(self) -> Train | None:
+        period, trained_at = self._settings.train_hours * 3600, self._follower.stored.trained_at
+        wait = period if trained_at else min(period, _FIRST_TRAINING_SECONDS)
+        if not period or _since(trained_at or self._started_at) < wait:
+            return None
+        links = self._shares(), int(self._follower.engine.state.network.follows.sizes().sum())
+        if links == self._links_at_training:
+            return None
+        self._links_at_training = links
+        return Train(kind="train")
+
+    def _newcomers(self) -> Rebuild | None:
+        """Users without edges who may now get some: they followed someone, or a share was echoed."""
+        state = self._follower.engine.state
+        network = state.network
+        post_ids, follower_ids = self._take_activity()
+        posts = [post for id_ in post_ids if (post := network.find_post(id_)) is not None]
+        followers = [user for id_ in follower_ids if (user := network.find_user(id_)) is not None]
+        users = np.union1d(state.window.sharers.entries(posts)[1], np.array(followers, np.int32))
+        has_shared = sum(network.links[link].sizes(users) for link in SHARES) > 0
+        users = users[has_shared & (state.scores.graph.influencers.sizes(users) == 0)]
+        if not (len(users) and self._settings.new_user_seconds):
+            return None
+        return Rebuild(kind="rebuild", users=network.users.named(users[-_MOST_NEWCOMERS:]))
+
+    def _shares(self) -> int:
+        return sum(int(self._follower.engine.state.network.links[link].sizes().sum()) for link in SHARES)
+
+    def _note_change(self, notice: EventsApplied | Reloaded) -> None:
+        self._changed_seq = notice.seq
+
+    def _note_events(self, notice: EventsApplied) -> None:
+        self._note_change(notice)
+        _, shared_posts, followers = self._activity[-1]
+        for event in notice.events:
+            if event.kind.is_share:
+                shared_posts.add(event.other)
+            elif event.user and event.type == FOLLOWS.event:
+                followers.add(event.user)
+
+
+def _since(moment: float | None) -> float:
+    """Seconds since then. A moment that a wrong clock put in the future must not hold up the schedule."""
+    return abs(time.time() - (moment or 0))

@@ -1,50 +1,48 @@
 """Starts and ends the console's sessions. This server knows of either before it answers."""
 
 import asyncio
-import math
-import time
 from typing import Any
 
 from simgraph.config.home import Home
 from simgraph.errors import UnavailableError
 from simgraph.jobs.logins import end_sessions, start_session
-from simgraph.server.follower import Replica
+from simgraph.server.follower import Follower
+from simgraph.server.routines import Routine
 
 # The console's next request may go to another worker, and a refusal there would log it out.
 _SECONDS_FOR_OTHERS_TO_LEARN = 0.5
 
 
 class Sessions:
-    def __init__(self, home: Home, replica: Replica) -> None:
-        self._home, self._replica = home, replica
-        self._expired_at = -math.inf
+    def __init__(self, home: Home, follower: Follower) -> None:
+        self._home, self._follower = home, follower
+        self._expiry = Routine(self._expire, 60)
+        self.routines = [self._expiry]
 
     async def start(self, code: str) -> dict[str, Any] | None:
         if session := await asyncio.to_thread(start_session, self._home, code):
-            await asyncio.gather(self._replica.follow(), asyncio.sleep(_SECONDS_FOR_OTHERS_TO_LEARN))
+            await asyncio.gather(self._follower.follow(), asyncio.sleep(_SECONDS_FOR_OTHERS_TO_LEARN))
         return session
 
     async def end(self, key: bytes) -> None:
-        if not self._replica.keyring.log_out(key):
+        if not self._follower.keyring.log_out(key):
             return
         try:
-            await self._replica.watched(self._revoke)
+            await self._follower.watched(self._revoke)
         except UnavailableError as error:
+            self._expiry.wake()  # and it tries again until it succeeds
             raise UnavailableError(
                 "Neo4j is down, so only this server has ended the session. It will tell the others when "
                 "Neo4j is back. If it is restarted before then, end the session with `simadmin keys revoke`."
             ) from error
-        await self._replica.follow()
+        await self._follower.follow()
 
-    async def expire(self) -> None:
-        """Revoke the sessions that have ended: at once those logged out of, and the rest once a minute."""
-        logged_out = self._replica.keyring.logged_out
-        if logged_out or time.monotonic() - self._expired_at > 60:
-            revoked = await asyncio.to_thread(self._revoke)
-            await self._replica.keyring.reload()
-            logged_out -= revoked
-            self._expired_at = time.monotonic()
+    async def _expire(self) -> None:
+        """Revoke the sessions whose time is up, and those logged out of while Neo4j was down."""
+        if revoked := await asyncio.to_thread(self._revoke):
+            await self._follower.keyring.reload()
+            self._follower.keyring.logged_out -= revoked
 
     def _revoke(self) -> set[str]:
-        end_sessions(self._home, digests := self._replica.keyring.logged_out.copy())
+        end_sessions(self._home, digests := self._follower.keyring.logged_out.copy())
         return digests

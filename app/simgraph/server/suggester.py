@@ -22,14 +22,13 @@ from simgraph.models.accounts.profiles import Entries
 from simgraph.models.accounts.registry import model_for
 from simgraph.models.accounts.votes import Links, links_of_people
 from simgraph.network.changes import Stale
+from simgraph.network.events import FOLLOWS
 from simgraph.network.ids import Ids
-from simgraph.network.links import FOLLOWS
 from simgraph.network.network import Network
 from simgraph.network.window import Window
-from simgraph.server.follower import Replica
-from simgraph.server.reporting import reporting_to_the_log
-from simgraph.server.slices import Slice
-from simgraph.store.log import Change
+from simgraph.server.follower import Follower
+from simgraph.server.notices import EventsApplied, RankerChanged, Reloaded
+from simgraph.server.routines import Routine, Slice, reporting_to_the_log
 
 # Follows count at once. Retweets, replies, hashtags, topics and fitted factors count from the next build,
 # which comes after so many seconds, or sooner once there have been so many events for each tie.
@@ -51,17 +50,20 @@ class _Built:
 
 
 class Suggester:
-    def __init__(self, home: Home, replica: Replica) -> None:
-        self._home, self._replica = home, replica
+    def __init__(self, home: Home, follower: Follower) -> None:
+        self._home, self._follower = home, follower
         self._built: _Built | None = None
         self._recipe, self._recipe_is_due = Recipe(), True
         self._building, self._fitting = asyncio.Lock(), defaultdict[str, asyncio.Lock](asyncio.Lock)
         self._events, self._built_at, self._rests_until = 0, 0.0, 0.0
         self._is_expected = False
-        replica.watchers.append(self._note)
+        self.routines = [Routine(self._refresh, 0.25)]
+        follower.notices.subscribe(EventsApplied, self._count_events)
+        follower.notices.subscribe(RankerChanged, self._expect_recipe)
+        follower.notices.subscribe(Reloaded, self._expect_recipe)
 
     async def suggest(self, user: str, model: str, limit: int) -> list[Suggestion]:
-        self._replica.current().user_number(user)  # an unknown user need not wait to hear so
+        self._follower.engine.user_number(user)  # an unknown user need not wait to hear so
         turn = Slice()
         while True:
             if (built := self._current()) is None:
@@ -78,11 +80,11 @@ class Suggester:
     def expect(self) -> None:
         """Someone has opened the console, and a user's page is a click away."""
         if not (self._built or self._is_expected):
-            follows = self._replica.engine.state.network.follows.sizes().sum()
+            follows = self._follower.engine.state.network.follows.sizes().sum()
             self._is_expected = bool(follows <= _MOST_FOLLOWS_TO_PREPARE)
 
-    async def refresh(self) -> None:
-        """Keeps a graph that is in use current, so that requests find little left to do."""
+    async def _refresh(self) -> None:
+        """Keep a graph that is in use current, so that requests find little left to do."""
         if (built := self._built) is None:
             if self._is_expected:
                 await self._build(None)
@@ -95,18 +97,18 @@ class Suggester:
 
     def _current(self) -> _Built | None:
         """After a reload, the old network no longer hears of blocks or follows, and must not answer."""
-        network = self._replica.current().state.network
+        network = self._follower.engine.state.network
         return self._built if self._built and self._built.graph.network is network else None
 
     def _lacks(self, built: _Built, model: str) -> bool:
-        is_due = self._recipe_is_due and self._replica.is_connected
+        is_due = self._recipe_is_due and self._follower.is_connected
         return model not in built.models or (
             model == "blend" and (is_due or built.recipe is not self._recipe)
         )
 
     def _is_outdated(self, built: _Built) -> bool:
         now = time.monotonic()
-        if now < self._rests_until or not self._replica.is_connected:
+        if now < self._rests_until or not self._follower.is_connected:
             return False
         has_grown = self._events > _GROWTH * built.graph.ties.first_entries
         return not built.is_whole or has_grown or (self._events > 0 and now > self._built_at + _SECONDS)
@@ -116,7 +118,11 @@ class Suggester:
         async with self._building:
             if self._built is not replaced:
                 return
-            began, state, is_whole = time.monotonic(), self._replica.engine.state, self._replica.is_connected
+            began, state, is_whole = (
+                time.monotonic(),
+                self._follower.engine.state,
+                self._follower.is_connected,
+            )
             events, stale = self._events, state.network.follow_changes.watch()
             links = await _in_slices(links_of_people(state.network, self._home.settings.bot_follows))
             shares = await _in_slices(retweets_in_blocks(state.network))
@@ -139,7 +145,7 @@ class Suggester:
 
     async def _fit(self, built: _Built, model: str) -> None:
         async with self._fitting[model]:
-            if model == "blend" and self._recipe_is_due and self._replica.is_connected:
+            if model == "blend" and self._recipe_is_due and self._follower.is_connected:
                 await self._load_recipe()
             if self._lacks(built, model):
                 recipe = self._recipe
@@ -155,9 +161,11 @@ class Suggester:
             self._recipe_is_due = True
             raise
 
-    def _note(self, change: Change) -> None:
-        self._recipe_is_due |= change.kind in ("ranker", "reload")
-        self._events += len(change.body) if change.kind == "events" else 0
+    def _count_events(self, notice: EventsApplied) -> None:
+        self._events += len(notice.events)
+
+    def _expect_recipe(self, _: object) -> None:
+        self._recipe_is_due = True
 
 
 async def _in_slices(copies: Iterator[_Part]) -> list[_Part]:

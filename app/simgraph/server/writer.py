@@ -1,4 +1,4 @@
-"""The write queue: concurrent requests share commits, and each is answered after its own."""
+"""The event writer: concurrent requests share commits, and each is answered after its own."""
 
 import asyncio
 import time
@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from simgraph.config.home import Home
 from simgraph.errors import BusyError, ConflictError, UnavailableError
-from simgraph.server.follower import Replica
+from simgraph.server.follower import Follower
+from simgraph.server.routines import Routine
 from simgraph.store.database import OutOfMemoryError
 from simgraph.store.events import Commit, Submission, commit
 
@@ -17,10 +18,9 @@ _EVENTS_A_COMMIT, _BYTES_A_COMMIT = 5_000, 1 << 20
 
 # With this many events waiting, shares are postponed and so propagated in groups.
 _OVERLOAD_EVENTS = 5_000
-_OVERLOAD_DELTA_SECONDS = 10
 
-# A lull is a few looks at the queue that find, on average, so few events waiting.
-_LULL_LOOKS, _LOOK_SECONDS, _LULL_EVENTS = 5, 0.003, 6
+# The writer is idle when a few looks at its queue find, on average, so few events waiting.
+_IDLE_LOOKS, _LOOK_SECONDS, _IDLE_EVENTS = 5, 0.003, 6
 _LONGEST_WAIT_SECONDS = 5
 
 
@@ -34,17 +34,18 @@ def _is_large(waiting: _Waiting) -> bool:
     return waiting.size > _BYTES_A_COMMIT or len(waiting.submission.events) > _EVENTS_A_COMMIT
 
 
-class Committer:
-    def __init__(self, home: Home, replica: Replica) -> None:
-        self._home, self._replica = home, replica
+class EventWriter:
+    def __init__(self, home: Home, follower: Follower) -> None:
+        self._home, self._follower = home, follower
         self._queue: deque[_Waiting] = deque()
-        self._has_work = asyncio.Event()
+        self._committer = Routine(self._commit_all, 60)
+        self.routines = [self._committer]
         self._publishing: asyncio.Task[None] | None = None
         self.waiting = 0  # events that are not yet acknowledged
         self.accepted = 0
 
     async def submit(self, submission: Submission, size: int) -> None:
-        """Returns once the events are durable, and reflected in the engine."""
+        """Queue a batch, and return once its events are durable and reflected in the engine."""
         count = len(submission.events)
         self._refuse_if_down()
         # As with bytes at the gate, a batch leaves as much room as it takes, for smaller ones.
@@ -53,41 +54,37 @@ class Committer:
         answer = asyncio.get_running_loop().create_future()
         self._queue.append(_Waiting(submission, size, answer))
         self.waiting += count
-        self._has_work.set()
+        self._committer.wake()
         await answer
 
-    async def lull(self, *, is_late: bool = False) -> None:
-        """Other writers wait here, because events go first.
+    async def wait_until_idle(self, *, is_late: bool = False) -> None:
+        """Hold back background writes while events are waiting, so that they never delay those.
 
-        Steady events may leave no lull, so one that is late waits only while they queue behind a commit.
+        Steady events may never leave it idle, so work that is late waits only while they queue behind a commit.
         """
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
         while time.monotonic() < deadline:
             waiting = 0
-            for _ in range(_LULL_LOOKS):
+            for _ in range(_IDLE_LOOKS):
                 await asyncio.sleep(_LOOK_SECONDS)
                 waiting += self.waiting if self._queue or not is_late else 0
-            if waiting <= _LULL_EVENTS * _LULL_LOOKS:
+            if waiting <= _IDLE_EVENTS * _IDLE_LOOKS:
                 return
 
-    async def run(self) -> None:
-        while True:
-            await self._has_work.wait()
+    async def _commit_all(self) -> None:
+        while self._queue:
             await self._commit(group := self._next_group())
             if _is_large(group[0]):  # small writes wait behind one large batch, not behind all
                 self._queue = deque(sorted(self._queue, key=_is_large))
 
     async def _commit(self, group: list[_Waiting]) -> None:
-        self._replica.commits_under_way += 1
         try:
             self._refuse_if_down()
-            done = await self._replica.watched(partial(self._write, group))
+            done = await self._follower.commit(partial(self._write, group))
         except Exception as error:
-            self._replica.commits_under_way -= 1
             self._answer(group, error)
             return
         if done is None:  # halving finds the batch at fault, and spares the others
-            self._replica.commits_under_way -= 1
             await self._commit(group[: len(group) // 2])
             await self._commit(group[len(group) // 2 :])
             return
@@ -108,7 +105,7 @@ class Committer:
             return None
 
     def _refuse_if_down(self) -> None:
-        if not self._replica.is_connected:
+        if not self._follower.is_connected:
             raise UnavailableError("Neo4j is down, so nothing was written. Send the events again later.")
 
     def _next_group(self) -> list[_Waiting]:
@@ -119,22 +116,15 @@ class Committer:
             if group and (count > _EVENTS_A_COMMIT or size > _BYTES_A_COMMIT):
                 break
             group.append(self._queue.popleft())
-        if not self._queue:
-            self._has_work.clear()
         return group
 
     async def _publish(self, group: list[_Waiting], done: Commit) -> None:
         behind = self.waiting - sum(len(waiting.submission.events) for waiting in group)
-        delta = _OVERLOAD_DELTA_SECONDS if behind > _OVERLOAD_EVENTS else 0
-        self._replica.engine.state.schedule.delta_seconds = max(delta, self._home.settings.delta_seconds)
         try:
-            await self._replica.take(done)
-            await self._replica.settle()
+            await self._follower.take(done, is_overloaded=behind > _OVERLOAD_EVENTS)
         except Exception as error:
             self._answer(group, error)
             return
-        finally:
-            self._replica.commits_under_way -= 1
         for waiting in group:
             _, receipt, digest = waiting.submission
             is_misused = receipt is not None and done.digests[receipt] != digest

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 import neo4j
@@ -84,7 +85,7 @@ class Database:
         """One statement in a transaction of its own."""
         return despite_collisions(lambda: list(self.stream(text, **parameters)))
 
-    def one(self, name: str, /, **parameters: Any) -> Record:
+    def one(self, name: str | Path, /, **parameters: Any) -> Record:
         return self.run(query(name), **parameters)[0]
 
     def stream(self, text: str, /, **parameters: Any) -> Iterator[Record]:

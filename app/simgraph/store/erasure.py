@@ -4,14 +4,13 @@ import time
 from collections.abc import Callable
 
 from simgraph import progress
-from simgraph.network.events import Event
-from simgraph.network.links import SHOW_LESS_SECONDS
+from simgraph.network.events import SHOW_LESS_SECONDS, Event
 from simgraph.network.text import tombstone_of
 from simgraph.store import log
 from simgraph.store.database import Database
 from simgraph.store.events import Submission, commit
 from simgraph.store.queries import query
-from simgraph.store.state import locked
+from simgraph.store.state import invalidate_prob, locked
 from simgraph.store.topic_names import forget_unused_terms
 
 _POSTS_A_BATCH = 1_000
@@ -26,7 +25,7 @@ def purge(database: Database) -> None:
         with progress.task("Purging erased users and posts"):
             while posts := database.one("erase/posts_of_erased", limit=_POSTS_A_BATCH)["posts"]:
                 _erase_posts(database, posts)
-            log.delete_in_batches(database, query("erase/links"), unsettles=True)
+            log.delete_in_batches(database, query("erase/links"))
             forget_unused_terms(database)
             log.delete_in_batches(database, query("erase/nodes"))
 
@@ -53,9 +52,10 @@ def prune_posts(
 ) -> None:
     """Remove these posts. Each gets a tombstone, unless its id alone will show that it is too old."""
     unmarked = (post for post in posts if not (dates_itself and dates_itself(post, before)))
-    with locked(database, bulk=True, unsettles=True) as (run, _):
+    with locked(database, bulk=True) as (run, _):
+        invalidate_prob(run)
         run(query("write/tombstones"), rows=[(tombstone_of("post", post), True) for post in unmarked])
-        run(query("write/condemn"), rows=[("post", post) for post in posts])
+        run(query("write/mark_deleted"), rows=[("post", post) for post in posts])
     purge(database)
 
 
@@ -74,9 +74,9 @@ def has_tombstones(database: Database) -> bool:
 
 def _mark_timeless(database: Database, before: float) -> int:
     with locked(database) as (run, _):
-        marked: int = run(query("erase/condemn_timeless"), before=before, limit=_POSTS_A_PRUNING)[0][0]
+        marked: int = run(query("erase/mark_timeless"), before=before, limit=_POSTS_A_PRUNING)[0][0]
         if marked:
-            run(query("state/lock"), bulk=database.client, unsettles=True)
+            run(query("state/lock"), bulk=database.client)
         return marked
 
 
@@ -84,4 +84,4 @@ def _erase_posts(database: Database, posts: list[str]) -> None:
     commit(database, [Submission([Event("delete_post", int(time.time()), post=post) for post in posts])])
     # An imported tombstone may have preceded the event, which is then dropped: mark the posts regardless.
     with locked(database) as (run, _):
-        run(query("write/condemn"), rows=[("post", post) for post in posts])
+        run(query("write/mark_deleted"), rows=[("post", post) for post in posts])

@@ -8,10 +8,9 @@ from neo4j import Record
 from simgraph.network.events import Event
 from simgraph.network.text import tombstone_of
 from simgraph.store import log
-from simgraph.store.bundle import bundled
 from simgraph.store.database import Database, Run, despite_collisions
 from simgraph.store.queries import query
-from simgraph.store.writes import Statement, Writes, write
+from simgraph.store.writes import Statement, Writes, bundled, write
 
 _Mention = tuple[Literal["user", "post"], str]
 _Also = Callable[[Run], None] | None
@@ -43,10 +42,6 @@ def commit(database: Database, submissions: Sequence[Submission], also: _Also = 
             return done
 
 
-def logged_events(change: log.Change) -> list[Event]:
-    return [event if isinstance(event, Event) else Event(*event) for event in change.body]
-
-
 def _attempt(
     database: Database,
     submissions: Sequence[Submission],
@@ -72,9 +67,9 @@ def _attempt(
     writes.receipts = receipts
     entry = log.entry(
         "events",
-        [event[:-2] for event in events],  # no engine needs a text or a handle
+        log.record_of(events),
         newest=writes.newest,
-        unsettles=writes.unsettles,
+        invalidates_prob=writes.invalidates_prob,
         traits=list(writes.traits),
         tombstones=list(mentions),
         receipts=list(receipts),
@@ -115,14 +110,14 @@ def _sparing(database: Database, events: list[Event], erased: set[_Mention]) -> 
                 event = Event("delete_post", event.time, post=event.post)
             elif not erased.isdisjoint(_mentions(event)):
                 continue
-        if event.type in ("delete_user", "delete_post"):
+        if event.kind.action == "erase":
             erased.update(_mentions(event))
         yield event
 
 
 def _is_late_post(database: Database, event: Event, erased: set[_Mention]) -> bool:
     """Whether it tells of a post by an erased user, which a share without an author could bring in."""
-    author = event.user if event.type == "post" else event.author
+    author = event.user if event.kind.action == "publish" else event.author
     if ("user", author) not in erased or ("post", event.post) in erased:
         return False
     return not database.one("lookup/has_author", id=event.post)["has_author"]

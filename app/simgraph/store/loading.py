@@ -12,8 +12,8 @@ from neo4j import Record
 
 from simgraph import progress
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Longs, Numbers
+from simgraph.network.events import FLAGS, FLAGS_ON, FOLLOWS, LINKS, Link, Subject
 from simgraph.network.ids import Ids
-from simgraph.network.links import FOLLOWS, LINKS, Link
 from simgraph.network.network import Network
 from simgraph.network.rows import Pattern, Rows
 from simgraph.store.database import Database
@@ -72,9 +72,8 @@ class Loader:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._user_facts = self.columns(
-            query("load/users"), database.one("load/user_nodes")["nodes"], "users"
-        )
+        nodes = database.one("load/user_nodes")["nodes"]
+        self._user_facts = self.columns(query("load/users"), nodes, "users", flags=flag_names("user"))
         self.users = Nodes(self._user_facts["ids"], self._user_facts["nodes"])
         self.posts, self._has_all_posts = Nodes([], []), False
 
@@ -86,7 +85,7 @@ class Loader:
             nodes = self._database.one("load/post_nodes")["nodes"]
         else:
             nodes = self._database.one("load/live_post_nodes", since=since, also=also)["nodes"]
-        facts = self.columns(query("load/posts"), nodes, "posts")
+        facts = self.columns(query("load/posts"), nodes, "posts", flags=flag_names("post"))
         self.posts, self._has_all_posts = Nodes(facts["ids"], facts["nodes"]), since is None
         network = Network(self.users.ids, self.posts.ids)
         self._describe(network, facts)
@@ -117,20 +116,24 @@ class Loader:
         numbers = self.users.numbers(found["nodes"])
         return np.unique(numbers[numbers >= 0])
 
-    def columns(self, text: str, nodes: list[int], what: str) -> dict[str, list[Any]]:
+    def columns(self, text: str, nodes: list[int], what: str, **parameters: Any) -> dict[str, list[Any]]:
         columns: dict[str, list[Any]] = defaultdict(list)
-        for record in in_chunks(self._database, text, nodes, what):
+        for record in in_chunks(self._database, text, nodes, what, **parameters):
             for key, values in dict(record).items():
                 columns[key] += values
         return columns
 
     def _describe(self, network: Network, facts: dict[str, list[Any]]) -> None:
         count = len(self.posts.internal)
-        network.opted_out[: len(self.users.internal)] = self._user_facts["opted_out"]
+        for flag in FLAGS:
+            nodes, rows = (self.users, self._user_facts) if flag.on == "user" else (self.posts, facts)
+            network.flags[flag][
+                nodes.numbers([node for node, name in rows["flags"] if name == flag.name])
+            ] = True
         network.bubble[: len(self.users.internal)] = self._user_facts["bubbles"]
         network.story[:count] = facts["stories"]
         network.at[:count], network.is_published[:count] = facts["at"], facts["published"]
-        network.hidden[:count], network.awaited[:count] = facts["hidden"], facts["awaited"]
+        network.awaited[:count] = facts["awaited"]
         network.traits = read_state(self._database).traits
         for post, (language, group) in enumerate(zip(facts["languages"], facts["groups"], strict=True)):
             if language or group:
@@ -161,6 +164,10 @@ class Loader:
         return Edges.joined(parts)
 
 
+def flag_names(subject: Subject) -> list[str]:
+    return [flag.name for flag in FLAGS_ON[subject]]
+
+
 @contextmanager
 def loading(database: Database) -> Iterator[Loader]:
     with ids_held(database):
@@ -175,12 +182,19 @@ def ids_held(database: Database) -> Iterator[None]:
         yield
 
 
-def in_chunks(database: Database, text: str, nodes: Sequence[int] | Longs, what: str) -> Iterator[Record]:
+def in_chunks(
+    database: Database, text: str, nodes: Sequence[int] | Longs, what: str, **parameters: Any
+) -> Iterator[Record]:
     """The one record that a query gives for each chunk of $nodes, in order, reading a few chunks ahead."""
     starts = range(0, max(len(nodes), 1), _NODES_A_CHUNK)
     with progress.task(f"Reading {what}", len(starts)) as advance, ThreadPoolExecutor(_READERS) as pool:
         reads = (
-            pool.submit(database.run, text, nodes=np.asarray(nodes[start : start + _NODES_A_CHUNK]).tolist())
+            pool.submit(
+                database.run,
+                text,
+                nodes=np.asarray(nodes[start : start + _NODES_A_CHUNK]).tolist(),
+                **parameters,
+            )
             for start in starts
         )
         ahead = deque(islice(reads, _READERS))

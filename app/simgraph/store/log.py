@@ -3,19 +3,45 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 import orjson
 
 from simgraph.errors import UnavailableError
+from simgraph.network.events import Event
 from simgraph.store.database import Database, Run
 from simgraph.store.queries import query
-from simgraph.store.state import StoredState, locked, read_state
+from simgraph.store.state import StoredState, invalidate_prob, locked, read_state
 
-# events: those in `body`. similar: new edges for the users in `body`, or for all. reload: anything.
-# refresh: as reload, but nothing that a server shows has been withdrawn, so it may serve on meanwhile.
-# keys: a key was added or revoked. prob: `propagate` wrote PROB edges. ranker: another one is live.
-Kind = Literal["events", "similar", "reload", "refresh", "keys", "prob", "ranker"]
+Kind = Literal[
+    "events",  # the body lists them
+    "stories",  # the body has [post, story] for posts that were given theirs
+    "similar",  # new edges for the users in the body, or for all
+    "reload",  # anything may have changed
+    "refresh",  # the same, but nothing that a server shows has been withdrawn, so it may serve on meanwhile
+    "keys",  # one was added or revoked
+    "prob",  # `propagate` wrote PROB edges
+    "ranker",  # another one is live
+]
+
+# The log's record of an event: what an engine needs, and so no text or handle. A change of these fields
+# takes a new version, at which a server that knows only the old one reloads.
+RECORD_VERSION = 1
+_RECORD_FIELDS = (
+    "type",
+    "time",
+    "user",
+    "post",
+    "target",
+    "author",
+    "lang",
+    "group",
+    "dated",
+    "awaits_post",
+    "reply_to",
+)
+_record = attrgetter(*_RECORD_FIELDS)
 
 LOG_SECONDS = 60
 RECEIPT_SECONDS = 24 * 3600
@@ -32,21 +58,28 @@ class Change(NamedTuple):
     body: Any
 
 
+def record_of(events: list[Event]) -> dict[str, Any]:
+    """Give the body under which events are logged."""
+    return {"version": RECORD_VERSION, "events": list(map(_record, events))}
+
+
 def entry(kind: Kind, body: Any = None, **given: Any) -> dict[str, Any]:
     """The parameters of log/append."""
-    defaults = {"newest": None, "unsettles": False, "traits": (), "tombstones": (), "receipts": ()}
+    defaults = {"newest": None, "invalidates_prob": False, "traits": (), "tombstones": (), "receipts": ()}
     return {"kind": kind, "body": orjson.dumps(body).decode(), **defaults, **given}
 
 
-def append(run: Run, kind: Kind, body: Any = None, *, unsettles: bool = False) -> None:
+def append(run: Run, kind: Kind, body: Any = None) -> None:
     """Takes the write lock, so it comes first in its transaction."""
-    run(query("log/append"), **entry(kind, body, unsettles=unsettles))
+    run(query("log/append"), **entry(kind, body))
 
 
 def announce(database: Database, kind: Kind, body: Any = None, **state: Any) -> None:
     """Record a change that is already written, together with new values for the state node."""
     with database.transaction() as run:
-        append(run, kind, body, unsettles="clock" in state)
+        append(run, kind, body)
+        if "clock" in state:
+            invalidate_prob(run)
         run(query("state/set"), values=state)
 
 
@@ -59,7 +92,15 @@ def changes_since(database: Database, seq: int, limit: int = 200) -> tuple[Store
     if not found:
         raise UnavailableError(f"The database at {database.address.uri} has been emptied.")
     state, rows = found[0]
-    return StoredState(**state), [Change(number, kind, orjson.loads(body)) for number, kind, body in rows]
+    return StoredState(**state), [_decoded(number, kind, orjson.loads(body)) for number, kind, body in rows]
+
+
+def _decoded(seq: int, kind: Kind, body: Any) -> Change:
+    if kind != "events":
+        return Change(seq, kind, body)
+    if not isinstance(body, dict) or body["version"] != RECORD_VERSION:
+        return Change(seq, "reload", None)
+    return Change(seq, kind, [Event(**dict(zip(_RECORD_FIELDS, row, strict=True))) for row in body["events"]])
 
 
 def trim(database: Database, seconds: float = LOG_SECONDS) -> None:
@@ -76,11 +117,11 @@ def trim_receipts(database: Database) -> None:
         trim_receipts(database)
 
 
-def delete_in_batches(database: Database, text: str, *, unsettles: bool = False, **parameters: Any) -> int:
+def delete_in_batches(database: Database, text: str, **parameters: Any) -> int:
     """Repeat a statement that deletes up to $limit things until it finds fewer."""
     total = 0
     while True:
-        with locked(database, unsettles=unsettles) as (run, _):
+        with locked(database) as (run, _):
             deleted: int = run(text, limit=_BATCH, **parameters)[0]["deleted"]
         total += deleted
         if deleted < _BATCH:
@@ -101,8 +142,8 @@ class Pace:
         return _QUIET_BATCH if self.batches > 1 and time.monotonic() > self._quiet_from else _BATCH
 
     @contextmanager
-    def batch(self, *, bulk: bool = False, unsettles: bool = False) -> Iterator[Run]:
-        with locked(self._database, bulk=bulk, unsettles=unsettles) as (run, seq):
+    def batch(self, *, bulk: bool = False) -> Iterator[Run]:
+        with locked(self._database, bulk=bulk) as (run, seq):
             if self._seq not in (None, seq):
                 self._quiet_from = time.monotonic() + _QUIET_SECONDS
             self._seq, self.batches = seq, self.batches + 1

@@ -11,6 +11,7 @@ from simgraph.store import loading
 from simgraph.store.database import Database
 from simgraph.store.log import Pace
 from simgraph.store.queries import query
+from simgraph.store.state import invalidate_prob
 
 
 def write_differences(
@@ -36,7 +37,8 @@ def write_differences(
             )
             added = differences.added[adding]
             check_lock()
-            with pace.batch(bulk=True, unsettles=True) as run:
+            with pace.batch(bulk=True) as run:
+                invalidate_prob(run)
                 if edges := old.internal[differences.removed[removing]].tolist():
                     run(query("similar/remove"), edges=edges)
                 if edges := old.internal[differences.rescored[rescoring]].tolist():

@@ -1,7 +1,7 @@
 """The state node: the database's clock, settings and counters."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -45,8 +45,13 @@ def set_state(database: Database, **values: Any) -> None:
     database.run(query("state/set"), values=values)
 
 
-def find_traits(database: Database) -> None:
-    database.run(query("state/find_traits"))
+def add_traits(database: Database, traits: Collection[Trait]) -> None:
+    database.run(query("state/add_traits"), traits=list(traits))
+
+
+def invalidate_prob(run: Run) -> None:
+    """Make the next `propagate` solve every live post, for a change that their stamps would miss."""
+    run(query("state/invalidate_prob"))
 
 
 def count_time(database: Database, wall_clock: float, elapsed: float, patience: float) -> None:
@@ -79,6 +84,10 @@ class _Released(Exception):  # noqa: N818
     """Ends a transaction by rolling it back, which also works when the server has gone."""
 
 
+def has_stream(database: Database) -> bool:
+    return bool(database.one("lookup/has_stream")["has_stream"])
+
+
 def has_gds(database: Database) -> bool:
     """Whether Graph Data Science is installed, and can project a graph."""
     if not database.one("state/has_gds")["present"]:
@@ -105,10 +114,7 @@ def web_settings(database: Database) -> dict[str, str]:
 
 
 @contextmanager
-def locked(database: Database, *, bulk: bool = False, unsettles: bool = False) -> Iterator[tuple[Run, int]]:
-    """A write transaction that no other runs beside, and the number of the last change before it."""
+def locked(database: Database, *, bulk: bool = False) -> Iterator[tuple[Run, int]]:
+    """Open a write transaction that no other runs beside, and give the number of the change before it."""
     with database.transaction() as run:
-        yield (
-            run,
-            run(query("state/lock"), bulk=database.client if bulk else None, unsettles=unsettles)[0]["seq"],
-        )
+        yield run, run(query("state/lock"), bulk=database.client if bulk else None)[0]["seq"]

@@ -10,14 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simgraph.network.links import LINKS, SHARES, Link
+from simgraph.network.events import LINKS, Link
 from simgraph.network.tables import SCHEMAS, Batch
 from simgraph.network.text import tombstone_of
 from simgraph.store.database import Database, Run
-from simgraph.store.loading import ids_held, in_chunks
+from simgraph.store.loading import flag_names, ids_held, in_chunks
 from simgraph.store.log import Pace
 from simgraph.store.queries import query
-from simgraph.store.writes import SETTLED_BY_POST, Writes, write
+from simgraph.store.state import invalidate_prob
+from simgraph.store.writes import Writes, write
 
 _LINK_OF = {link.table: link for link in LINKS}
 _TOMBSTONES_A_BATCH = 50_000
@@ -55,8 +56,12 @@ class TableWriter:
         with self._pace.batch(bulk=True) as run:
             writes.add_rows(table, _not_erased(run, table, rows).to_pylist())
             write(run, writes.statements())
-            nodes = run(query("load/internal_ids", target=kind), ids=rows[kind].to_pylist())[0]["nodes"]
-            run(query("state/note"), newest=writes.newest, unsettles=writes.unsettles)
+            nodes = run(query("load/internal_ids", label=kind.title()), ids=rows[kind].to_pylist())[0][
+                "nodes"
+            ]
+            run(query("state/note"), newest=writes.newest)
+            if writes.invalidates_prob:
+                invalidate_prob(run)
         self._nodes[kind].extend(nodes)
 
     def _write_links(self, link: Link, rows: pa.Table) -> None:
@@ -64,11 +69,13 @@ class TableWriter:
         targets = np.array(self._nodes[link.to], copy=False)[rows["target"]].tolist()
         links = zip(sources, targets, rows["time"].to_pylist(), rows["weight"].to_pylist(), strict=True)
         groups = [(source, list(own)) for source, own in groupby(links, itemgetter(0))]
-        newest = pc.max(rows["time"]).as_py() if link in SHARES else None
+        newest = pc.max(rows["time"]).as_py() if link.is_share else None
         with self._pace.batch(bulk=True) as run:
             if existing := run(query("write/new_links", link), groups=groups)[0]["existing"]:
                 write(run, {("write/link", link): existing})
-            run(query("state/note"), newest=newest, unsettles=link.event not in SETTLED_BY_POST)
+            run(query("state/note"), newest=newest)
+            if link.restricts:
+                invalidate_prob(run)
 
 
 def _not_erased(run: Run, table: str, rows: pa.Table) -> pa.Table:
@@ -98,8 +105,9 @@ def read_batches(database: Database) -> Iterator[Batch]:
             for link in LINKS
             if database.run(query("load/link_count", link))[0]["count"]
         ]
+        flags = {"users": flag_names("user"), "posts": flag_names("post")}
         for table, text, nodes in parts:
-            for record in in_chunks(database, text, nodes, table):
+            for record in in_chunks(database, text, nodes, table, flags=flags.get(table)):
                 if record["rows"]:
                     yield _batch(table, record["rows"])
     after = ""
@@ -109,6 +117,7 @@ def read_batches(database: Database) -> Iterator[Batch]:
 
 
 def _batch(table: str, rows: list[list[Any]]) -> Batch:
+    columns = dict(zip(SCHEMAS[table].names, map(list, zip(*rows, strict=True)), strict=True))
     if table == "users":
-        rows = [[*row[:-1], dict(row[-1])] for row in rows]
-    return Batch(table, pa.table(list(map(list, zip(*rows, strict=True))), schema=SCHEMAS[table]))
+        columns["properties"] = list(map(dict, columns["properties"]))
+    return Batch(table, pa.table(columns, schema=SCHEMAS[table]))

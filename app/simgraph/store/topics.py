@@ -11,7 +11,6 @@ from simgraph.models.topics.labels import Label, Labeller, Text
 from simgraph.models.topics.learning import Learned
 from simgraph.models.topics.model import TopicModel
 from simgraph.models.topics.stories import MOST_POSTS
-from simgraph.network.events import Event
 from simgraph.network.network import NONE, Network
 from simgraph.store import log
 from simgraph.store.database import Database, Run
@@ -79,8 +78,7 @@ def write_labels(database: Database, version: str, labels: list[Label], *, bulk:
             return
         labelled = _label(run, labels, anew=False)
         if labelled and not bulk:
-            events = [Event("story", 0, post=post, target=str(story)) for post, story in labelled]
-            log.append(run, "events", list(map(tuple, events)))
+            log.append(run, "stories", labelled)
 
 
 def _label(run: Run, labels: list[Label], *, anew: bool) -> list[tuple[str, int]]:

@@ -2,10 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Literal
+from functools import cache
+from typing import Any
 
-from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event, Trait, traits_of
-from simgraph.network.links import FOLLOWS, SHARES, Link
+from simgraph.network.events import (
+    FLAGS_ON,
+    FOLLOWS,
+    LIKES,
+    RETWEETS,
+    SEEN,
+    Event,
+    Link,
+    Subject,
+    Trait,
+)
 from simgraph.network.text import hashtags_in, tombstone_of
 from simgraph.store.database import Run
 from simgraph.store.queries import query
@@ -13,6 +23,10 @@ from simgraph.store.queries import query
 # A file in `cypher/`, and the kind of link that it is for.
 Statement = tuple[str, Link | None]
 _Pair = tuple[str, str]
+_USUAL: tuple[Statement, ...] = (
+    *((f"write/{name}", None) for name in ("users", "posts", "contents", "authors", "replies", "receipts")),
+    *(("write/link", link) for link in (RETWEETS, LIKES, FOLLOWS, SEEN)),
+)
 
 
 class Writes:
@@ -20,7 +34,7 @@ class Writes:
 
     def __init__(self) -> None:
         self.newest: int | None = None
-        self.unsettles = False  # whether PROB can change other than through a post's own shares
+        self.invalidates_prob = False
         self.traits: set[Trait] = set()
         self.receipts: dict[str, str] = {}  # idempotency keys, and the digests of their batches
         self._tombstones: list[str] = []
@@ -33,46 +47,29 @@ class Writes:
         self._replies: dict[str, str] = {}
         self._links: dict[Link, dict[_Pair, int]] = defaultdict(dict)
         self._unlinks: dict[Link, set[_Pair]] = defaultdict(set)
-        self._condemned: list[tuple[str, str]] = []
+        self._marked_deleted: list[tuple[str, str]] = []
 
     def add_event(self, event: Event) -> None:
-        kind, user, post = event.type, event.user or "", event.post or ""
-        if link := LINK_MADE_BY.get(kind):
-            self._add_linking(link, event)
-        elif link := LINK_UNDONE_BY.get(kind):
-            pair = user, event.target or post
-            if self._links[link].pop(pair, None) is not None:
-                self._users[user] = None  # whom that link would have made
-            self._unlinks[link].add(pair)
-        elif kind == "post":
-            if user:  # a mention may name no author
-                self._users[user] = None
-            self._awaited[post] = False
-            if event.reply_to:
-                self._date(event.reply_to, None, None)
-            fields = {"author": user, "published" if event.dated else "first_seen": event.time}
-            tags = hashtags_in(event.text) if event.text else None
-            self._add_post({**event._asdict(), **fields, "hashtags": tags})
-        elif kind in ("hide", "unhide"):
-            self._date(post, None, None)
-            self._contents[post]["hidden"] = kind == "hide" or None
-        elif kind in ("opt_out", "opt_in"):
-            self._users[user] = None
-            self._profiles[user][0]["opted_out"] = kind == "opt_out" or None
-        elif kind == "user":
+        """Fold in what the event's row in the table of types says."""
+        kind = event.kind
+        if kind.link:
+            (self._add_link if kind.action == "link" else self._add_undoing)(kind.link, event)
+        elif kind.flag:
+            self._add_flag(*event.subject, {kind.flag.name: True if kind.action == "flag" else None})
+        elif kind.action == "publish":
+            self._add_publication(event)
+        elif kind.action == "name":
             self._add_user(event._asdict())
-        elif kind == "delete_user":
-            self._condemn("user", user)
-        elif kind == "delete_post":
-            self._condemn("post", post)
-        self.unsettles |= kind not in SETTLED_BY_POST
-        self.traits.update(traits_of(event))
+        else:
+            self._tombstones.append(tombstone_of(*event.subject))
+            self._marked_deleted.append(event.subject)
+        self.invalidates_prob |= kind.invalidates_prob
+        self.traits.update(event.traits())
 
     def add_rows(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
-        """Rows of the users or the posts table."""
+        """Fold in rows of the users or the posts table."""
         for row in rows:
             (self._add_user if table == "users" else self._add_post)(row)
-            self.unsettles |= bool(row.get("opted_out"))
 
     def statements(self) -> dict[Statement, list[Any]]:
         """Those that have rows, in the order in which they must run."""
@@ -93,31 +90,55 @@ class Writes:
             },
             ("write/receipts", None): self.receipts.items(),
             ("write/tombstones", None): ((tombstone, None) for tombstone in self._tombstones),
-            ("write/condemn", None): self._condemned,
+            ("write/mark_deleted", None): self._marked_deleted,
         }
         return {statement: listed for statement, some in rows.items() if (listed := list(some))}
 
-    def _add_linking(self, link: Link, event: Event) -> None:
-        user, target = event.user or "", event.target or event.post or ""
+    def _add_undoing(self, link: Link, event: Event) -> None:
+        pair = event.user or "", event.other
+        if self._links[link].pop(pair, None) is not None:
+            self._users[pair[0]] = None  # whom that link would have made
+        self._unlinks[link].add(pair)
+
+    def _add_flag(self, subject: Subject, id_: str, properties: dict[str, Any]) -> None:
+        if subject == "user":
+            self._users[id_] = None
+            self._profiles[id_][0].update(properties)
+        else:
+            self._date(id_, None, None)
+            self._contents[id_].update(properties)
+
+    def _add_publication(self, event: Event) -> None:
+        if event.user:  # a mention may name no author
+            self._users[event.user] = None
+        self._awaited[event.other] = False
+        if event.reply_to:
+            self._date(event.reply_to, None, None)
+        fields = {"author": event.user, "published" if event.dated else "first_seen": event.time}
+        tags = hashtags_in(event.text) if event.text else None
+        self._add_post({**event._asdict(), **fields, "hashtags": tags})
+
+    def _add_link(self, link: Link, event: Event) -> None:
+        user, target = event.user or "", event.other
         if link.to == "user":
             self._users[target] = None
         else:
-            self._date(target, None, event.time if link in SHARES else None)
-        if link in SHARES:
+            self._date(target, None, event.time if link.is_share else None)
+        if link.is_share:
             self._awaited.setdefault(target, event.awaits_post or None)
         if event.author:
             self._users[event.author] = None
             self._authors.setdefault(target, (event.author, False))
         known = self._links[link].get((user, target), event.time)
         self._links[link][user, target] = (max if link.renews else min)(known, event.time)
-        if link in SHARES:
+        if link.is_share:
             self.newest = max(event.time, self.newest or event.time)
 
     def _add_user(self, row: Mapping[str, Any]) -> None:
         self._users[row["user"]] = None
-        properties = dict(row.get("properties") or ()) | _known(
-            name=row["handle"], opted_out=row.get("opted_out")
-        )
+        flags = _flags_in(row, "user")
+        self.invalidates_prob |= any(flags.values())
+        properties = dict(row.get("properties") or ()) | _known(name=row["handle"], **flags)
         if properties or row.get("hashtags"):
             known, hashtags = self._profiles[row["user"]]
             known.update(properties)
@@ -131,7 +152,7 @@ class Writes:
         if (time := row.get("published") or row.get("first_seen")) is not None:
             self.newest = max(time, self.newest or time)
         if content := _known(
-            text=row["text"], lang=row["lang"], group=row["group"], hidden=row.get("hidden")
+            text=row["text"], lang=row["lang"], group=row["group"], **_flags_in(row, "post")
         ):
             self._contents[post].update(
                 content, **({"hashtags": row["hashtags"] or None} if row["text"] else {})
@@ -151,16 +172,6 @@ class Writes:
             published, first_seen = _earlier(known[0], published), _earlier(known[1], first_seen)
         self._posts[post] = published, first_seen
 
-    def _condemn(self, kind: Literal["user", "post"], id_: str) -> None:
-        self._tombstones.append(tombstone_of(kind, id_))
-        self._condemned.append((kind, id_))
-
-
-# These leave PROB alone, or `propagate` notices them by comparing each post with what it last solved.
-SETTLED_BY_POST = {"post", "user", "hide", "unhide", "dismiss"} | {
-    kind for link in (*SHARES, FOLLOWS) for kind in (link.event, link.undo_event)
-}
-
 
 def write(run: Run, statements: Mapping[Statement, list[Any]]) -> None:
     for (name, link), rows in statements.items():
@@ -171,6 +182,10 @@ def _earlier(first: int | None, second: int | None) -> int | None:
     return second if first is None else first if second is None else min(first, second)
 
 
+def _flags_in(row: Mapping[str, Any], subject: Subject) -> dict[str, bool | None]:
+    return {flag.name: row.get(flag.name) for flag in FLAGS_ON[subject]}
+
+
 def _known(**values: Any) -> dict[str, Any]:
     """A flag is stored only while it is true, and Cypher removes a property that is set to null."""
     return {name: value or None for name, value in values.items() if value not in (None, "")}
@@ -178,3 +193,21 @@ def _known(**values: Any) -> dict[str, Any]:
 
 def _flat(rows: Mapping[str, tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
     return ((key, *rest) for key, rest in rows.items())
+
+
+def bundled(statements: Mapping[Statement, list[Any]]) -> tuple[str, dict[str, Any]] | None:
+    """Give one statement that appends to the log and makes these writes, with its rows, if they are usual.
+
+    That halves the time of a small commit. It is always the same statement, with empty lists for what a
+    commit lacks, so Neo4j plans it once.
+    """
+    if not statements.keys() <= set(_USUAL):
+        return None
+    rows = {f"rows{place}": statements.get(part, ()) for place, part in enumerate(_USUAL)}
+    return _bundle(), {**rows, "renews": False}
+
+
+@cache
+def _bundle() -> str:
+    parts = (query(*part, rows=f"$rows{place}") for place, part in enumerate(_USUAL))
+    return query("log/append", writes="WITH state" + "".join(f" CALL () {{{part}}}" for part in parts))

@@ -85,7 +85,7 @@ def collect(
     seed: int,
     feed_settings: FeedSettings,
 ) -> Iterator[Example]:
-    """Replay each stretch into examples, over a graph built just before it, which has not seen their labels."""
+    """Replay each stretch into examples, over a graph built before it, which has not seen their labels."""
     room = _MOST_EXAMPLES
     for stretch in stretches:
         shares = sampled(stretch, room, seed)

@@ -8,8 +8,8 @@ from simgraph.bench.faults.ledger import facts_of
 from simgraph.bench.faults.site import Site
 from simgraph.engine.engine import Engine
 from simgraph.jobs.loading import load_network
-from simgraph.network.links import FOLLOWS, LIKES, RETWEETS
-from simgraph.server.refreshing import loaded_engine
+from simgraph.network.events import FOLLOWS, LIKES, RETWEETS
+from simgraph.server.follower import loaded_engine
 from simgraph.store.state import totals
 
 _READERS, _DEPTH = 60, 100
@@ -79,5 +79,5 @@ def _live_feed(site: Site, user: str) -> dict[str, float] | None:
 def _fresh_feed(engine: Engine, user: str) -> dict[str, float] | None:
     if (number := engine.state.network.find_user(user)) is None:
         return None
-    posts, scores = engine.rank(engine.reader(number), "simgraph", _DEPTH)
+    posts, scores, _ = engine.rank(engine.reader(number), "simgraph", _DEPTH)
     return dict(zip(engine.state.network.posts.named(posts), scores.tolist(), strict=True))

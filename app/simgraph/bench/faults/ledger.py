@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY
-from simgraph.network.links import LINKS
+from simgraph.network.events import EVENT_TYPES, LINKS
 from simgraph.network.network import NOBODY, UNDATED, Network
 
 Batch = list[dict[str, Any]]
@@ -40,18 +39,15 @@ class Ledger:
     def facts(self) -> Facts:
         facts, erased = dict(self.imported), set()
         for event in (event for batch in self.batches.values() for event in batch):
-            kind, user, other = (
-                event["type"],
-                event.get("user", ""),
-                event.get("post") or event.get("target", ""),
-            )
-            if kind == "post" or kind in LINK_MADE_BY:
-                if facts.get((kind, user, other), UNDATED) == UNDATED:
-                    facts[kind, user, other] = event["time"]
-            elif link := LINK_UNDONE_BY.get(kind):
-                facts.pop((link.event, user, other), None)
-                if kind == "unfollow":
-                    facts.setdefault(("dismiss", user, other), event["time"])
+            kind = EVENT_TYPES[event["type"]]
+            user, other = event.get("user", ""), event.get("post") or event.get("target", "")
+            if kind.action in ("publish", "link"):
+                if facts.get((kind.name, user, other), UNDATED) == UNDATED:
+                    facts[kind.name, user, other] = event["time"]
+            elif kind.link:
+                facts.pop((kind.link.event, user, other), None)
+                if kind.implies:
+                    facts.setdefault((kind.implies, user, other), event["time"])
             else:
                 erased.add(user or other)  # no user here has the id of a post
         erased |= {post for kind, user, post in facts if kind == "post" and user in erased}

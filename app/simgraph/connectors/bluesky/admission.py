@@ -6,7 +6,7 @@ from simgraph.connectors.bluesky import stream_store as stream
 from simgraph.connectors.bluesky.records import Records
 from simgraph.files.platforms.entries import Entry, Keyed, Standing, mention
 from simgraph.files.platforms.jetstream import Translator
-from simgraph.network.events import LINK_UNDONE_BY, Event, with_implied
+from simgraph.network.events import Event
 from simgraph.store.database import Database
 
 _REMEMBERED_REPLIES = 500_000  # and as many before them: 60 MB, and some ten hours of the network
@@ -96,13 +96,15 @@ class _Batch:
 
     def _keyed(self, keyed: Keyed, dating: list[Event]) -> Iterator[Event]:
         event, post = keyed.event, keyed.event.post
-        if event.type in LINK_UNDONE_BY:
+        if event.kind.action == "unlink":
             if undoing := self._records.undo(keyed):
-                yield from with_implied(undoing)
+                yield from undoing.with_implied()
         elif self._keeps_link(event):
             if post and post not in self._posts:
                 self._posts.add(post)
-                yield from [Event("hide", event.time, post=post)] * self._limits.is_reply(post) + dating
+                if self._limits.is_reply(post):
+                    yield Event("hide", event.time, post=post)
+                yield from dating
             self._users.setdefault(event.user or "", set())
             self._records.make(keyed)
             yield event

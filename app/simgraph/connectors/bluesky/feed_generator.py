@@ -1,15 +1,17 @@
 """A feed generator's answers, in the shapes of Bluesky's lexicons."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Protocol
 
 import orjson
 from pydantic import BaseModel, Field, ValidationError
 
+from simgraph.config.settings import Settings
 from simgraph.connectors.bluesky.accounts import directory_for
 from simgraph.connectors.bluesky.tokens import Keys, Tokens
+from simgraph.engine.pipeline import Item
 from simgraph.errors import InvalidInputError, NotFoundError
 from simgraph.files.platforms.jetstream import POST_URI
-from simgraph.server.service import LiveService
 
 _EVENT_FOR = {"app.bsky.feed.defs#interactionSeen": "seen", "app.bsky.feed.defs#requestLess": "show_less"}
 
@@ -23,8 +25,31 @@ class _Interactions(BaseModel):
     interactions: list[_Interaction] = Field(max_length=1_000, fail_fast=True)
 
 
+class FeedServer(Protocol):
+    """What a feed generator needs of the server that it runs in."""
+
+    settings: Settings
+
+    @property
+    def bluesky_feeds(self) -> list[str]: ...
+
+    def is_live(self, post: str) -> bool: ...
+
+    def page(
+        self,
+        user: str,
+        model: str,
+        limit: int,
+        cursor: str | None,
+        languages: Collection[str],
+        groups: Collection[str],
+    ) -> tuple[list[Item], str | None]: ...
+
+    async def submit(self, content: bytes) -> int: ...
+
+
 class FeedGenerator:
-    def __init__(self, service: LiveService) -> None:
+    def __init__(self, service: FeedServer) -> None:
         self._service, self._host = service, service.settings.bluesky_hostname
         self._did = f"did:web:{self._host}"
         self.tokens = Tokens(self._did, Keys(directory_for(service.settings)))

@@ -7,8 +7,7 @@ from typing import Any
 
 from simgraph.connectors.bluesky import stream_store as stream
 from simgraph.files.platforms.entries import Keyed
-from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event
-from simgraph.network.links import Link
+from simgraph.network.events import Event, Link
 from simgraph.store.database import Database
 
 _Linked = tuple[Link, str, str]  # with its user and its target
@@ -27,12 +26,12 @@ class Records:
 
     def make(self, keyed: Keyed) -> None:
         event = keyed.event
-        linked = LINK_MADE_BY[event.type], event.user or "", event.target or event.post or ""
+        linked = _link_of(event), event.user or "", event.other
         self._hold(*linked, [_number_of(keyed.key)])
         self._removed.setdefault(linked, [])
 
     def undo(self, keyed: Keyed) -> Event | None:
-        link, user, number = LINK_UNDONE_BY[keyed.event.type], keyed.event.user or "", _number_of(keyed.key)
+        link, user, number = _link_of(keyed.event), keyed.event.user or "", _number_of(keyed.key)
         if (target := self._targets.pop((link, user, number), None)) is None:
             return None
         self._held[link, user, target].discard(number)
@@ -58,12 +57,17 @@ def _to_look_up(batch: list[Keyed]) -> dict[Link, list[Any]]:
     """For each user who deletes: those records, and the targets of the links made in this same batch."""
     asked: defaultdict[Link, dict[str | None, Any]] = defaultdict(dict)
     for event, key in batch:
-        if link := LINK_UNDONE_BY.get(event.type):
-            asked[link].setdefault(event.user, (event.user, [], []))[1].append(_number_of(key))
+        if event.kind.action == "unlink":
+            asked[_link_of(event)].setdefault(event.user, (event.user, [], []))[1].append(_number_of(key))
     for event, _ in batch:
-        if (link := LINK_MADE_BY.get(event.type)) and (row := asked.get(link, {}).get(event.user)):
-            row[2].append(event.target or event.post)
+        if event.kind.action == "link" and (row := asked.get(_link_of(event), {}).get(event.user)):
+            row[2].append(event.other)
     return {link: list(rows.values()) for link, rows in asked.items()}
+
+
+def _link_of(event: Event) -> Link:
+    assert event.kind.link
+    return event.kind.link
 
 
 def _number_of(key: str) -> int:

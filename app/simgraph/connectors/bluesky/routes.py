@@ -4,12 +4,11 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
 
 from simgraph import errors
-from simgraph.connectors.bluesky.feed_generator import FeedGenerator
+from simgraph.connectors.bluesky.feed_generator import FeedGenerator, FeedServer
 from simgraph.connectors.bluesky.tokens import TokenError
-from simgraph.server.http.parameters import answer
-from simgraph.server.service import LiveService
 
 _DESCRIBE, _SKELETON = "app.bsky.feed.describeFeedGenerator", "app.bsky.feed.getFeedSkeleton"
 _INTERACTIONS = "app.bsky.feed.sendInteractions"
@@ -24,7 +23,7 @@ _FAILURES: dict[type[Exception], tuple[int, str]] = {
 _Method = Callable[[FeedGenerator, Request], Awaitable[Any]]
 
 
-def add_feed_generator(app: FastAPI, service: LiveService) -> None:
+def add_feed_generator(app: FastAPI, service: FeedServer) -> None:
     generator = FeedGenerator(service)
     routes: list[tuple[str, str, _Method]] = [
         ("GET", "/.well-known/did.json", _did_document),
@@ -42,10 +41,10 @@ def add_feed_generator(app: FastAPI, service: LiveService) -> None:
 def _answering(generator: FeedGenerator, method: _Method) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         try:
-            return answer(await method(generator, request))
+            return JSONResponse(await method(generator, request))
         except tuple(_FAILURES) as error:
             status, name = next(failure for kind, failure in _FAILURES.items() if isinstance(error, kind))
-            return answer({"error": name, "message": str(error)}, status)
+            return JSONResponse({"error": name, "message": str(error)}, status)
 
     return endpoint
 

@@ -3,20 +3,21 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from simgraph.errors import ConflictError
-from simgraph.network.events import Event
-from simgraph.network.links import Link
+from simgraph.network.events import Event, Link
 from simgraph.network.text import tombstone_of
 from simgraph.store import erasure, log
 from simgraph.store.database import Database, Run
 from simgraph.store.events import Submission, commit
 from simgraph.store.queries import query
-from simgraph.store.state import locked
+from simgraph.store.state import invalidate_prob, locked
 
+_QUERIES = Path(__file__).with_name("cypher")
 _IDS_A_BATCH = 1_000
 
 
@@ -41,24 +42,26 @@ class Changes:
 
 
 def read_stream(database: Database) -> StoredStream:
-    return StoredStream(**database.one("stream/read")["stream"])
+    return StoredStream(**database.one(_QUERIES / "read")["stream"])
 
 
 def claim(database: Database, owner: str) -> None:
     """Not `running_alone`: its open transaction would keep Neo4j from reusing the space of pruned posts."""
-    database.run(query("stream/claim"), owner=owner)
+    database.run(query(_QUERIES / "claim"), owner=owner)
 
 
 def known(
     database: Database, posts: Collection[str], users: Collection[str]
 ) -> tuple[set[str], dict[str, set[str]]]:
     """The posts that are held, and the users that are, each with the reasons to be opted out."""
-    found = database.one("stream/known", posts=list(posts), users=list(users))
+    found = database.one(_QUERIES / "known", posts=list(posts), users=list(users))
     return set(found["posts"]), {user: set(reasons.split()) for user, reasons in found["users"]}
 
 
 def recorded(database: Database, link: Link, rows: Sequence[Any]) -> list[tuple[str, str, list[int]]]:
-    links: list[tuple[str, str, list[int]]] = database.run(query("stream/recorded", link), rows=rows)[0][0]
+    links: list[tuple[str, str, list[int]]] = database.run(query(_QUERIES / "recorded", link), rows=rows)[0][
+        0
+    ]
     return links
 
 
@@ -68,14 +71,14 @@ def store(database: Database, owner: str, changes: Changes, values: Mapping[str,
         passing -= erasure.erased_among(database, list(passing))  # an earlier erasure's stays for good
 
     def write(run: Run) -> None:
-        if not run(query("stream/advance"), owner=owner, values=dict(values)):
+        if not run(query(_QUERIES / "advance"), owner=owner, values=dict(values)):
             raise ConflictError("Another `simadmin stream` has taken over this database, so this one ends.")
         for link, rows in changes.records.items():
-            run(query("stream/record", link), rows=rows)
+            run(query(_QUERIES / "record", link), rows=rows)
         if reasons := [(user, " ".join(sorted(own)) or None) for user, own in changes.reasons.items()]:
-            run(query("stream/withhold"), rows=reasons)
+            run(query(_QUERIES / "withhold"), rows=reasons)
         if passing:
-            run(query("stream/date_tombstones"), rows=list(passing), at=values["micros"] // 1_000_000)
+            run(query(_QUERIES / "date_tombstones"), rows=list(passing), at=values["micros"] // 1_000_000)
 
     commit(database, [Submission(changes.events)], write)
 
@@ -85,17 +88,17 @@ def prune(
 ) -> None:
     """Remove what the stream brought before a time."""
     with log.bulk_work(database, "refresh"):
-        for posts in _batches(database, "stream/old_posts", floor=floor, before=before):
+        for posts in _batches(database, _QUERIES / "old_posts", floor=floor, before=before):
             erasure.prune_posts(database, posts, before, dates_itself)
         erasure.forget_snoozes(database, before)
-        for users in _batches(database, "stream/idle_users"):
+        for users in _batches(database, _QUERIES / "idle_users"):
             if follows_too:
-                _write(database, query("stream/drop_follows"), rows=users, before=before)
-            _write(database, query("stream/drop_users"), rows=users)
-    log.delete_in_batches(database, query("stream/trim_tombstones"), before=before)
+                _write(database, query(_QUERIES / "drop_follows"), rows=users, before=before)
+            _write(database, query(_QUERIES / "drop_users"), rows=users)
+    log.delete_in_batches(database, query(_QUERIES / "trim_tombstones"), before=before)
 
 
-def _batches(database: Database, name: str, **parameters: Any) -> Iterator[list[str]]:
+def _batches(database: Database, name: Path, **parameters: Any) -> Iterator[list[str]]:
     """The search takes no lock, so events flow meanwhile."""
     ids = (record["id"] for record in database.stream(query(name), **parameters))
     while batch := list(islice(ids, _IDS_A_BATCH)):
@@ -103,5 +106,6 @@ def _batches(database: Database, name: str, **parameters: Any) -> Iterator[list[
 
 
 def _write(database: Database, text: str, **parameters: Any) -> None:
-    with locked(database, bulk=True, unsettles=True) as (run, _):
+    with locked(database, bulk=True) as (run, _):
+        invalidate_prob(run)
         run(text, **parameters)

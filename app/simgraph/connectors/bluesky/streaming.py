@@ -21,7 +21,7 @@ from simgraph.connectors.bluesky.upkeep import Upkeep
 from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
 from simgraph.files.platforms.entries import MALFORMED, Entry
 from simgraph.files.platforms.jetstream import Message, Translator, message_in
-from simgraph.network.events import primary_language
+from simgraph.network.text import primary_language
 from simgraph.store import state
 
 if TYPE_CHECKING:

@@ -1,10 +1,11 @@
 """The report of `evaluate posts`."""
 
 from simgraph.evaluation.daily import HEADLINE
-from simgraph.evaluation.next_share import DEPTH, METRICS, PAGE
+from simgraph.evaluation.next_share import PAGE
 from simgraph.evaluation.report.conditions import NUMBERING, notes_on_data, settings_table
 from simgraph.evaluation.report.document import Plot, Report, Table, number, with_interval
 from simgraph.evaluation.trial import Json
+from simgraph.replay.replay import DEPTH, METRICS
 
 # The title and the vertical axis of each curve over k.
 _FIGURES = {

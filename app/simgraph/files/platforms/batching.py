@@ -8,10 +8,18 @@ import orjson
 import pyarrow as pa
 
 from simgraph.files.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, BadRow
-from simgraph.files.platforms.entries import MALFORMED, Entry, Keyed, Reader, Standing, why_malformed
+from simgraph.files.platforms.entries import (
+    MALFORMED,
+    NOT_PUBLIC,
+    Entry,
+    Keyed,
+    Reader,
+    Standing,
+    why_malformed,
+)
 from simgraph.files.spool import schema_as_read
 from simgraph.files.values import CLOCK_SKEW_SECONDS
-from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event, with_implied
+from simgraph.network.events import Event
 from simgraph.network.tables import Batch
 from simgraph.network.text import hashtags_in, tombstone_of
 
@@ -68,8 +76,10 @@ class Batcher:
             )
 
     def _add_entry(self, entry: Entry) -> None:
-        if isinstance(entry, Event):
-            for event in with_implied(entry):
+        if entry is NOT_PUBLIC:
+            self.counts[NOT_PUBLIC.type] += 1
+        elif isinstance(entry, Event):
+            for event in entry.with_implied():
                 self._add_event(event)
         elif isinstance(entry, Keyed):
             self._add_event(*entry)
@@ -78,29 +88,29 @@ class Batcher:
                 self._add_event(event)
 
     def _add_event(self, event: Event, record: str | None = None) -> None:
-        kind, user, post = event.type, event.user, event.post
-        if link := LINK_MADE_BY.get(kind):
-            time = event.time if event.dated else None
-            row = {"source": user, "target": event.target or post, "time": time, "author": event.author}
-            self._put(link.table, row | {"record": record}, link.table)
-        elif link := LINK_UNDONE_BY.get(kind):
-            row = {"link": link.table, "source": user, "target": event.target or post, "record": record}
-            self._put("undoings", row, f"un{link.table}")
-        elif kind == "post" and not event.dated:
-            self._put("posts", {"post": post, "cited_author": user, "first_seen": event.time})
-        elif kind == "post":
+        kind = event.kind
+        if kind.link and kind.action == "link":
+            row = {"source": event.user, "target": event.other, "time": event.time if event.dated else None}
+            self._put(kind.link.table, row | {"author": event.author, "record": record}, kind.link.table)
+        elif kind.link:
+            row = {
+                "link": kind.link.table,
+                "source": event.user,
+                "target": event.other or None,
+                "record": record,
+            }
+            self._put("undoings", row, f"un{kind.link.table}")
+        elif kind.flag:
+            subject, id_ = event.subject
+            self._put(f"{subject}s", {subject: id_, kind.flag.name: kind.action == "flag"}, kind.name)
+        elif kind.action == "erase":
+            self._put("tombstones", {"tombstone": tombstone_of(*event.subject)}, "tombstones")
+        elif kind.action == "name":
+            self._put("users", {"user": event.user, "handle": event.handle}, "users")
+        elif event.dated:
             self._add_post(event)
-        elif kind == "user":
-            self._put("users", {"user": user, "handle": event.handle}, "users")
-        elif kind in ("opt_out", "opt_in"):
-            self._put("users", {"user": user, "opted_out": kind == "opt_out"}, kind)
-        elif kind in ("hide", "unhide"):
-            self._put("posts", {"post": post, "hidden": kind == "hide"}, kind)
-        elif kind in ("delete_user", "delete_post"):
-            tombstone = tombstone_of("user", user) if user else tombstone_of("post", post or "")
-            self._put("tombstones", {"tombstone": tombstone}, "tombstones")
         else:
-            self.counts[kind] += 1
+            self._put("posts", {"post": event.post, "cited_author": event.user, "first_seen": event.time})
 
     def _add_post(self, event: Event) -> None:
         text = event.text or None

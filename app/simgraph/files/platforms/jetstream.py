@@ -16,8 +16,8 @@ from simgraph.files.platforms.entries import (
     seconds_of,
     text_with,
 )
-from simgraph.network.events import Event, primary_language
-from simgraph.network.links import BLOCKS, FOLLOWS, LIKES, RETWEETS, Link
+from simgraph.network.events import BLOCKS, FOLLOWS, LIKES, RETWEETS, Event, Link
+from simgraph.network.text import primary_language
 
 POSTS, OPT_OUT = "app.bsky.feed.post", "app.bsky.actor.contentVisibilityDeclaration"
 LINK_IN = {

@@ -9,7 +9,7 @@ from simgraph.errors import InvalidInputError
 from simgraph.files.events import read_event
 from simgraph.files.platforms import jetstream, mastodon, twitter, twitter_v2
 from simgraph.files.platforms.entries import Document, Reader
-from simgraph.network.events import LINK_MADE_BY, LINK_UNDONE_BY, Event
+from simgraph.network.events import EVENT_TYPES, Event
 
 HEAD_BYTES = 1 << 18
 X_ARCHIVE_FILES = {"Your archive.html", "tweets.js", "tweet.js"}
@@ -25,9 +25,6 @@ def _own_event(document: Document) -> list[Event]:
     return [read_event(orjson.dumps(document))]
 
 
-_EVENT_TYPES = "|".join(
-    ("post|user|(un)?hide|opt_(out|in)|delete_(user|post)", *LINK_MADE_BY, *LINK_UNDONE_BY)
-)
 _PLATFORMS = (
     Platform("jetstream", jetstream.Translator().read, (r'"time_us":|"network\.bsky\.jetstream\.', '"did":')),
     Platform("mastodon", mastodon.read, (r'"account":\{', '"acct":', '"visibility":')),
@@ -40,7 +37,7 @@ _PLATFORMS = (
             '"(__twarc|author_id|username|edit_history_(tweet|post)_ids)":',
         ),
     ),
-    Platform("events", _own_event, (f'"type":"({_EVENT_TYPES})"', '"(user|post)":')),
+    Platform("events", _own_event, (f'"type":"({"|".join(EVENT_TYPES)})"', '"(user|post)":')),
 )
 
 

@@ -13,8 +13,8 @@ from simgraph.models.accounts.profiles import Entries
 from simgraph.models.accounts.votes import user_blocks
 from simgraph.models.topics.interests import Topics
 from simgraph.network.arrays import Numbers
+from simgraph.network.events import FOLLOWS, PUBLIC_SHARES
 from simgraph.network.ids import Ids
-from simgraph.network.links import FOLLOWS, RETWEETS
 from simgraph.network.network import NOBODY, NONE, Network
 from simgraph.store.accounts import stored_facts
 
@@ -36,7 +36,7 @@ def facts_about(home: Home, network: Network, retweets: Iterable[Entries]) -> Fa
 def retweets_in_blocks(network: Network) -> Iterator[Entries]:
     """Copy the retweets. Likes stay out of subjects, which a reason tells to other users."""
     for users in user_blocks(network):
-        yield Entries(*network.links[RETWEETS].entries(users))
+        yield Entries(*network.links[PUBLIC_SHARES].entries(users))
 
 
 def facts_of(staged: "Staged", network: Network) -> Facts:

@@ -20,7 +20,7 @@ from simgraph.jobs.offline import spooled_offline
 from simgraph.models.similarity.builder import NativeBuilder
 from simgraph.models.similarity.changes import differences, shape
 from simgraph.network.arrays import Numbers, joined
-from simgraph.network.links import FOLLOWS, SHARES
+from simgraph.network.events import FOLLOWS, SHARES
 from simgraph.network.rows import Pattern, Rows
 
 

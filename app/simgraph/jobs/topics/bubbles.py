@@ -29,10 +29,10 @@ _MOST_TIES_FOR_GDS = 1_000_000
 
 
 def find_bubbles(
-    home: Home, settings: BubbleSettings | None = None, *, patient: bool = False
+    home: Home, settings: BubbleSettings | None = None, *, wait_for_lock: bool = False
 ) -> dict[str, Any]:
     database, settings, began = home.database, settings or BubbleSettings(), time.monotonic()
-    with running_alone(database, "bubbles job", patient=patient):
+    with running_alone(database, "bubbles job", wait_for_lock=wait_for_lock):
         engine, _ = load_engine(home)
         network, detector = engine.state.network, _detector(database)
         similar = engine.state.scores.graph.influencers

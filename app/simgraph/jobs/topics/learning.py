@@ -22,11 +22,13 @@ from simgraph.store.locks import running_alone
 _POSTS_A_BATCH = 2_000
 
 
-def learn(home: Home, count: int | None = None, seed: int = 0, *, patient: bool = False) -> dict[str, Any]:
+def learn(
+    home: Home, count: int | None = None, seed: int = 0, *, wait_for_lock: bool = False
+) -> dict[str, Any]:
     if count is not None and not 1 <= count <= MOST_TOPICS:
         raise InvalidInputError(f"There cannot be {count} topics. Ask for 1 to {MOST_TOPICS}.")
     database, began = home.database, time.monotonic()
-    with running_alone(database, "topics job", patient=patient):
+    with running_alone(database, "topics job", wait_for_lock=wait_for_lock):
         erasure.purge(database)
         with loading(database) as loader:
             corpus = corpus_in(home, loader.network(links=()))

@@ -9,7 +9,7 @@ from simgraph.compiled import kernel
 from simgraph.models.accounts.facts import Facts
 from simgraph.models.accounts.profiles import Entries
 from simgraph.network.arrays import Flags, Floats, Numbers
-from simgraph.network.links import RETWEETS
+from simgraph.network.events import RETWEETS
 from simgraph.network.network import NOBODY, Network
 from simgraph.network.row_kernels import place_of
 from simgraph.network.rows import END, START, RowArrays, Rows

@@ -8,7 +8,7 @@ from simgraph.models.feed.retrieval import Candidates
 from simgraph.models.posts import Context
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Longs, Numbers, grown
-from simgraph.network.links import SHOW_LESS, SHOW_LESS_SECONDS, SNOOZES
+from simgraph.network.events import SHOW_LESS, SHOW_LESS_SECONDS, SNOOZES
 from simgraph.network.network import NOBODY
 
 MEANINGS = {

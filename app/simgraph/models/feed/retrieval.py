@@ -177,8 +177,10 @@ class FeatureTable:
     ) -> None:
         """Add each account's weight to the posts in its row of `acts`, decayed at each of three scales."""
         if len(accounts.users):
-            table = self._row_of, self._posts, self._values, self._count
-            self._count = _add(*accounts, acts.arrays, now, scales, column, *table)
+            table = self._row_of, self._posts, self._values
+            self._count = _add(
+                accounts.users, accounts.weights, acts.arrays, now, scales, column, *table, self._count
+            )
 
 
 @kernel

@@ -20,7 +20,7 @@ SHARES, LAST, IS_RING, RANK = 3, 4, 5, 6
 
 
 class AccountTrust:
-    """Keeps by user the time of the oldest share that stands, and how many do. `origin` is the oldest of all."""
+    """Keeps each user's count of shares, and the time of the oldest. `origin` is the oldest of all."""
 
     def __init__(self, network: Network) -> None:
         self._network = network

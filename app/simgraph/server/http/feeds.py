@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from simgraph.engine.explanation import Explanation
 from simgraph.server.http import shapes
 from simgraph.server.http.parameters import (
     Explore,
@@ -48,7 +49,7 @@ async def similar(request: Request, user: UserPath, limit: Limit = DEFAULT_LIMIT
     return answer({"items": service_of(request).similar(user, limit)})
 
 
-@router.get("/users/{user:path}/explanation", response_model=shapes.Explanation)
+@router.get("/users/{user:path}/explanation", response_model=Explanation)
 async def explanation(
     request: Request,
     user: UserPath,

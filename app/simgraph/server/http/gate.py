@@ -8,6 +8,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from simgraph.errors import UnavailableError
+from simgraph.server.freshness import FollowerState
 from simgraph.server.http.bodies import MAX_BODY_BYTES, Body, Budget
 from simgraph.server.http.metrics import Metrics
 from simgraph.server.http.problems import problem
@@ -63,9 +64,9 @@ class Gate:
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         path, headers = scope["path"], dict(scope["headers"])
-        if not self._service.freshness.is_current and path.startswith(_NEED_CURRENT_DATA):
+        if self._service.freshness.state is FollowerState.BEHIND and path.startswith(_NEED_CURRENT_DATA):
             try:
-                await self._service.freshness.wait_until_current()
+                await self._service.freshness.wait_while_behind()
             except UnavailableError as error:
                 return await problem(503, str(error))(scope, receive, send)
         if path in _OPEN_PATHS or path.startswith(_OPEN_FOLDER):

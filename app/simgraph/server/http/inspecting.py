@@ -5,11 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, StringConstraints
 
+from simgraph.engine.spread import Spread
 from simgraph.network.text import MAX_ID_LENGTH
-from simgraph.server.history import STEP_SECONDS
 from simgraph.server.http.parameters import Groups, Limit, PostPath, answer, service_of
 from simgraph.server.http.problems import documented
 from simgraph.server.http.routing import StrictRoute
+from simgraph.server.traffic import STEP_SECONDS, Sample
 
 router = APIRouter(prefix="/v1", tags=["Inspect"], responses=documented(401, 422), route_class=StrictRoute)
 
@@ -43,34 +44,6 @@ class Content(BaseModel):
 class Lookup(BaseModel):
     users: list[Profile]
     posts: list[Content]
-
-
-class Node(BaseModel):
-    user: str
-    hops: int = Field(description="SIMILAR edges to the nearest sharer: 0, 1 or 2.")
-    via: str | None = Field(description="The node one hop nearer that passes on the most.")
-    score: float
-    before: float = Field(description="The score without the supposed shares.")
-
-
-class Spread(BaseModel):
-    reason: str | None = Field(description="Why no feed may show the post, which then does not spread.")
-    detail: str | None
-    sharers: int = Field(description="With the supposed ones.")
-    reached: int = Field(description="Other users with a score above 0, before each one's own filter.")
-    raised: int = Field(description="How many of them the supposed shares raise.")
-    nodes: list[Node] = Field(
-        description="The earliest sharers, and the highest scores and rises around them."
-    )
-
-
-class Sample(BaseModel):
-    time: float
-    events_per_second: float
-    requests_per_second: float = Field(description="Without those for health, status, jobs and the console.")
-    p50_ms: float | None
-    p99_ms: float | None
-    prob_lag_seconds: float
 
 
 class History(BaseModel):

@@ -1,9 +1,9 @@
-// $rows: [user, target, record numbers to add, record numbers to remove], for links of one kind (LINK).
+// $rows: [user, target, record numbers to add, record numbers to remove], for links of one kind.
 // They live on the link, so whatever removes it takes them along.
 UNWIND $rows AS row
 MATCH (user:User {id: row[0]})
-MATCH (target:Target {id: row[1]})
+MATCH (target:%{label} {id: row[1]})
 CALL (user, target, row) {
-  MATCH (user)-[link:LINK]->(target)
+  MATCH (user)-[link:%{type}]->(target)
   SET link.records = [record IN coalesce(link.records, []) WHERE NOT record IN row[2] + row[3]] + row[2]
 }

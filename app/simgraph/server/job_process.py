@@ -43,13 +43,13 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
             settings = settings_for_job(home, chosen)
             return {
                 "result": rebuild(
-                    home, request.strategy, request.engine, request.users, settings, patient=True
+                    home, request.strategy, request.engine, request.users, settings, wait_for_lock=True
                 )
             }
         case Propagate():
             from simgraph.jobs.propagating import propagate
 
-            return {"result": propagate(home, patient=True)}
+            return {"result": propagate(home, wait_for_lock=True)}
         case Prune():
             from simgraph.jobs.pruning import prune
 
@@ -61,11 +61,11 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
         case LearnTopics():
             from simgraph.jobs.topics.learning import learn
 
-            return {"result": _impersonal(learn(home, request.count, request.seed, patient=True))}
+            return {"result": _impersonal(learn(home, request.count, request.seed, wait_for_lock=True))}
         case FindBubbles():
             from simgraph.jobs.topics.bubbles import find_bubbles
 
-            return {"result": _impersonal(find_bubbles(home, request, patient=True))}
+            return {"result": _impersonal(find_bubbles(home, request, wait_for_lock=True))}
         case Evaluate():
             from simgraph.evaluation.settings import PostsSettings
             from simgraph.jobs.evaluation import evaluate_posts

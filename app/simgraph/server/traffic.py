@@ -3,9 +3,13 @@
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import TypedDict
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from simgraph.server.routines import Routine
 
 STEP_SECONDS = 5
 _KEPT = 3600 // STEP_SECONDS
@@ -14,23 +18,26 @@ _KEPT = 3600 // STEP_SECONDS
 class Sample(TypedDict):
     time: float
     events_per_second: float
-    requests_per_second: float
+    requests_per_second: Annotated[
+        float, Field(description="Without those for health, status, jobs and the console.")
+    ]
     p50_ms: float | None
     p99_ms: float | None
     prob_lag_seconds: float
 
 
-class History:
+class TrafficHistory:
     def __init__(self, vitals: Callable[[], Mapping[str, float | None]]) -> None:
         self._vitals = vitals
         self.samples: deque[Sample] = deque(maxlen=_KEPT)
         self._latencies: list[float] = []
         self._events, self._since = 0.0, time.monotonic() - STEP_SECONDS
+        self.routines = [Routine(self._sample, STEP_SECONDS)]
 
     def note_request(self, seconds: float) -> None:
         self._latencies.append(seconds)
 
-    async def sample(self) -> None:
+    async def _sample(self) -> None:
         vitals, now = self._vitals(), time.monotonic()
         events, seconds = vitals["events_accepted"] or 0, now - self._since
         latencies, self._latencies = self._latencies, []

@@ -1,0 +1,54 @@
+"""The one way in which a server's parts hear of a change, once the log follower has applied it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from simgraph.network.events import Event
+
+
+@dataclass(frozen=True)
+class EventsApplied:
+    seq: int
+    events: list[Event]
+
+
+@dataclass(frozen=True)
+class Reloaded:
+    """The engine is a new one, with its own numbers for users and posts."""
+
+    seq: int
+
+
+@dataclass(frozen=True)
+class GraphChanged:
+    """The engine has new SIMILAR edges."""
+
+
+@dataclass(frozen=True)
+class RankerChanged:
+    """Another trained model is live, for the feed or for who-to-follow."""
+
+
+@dataclass(frozen=True)
+class ProbReplaced:
+    """`simadmin propagate` has written PROB edges."""
+
+
+Notice = EventsApplied | Reloaded | GraphChanged | RankerChanged | ProbReplaced
+_Notice = TypeVar("_Notice", bound=Notice)
+
+
+class Notices:
+    """Calls subscribers on the event loop, in the order of the log. They must return at once."""
+
+    def __init__(self) -> None:
+        self._subscribers: defaultdict[type, list[Callable[[Any], None]]] = defaultdict(list)
+
+    def subscribe(self, kind: type[_Notice], subscriber: Callable[[_Notice], None]) -> None:
+        self._subscribers[kind].append(subscriber)
+
+    def publish(self, notice: Notice) -> None:
+        for subscriber in self._subscribers[type(notice)]:
+            subscriber(notice)
