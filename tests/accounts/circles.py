@@ -5,10 +5,9 @@ import pandas as pd
 
 from simgraph.engine.state import State
 from simgraph.engine.suggesting import suggest
-from simgraph.models.accounts.blend import Recipe
-from simgraph.models.accounts.facts import Facts, Subjects
+from simgraph.models.accounts.blend import BlendSettings
 from simgraph.models.accounts.graph import Graph
-from simgraph.models.accounts.profiles import Entries
+from simgraph.models.accounts.profiles import Entries, Facts, Subjects
 from simgraph.models.accounts.registry import model_for
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.events import Event
@@ -51,7 +50,7 @@ class World:
 
     def items(self, user, model="blend", limit=100):
         if model not in self._models:
-            self._models[model] = model_for(model, self.graph, Recipe())
+            self._models[model] = model_for(model, self.graph, BlendSettings())
         self.graph.catch_up()
         return suggest(self.graph, model, self._models[model], user, limit)
 

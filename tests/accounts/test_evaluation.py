@@ -6,7 +6,7 @@ import pytest
 import simgraph
 from accounts.circles import World, circles, frame
 from simgraph.errors import InvalidInputError
-from simgraph.models.accounts.blend import Recipe
+from simgraph.models.accounts.blend import BlendSettings
 from simgraph.replay.follows import hide, users_following
 from simgraph.training import accounts as training
 
@@ -53,9 +53,9 @@ def test_training_learns_what_the_mix_does_not_know():
     graph = World(sorted(follows)).graph
     outcome = training.train(graph)
     figures = {name: marks["ndcg@10"] for name, marks in outcome.models.items()}
-    assert (outcome.recipe.choice, outcome.is_better) == ("ranker", True)
+    assert (outcome.blend_settings.choice, outcome.is_better) == ("ranker", True)
     assert figures["ranker"] == max(figures.values()) > figures["mix"]
-    assert not training.train(graph, current=outcome.recipe).is_better
+    assert not training.train(graph, current=outcome.blend_settings).is_better
 
 
 def hash_of(user, pair):
@@ -66,7 +66,7 @@ def hash_of(user, pair):
 
 def test_a_recipe_from_another_version_is_refused():
     with pytest.raises(InvalidInputError, match="train --model blend"):
-        Recipe("ranker", "", ("gone",))
+        BlendSettings("ranker", "", ("gone",))
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 from jetstream_messages import did, uri
 from served import Server, event, eventually, retweet
-from simgraph.connectors.bluesky.directory import Directory
-from simgraph.connectors.bluesky.fetching import Fetcher, FetchError
+from simgraph.connectors.bluesky.directory import Directory, Fetcher, FetchError
 from simgraph.connectors.bluesky.publishing import publish_feed
 from simgraph.connectors.bluesky.tokens import Keys, TokenError, Tokens
 from simgraph.errors import InvalidInputError

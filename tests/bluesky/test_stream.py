@@ -7,8 +7,7 @@ import pytest
 import jetstream_messages as sky
 from jetstream_messages import T0, did, uri
 from simgraph.connectors.bluesky import stream_store as stream
-from simgraph.connectors.bluesky.directory import Directory
-from simgraph.connectors.bluesky.fetching import Fetcher
+from simgraph.connectors.bluesky.directory import Directory, Fetcher
 from simgraph.connectors.bluesky.streaming import StreamOptions, follow_stream
 from simgraph.errors import ConflictError, InvalidInputError, UnavailableError
 from simgraph.jobs.importing import export_tables, import_tables

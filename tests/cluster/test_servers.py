@@ -13,10 +13,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from graphs import stored_edges
 from served import event, eventually, retweet
-from simgraph.jobs.keys import create_first_key
-from simgraph.jobs.logins import login_link
+from simgraph.jobs.keys import create_first_key, login_link
 from simgraph.store import jobs, state
-from simgraph.store.locks import running_alone
+from simgraph.store.state import running_alone
 
 CROWD = [retweet(f"u{n}", f"p{n // 2}") for n in range(20)] + [retweet("u0", "news")]
 EAGER = {"rebuild_hours": 1e-5, "new_user_seconds": 0.1}

@@ -14,7 +14,7 @@ from neo4j_fixtures import docker_answers, emptied, own_home
 from simgraph.cli.main import app
 from simgraph.config.home import Home
 from simgraph.config.settings import load_settings
-from simgraph.jobs.browser import browser_login
+from simgraph.jobs.local_database import browser_login
 from simgraph.localdb.browser import explorations
 
 # What each query must draw, in the guide's order.

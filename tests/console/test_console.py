@@ -13,7 +13,7 @@ from neo4j_fixtures import emptied
 from served import KEY, Server, event, eventually, retweet
 from simgraph.config.home import Home
 from simgraph.config.settings import load_settings
-from simgraph.jobs import logins
+from simgraph.jobs import keys as logins
 from simgraph.jobs.keys import create_key, digest_of, list_keys, revoke_key
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'

@@ -6,7 +6,7 @@ import pytest
 from simgraph.engine.engine import Engine
 from simgraph.engine.spread import spread
 from simgraph.engine.state import State
-from simgraph.models.propagation import trial
+from simgraph.models.propagation import what_if as trial
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.events import Event
 from simgraph.network.ids import Ids

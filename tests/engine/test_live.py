@@ -24,7 +24,7 @@ EXAMPLES = 8 * int(os.environ.get("FUZZ_FACTOR", 1))
 T0, HOUR, LIFETIME_HOURS = 1_600_000_000, 3600, 10
 USERS, POSTS = [f"u{n}" for n in range(12)], [f"p{n}" for n in range(18)]
 # The feed's features that hold a propagated score.
-PROPAGATED = [signals.column_of(one) for one in (signals.PROPAGATION, signals.BLEND, signals.BEHIND_BEST)]
+PROPAGATED = [signals.COLUMN[one] for one in (signals.PROPAGATION, signals.blend, signals.behind_best)]
 
 
 class Step(NamedTuple):

@@ -5,8 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from evaluation.histories import DAY, HOUR, history_of, random_tables
-from simgraph.evaluation.daily import LIMITS
-from simgraph.evaluation.ledger import Ledger
+from simgraph.evaluation.daily import LIMITS, Ledger
 from simgraph.evaluation.posts import compare
 from simgraph.evaluation.settings import PostsSettings, StrategiesSettings
 from simgraph.evaluation.strategies import compare_strategies

@@ -9,8 +9,8 @@ from evaluation.patient import patient_network
 from simgraph.engine.explanation import explain
 from simgraph.errors import InvalidInputError
 from simgraph.jobs import importing, training
+from simgraph.jobs.loading import live_ranker, use_ranker
 from simgraph.jobs.offline import read_network
-from simgraph.jobs.rankers import live_ranker, use_ranker
 from simgraph.models.feed.model import HEAD
 from simgraph.models.feed.signals import FEATURES
 from simgraph.replay.history import History

@@ -7,7 +7,7 @@ import pytest
 
 from simgraph.network.events import Event
 from simgraph.store import log, state
-from simgraph.store.database import despite_collisions
+from simgraph.store.database import retrying
 from simgraph.store.events import Submission, commit
 
 
@@ -40,7 +40,7 @@ def test_the_loser_of_a_deadlock_runs_again(home):
                     both_hold_one.wait(60)
 
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda users: despite_collisions(lambda: lock_in_turn(users)), ["ab", "ba"]))
+        list(pool.map(lambda users: retrying(lambda: lock_in_turn(users)), ["ab", "ba"]))
     assert len(attempts) > 2
     assert database.run("MATCH (user:User) RETURN collect(user.turns)")[0][0] == [2, 2]
 

@@ -8,7 +8,7 @@ from simgraph.bench.faults.disk import SkippedError
 from simgraph.bench.faults.site import new_site, wait_until
 from simgraph.bench.faults.suite import strike
 from simgraph.config.settings import load_settings
-from simgraph.jobs import logins
+from simgraph.jobs import keys as logins
 from simgraph.jobs.keys import list_keys
 
 # Restoring, and filling the home's own disk, take minutes. tests/localdb has its own tests of backups.

@@ -6,6 +6,7 @@ from simgraph.engine.engine import Engine
 from simgraph.engine.state import State
 from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.models.propagation.settings import PropagationSettings
+from simgraph.models.settings import FeedSettings
 from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.network.events import Event
 from simgraph.network.network import Network
@@ -28,8 +29,10 @@ def follow(user, target):
     return Event("follow", NOW - 1000 * HOUR, user, target=target)
 
 
-def engine_of(events):
-    engine = Engine(State(Network(), Rows(), NOW, 72 * HOUR, PropagationSettings(beta=0)))
+def engine_of(events, **settings):
+    engine = Engine(
+        State(Network(), Rows(), NOW, 72 * HOUR, PropagationSettings(beta=0)), FeedSettings(**settings)
+    )
     apply(engine, events)
     rebuild(engine)
     return engine

@@ -9,10 +9,11 @@ from feed.small_world import HOUR, NOW, apply, engine_of, follow, page, random_e
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import explain
 from simgraph.engine.state import State
-from simgraph.models.feed import signals, trend
-from simgraph.models.feed.sources import companions
+from simgraph.models.feed import signals
+from simgraph.models.feed.sources import co_sharers
 from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.models.propagation.settings import PropagationSettings
+from simgraph.models.settings import FeedSettings
 from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.network.events import Event
 from simgraph.network.ids import Ids
@@ -129,15 +130,28 @@ def test_the_details_are_in_the_columns_that_name_them():
     )
     (row,) = shortlist.features[shortlist.head == engine.post_number("a")]
     credit = 2
-    assert [row[signals.column_of(signal)] for signal in signals.DETAILS] == pytest.approx(
-        [2, credit, 100, 700, 200, 600, 1, 0, 2, credit / 3, 2, 1]
-    )
+    expected = {
+        "shares": 2,
+        "credited_shares": credit,
+        "quiet_for": 100,
+        "reader_idle_for": 700,
+        "published_since_reader": 200,
+        "shared_since_reader": 600,
+        "reader_shares": 1,
+        "reader_follows": 0,
+        "author_posts": 2,
+        "author_reach": credit / 3,
+        "author_follows": 2,
+        "author_follows_reader": 1,
+    }
+    assert {name: row[signals.FEATURES.index(name)] for name in expected} == pytest.approx(expected)
 
 
 def test_leaders_match_the_formula():
     rng = np.random.default_rng(0)
     shared = Rows.of(12, rng.integers(12, size=90), rng.integers(15, size=90), rng.integers(9000, size=90))
-    accounts, (leading, _) = companions(0, shared, shared.transposed(15), scratch := np.zeros(12))
+    own, scratch = (shared.keys(0), shared.values(0)), np.zeros(12)
+    accounts, (leading, _) = co_sharers(0, *own, shared.arrays[0], shared.transposed(15).arrays, scratch)
     mine = dict(zip(shared.keys(0).tolist(), shared.values(0), strict=True))
     assert len(accounts) > 5
     for account, weight in zip(accounts.tolist(), leading, strict=True):
@@ -159,8 +173,7 @@ def upheavals(events, rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_feed_that_lived_through_events_equals_a_new_one_with_other_numbers(seed, monkeypatch):
-    monkeypatch.setattr(trend, "_HOTTEST", 8)
+def test_a_feed_that_lived_through_events_equals_a_new_one_with_other_numbers(seed):
     rng = np.random.default_rng(seed)
     events = random_events(seed, users=150, posts=120)
     events += upheavals(events, rng)
@@ -168,7 +181,10 @@ def test_a_feed_that_lived_through_events_equals_a_new_one_with_other_numbers(se
         Ids(f"{kind}{n}" for n in rng.permutation(count)) for kind, count in (("u", 150), ("p", 120))
     )
     lived, loaded = (
-        Engine(State(network, Rows(), NOW, 72 * HOUR, PropagationSettings(beta=0)))
+        Engine(
+            State(network, Rows(), NOW, 72 * HOUR, PropagationSettings(beta=0)),
+            FeedSettings(trend={"hottest": 8}),
+        )
         for network in (Network(), Network(users, posts))
     )
     for number, event in enumerate(events):

@@ -5,27 +5,24 @@ import pytest
 
 from feed.small_world import HOUR, NOW, engine_of, follow, page, random_events, scores, share, write
 from simgraph.engine.explanation import explain
-from simgraph.models import posts as followees
-from simgraph.models.feed import candidates, trend
 from simgraph.network.events import Event
 
 
 @pytest.mark.parametrize("model", ["feed", "following"])
-def test_a_hub_reads_the_followees_who_were_active_last(model, monkeypatch):
+def test_a_hub_reads_the_followees_who_were_active_last(model):
     events = [follow("hub", f"f{n}") for n in range(9)]
     events += [write(f"f{n}", f"p{n}", (n + 1) * HOUR) for n in range(6)] + [share("f7", "shared")]
-    whole = scores(engine := engine_of(events), model, "hub")
-    monkeypatch.setattr(followees, "MOST_FOLLOWEES", 3)
+    whole, engine = scores(engine_of(events), model, "hub"), engine_of(events, max_followees=3)
     personal = {item["post"]: item["score"] for item in page(engine, model, "hub") if item["because"]}
     assert personal == pytest.approx({post: whole[post] for post in ("shared", "p0", "p1")})
 
 
-def test_the_hottest_posts_that_pass_the_filter_fill_a_page(monkeypatch):
-    monkeypatch.setattr(trend, "_HOTTEST", 2)
-    monkeypatch.setattr(candidates, "_MOST_FILLERS", 3)
+def test_the_hottest_posts_that_pass_the_filter_fill_a_page():
     languages = ["en"] * 5 + ["de"] * 5
     engine = engine_of(
-        [Event("post", NOW - n, f"u{n}", f"p{n}", lang=tag) for n, tag in enumerate(languages)]
+        [Event("post", NOW - n, f"u{n}", f"p{n}", lang=tag) for n, tag in enumerate(languages)],
+        trend={"hottest": 2},
+        max_fillers=3,
     )
     ranking = engine.rank(engine.reader(engine.user_number("u0"), ["de"]), "feed", 10)
     assert engine.state.network.posts.named(ranking.posts) == ["p5", "p6", "p7"]

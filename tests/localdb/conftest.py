@@ -4,7 +4,7 @@ import pytest
 
 import bare_driver
 from simgraph import progress
-from simgraph.localdb.ports import choose_ports
+from simgraph.localdb.options import choose_ports
 from simgraph.localdb.server import LocalOptions, LocalServer
 
 

@@ -17,11 +17,8 @@ from simgraph import progress
 from simgraph.config.backups import back_up
 from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
 from simgraph.localdb import process
-from simgraph.localdb.files import write_private
-from simgraph.localdb.layout import Layout
-from simgraph.localdb.memory import Memory, plan_memory
-from simgraph.localdb.options import LocalOptions
-from simgraph.localdb.ports import Ports, choose_ports
+from simgraph.localdb.layout import Layout, write_private
+from simgraph.localdb.options import LocalOptions, Memory, Ports, choose_ports, plan_memory
 from simgraph.localdb.run import Run
 from simgraph.machine import machine_memory_mb
 

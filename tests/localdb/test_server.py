@@ -16,8 +16,7 @@ import pytest
 from simgraph.errors import BusyError, UnavailableError
 from simgraph.localdb import config, staging, startup
 from simgraph.localdb.layout import Layout
-from simgraph.localdb.memory import Memory
-from simgraph.localdb.ports import Ports, choose_ports
+from simgraph.localdb.options import Memory, Ports, choose_ports
 from simgraph.localdb.run import Run
 
 START_COMMAND = """

@@ -16,11 +16,12 @@ def test_top_k_keeps_each_value_that_fewer_than_k_exceed(seed):
 
 
 @pytest.mark.parametrize("count", [100, 101])
-def test_posts_that_tie_at_the_cut_on_propagation_are_all_ranked(count, monkeypatch):
-    monkeypatch.setattr("simgraph.models.feed.trend._HOTTEST", 64)
+def test_posts_that_tie_at_the_cut_on_propagation_are_all_ranked(count):
     chain = [share(user, post, 80 * 3600) for user, post in ("ax", "bx", "by", "cy")]
     noise = [share(f"fan{n}", f"hot{n}", n) for n in range(400)]
-    engine = engine_of([*chain, *noise, *(share("c", f"tied{n}", 70 * 3600) for n in range(count))])
+    engine = engine_of(
+        [*chain, *noise, *(share("c", f"tied{n}", 70 * 3600) for n in range(count))], trend={"hottest": 64}
+    )
     candidates = (
         engine.pipeline("feed")
         .model.shortlist(engine.reader(engine.user_number("a")), engine.settings)

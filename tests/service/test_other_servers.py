@@ -19,7 +19,7 @@ from simgraph.network.events import Event
 from simgraph.server.follower import Follower
 from simgraph.server.writer import EventWriter
 from simgraph.store import state
-from simgraph.store.database import despite_collisions
+from simgraph.store.database import retrying
 from simgraph.store.events import Submission
 from simgraph.store.queries import query
 
@@ -62,7 +62,7 @@ def test_a_write_that_was_rolled_back_is_tried_again_and_applied_once(other):
     with ThreadPoolExecutor() as pool:
         holding = pool.submit(hold)
         held.wait(90)
-        despite_collisions(count_once)
+        retrying(count_once)
     assert failures == ["Neo.TransientError.Transaction.LockAcquisitionTimeout"]
     assert database.run("MATCH (n:Counted) RETURN count(n)")[0][0] == 1
 
@@ -92,7 +92,7 @@ def test_only_what_surely_wrote_nothing_and_may_pass_is_repeated(other, monkeypa
             raise Neo4jError._hydrate_neo4j(code=code, message="")
 
     with pytest.raises(UnavailableError):
-        despite_collisions(fail)
+        retrying(fail)
     assert len(made) == attempts
 
 

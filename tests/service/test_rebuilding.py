@@ -16,7 +16,7 @@ from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.network.events import Event
 from simgraph.store import state
 from simgraph.store.loading import ids_held
-from simgraph.store.locks import running_alone
+from simgraph.store.state import running_alone
 
 NOW = int(time.time())
 both_builders = pytest.mark.parametrize("engine", ["cypher", "native"])

@@ -24,7 +24,6 @@ from simgraph.network.network import Network
 from simgraph.network.rows import Rows
 from simgraph.network.text import tombstone_of
 from simgraph.store import erasure, log, state, tables
-from simgraph.store.events import logged_events
 
 NOW = int(time.time())
 DAY = 86400
@@ -42,7 +41,7 @@ def test_following_the_log_gives_the_network_that_loading_does(home, seed):
     send_randomly(home, seed)
     follower = State(Network(), Rows(), NOW, DAY / 2, PropagationSettings())
     for change in log.changes_since(home.database, 0)[1]:
-        for event in logged_events(change):
+        for event in change.body:
             follower.apply(event)
     assert facts_of(follower.network) == facts_of(load_network(home))
 

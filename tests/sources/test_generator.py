@@ -13,9 +13,9 @@ from simgraph.errors import InvalidInputError
 from simgraph.generator import follows as follows_module
 from simgraph.generator import network as network_module
 from simgraph.generator import posts as posts_module
-from simgraph.generator.communities import find_communities
 from simgraph.generator.draws import Urns, choose_columns, counts_with_total
 from simgraph.generator.network import FollowGraph, generate
+from simgraph.generator.population import find_communities
 from simgraph.generator.settings import PRESETS, GeneratorSettings
 from simgraph.generator.vocabulary import TOPICS
 from simgraph.network.tables import SCHEMAS

@@ -3,7 +3,7 @@ import pytest
 
 from bare_driver import answers, query
 from simgraph.localdb import admin
-from simgraph.localdb.ports import choose_ports
+from simgraph.localdb.options import choose_ports
 from simgraph.localdb.server import LocalOptions, LocalServer
 
 TEXTS = [

@@ -26,7 +26,7 @@ def analyze(
     """Measure paths, sharing, lifetimes and homophily, and suggest settings."""
     from simgraph.evaluation.settings import AnalysisSettings
     from simgraph.jobs.analysis import analyze_network
-    from simgraph.jobs.experiments import network_in, settings_in
+    from simgraph.jobs.studies import network_in, settings_in
 
     flags = {
         "lifetime_hours": lifetime_hours,

@@ -43,12 +43,11 @@ def recommend(
     json: JsonOption = False,
 ) -> None:
     """List the live posts to show a user."""
-    from simgraph.jobs.asking import recommend
-    from simgraph.jobs.strangers import stranger_warning
+    from simgraph.jobs.asking import cold_start_warning, recommend
 
     with opened(home, beta=beta) as network:
         answer = recommend(network, user, model, limit, listed(lang), group_ids(groups, group), explore)
-        if warning := stranger_warning(network, user):
+        if warning := cold_start_warning(network, user):
             progress.note(warning)
     if is_for_a_table(answer, json):
         print_feed(answer)

@@ -21,7 +21,7 @@ def browser(open_it: OpenOption = None, home: HomeOption = None, json: JsonOptio
     """Explore the graph in Neo4j Browser, with a guide."""
     import webbrowser
 
-    from simgraph.jobs.browser import browser_login
+    from simgraph.jobs.local_database import browser_login
 
     with opened(home) as network:
         login = browser_login(network)

@@ -44,8 +44,7 @@ def demo(
 
 
 def _serve(network: "Home", user: str) -> None:
-    from simgraph.jobs.keys import create_first_key
-    from simgraph.jobs.logins import login_link
+    from simgraph.jobs.keys import create_first_key, login_link
     from simgraph.server.http import serving as server
     from simgraph.server.job_requests import FindBubbles, LearnTopics
 

@@ -68,7 +68,7 @@ def posts(
     """Compare post models on the last tenth of the shares."""
     from simgraph.evaluation.settings import PostsSettings
     from simgraph.jobs.evaluation import evaluate_posts
-    from simgraph.jobs.experiments import network_in, settings_in
+    from simgraph.jobs.studies import network_in, settings_in
 
     own = {name: _own_model(name) for name in listed(models) if ":" in name}
     ours = None if models is None else [name for name in listed(models) if name not in own]
@@ -112,7 +112,7 @@ def strategies(
     """Compare the four ways to update the graph, and sweep its settings."""
     from simgraph.evaluation.settings import StrategiesSettings
     from simgraph.jobs.evaluation import evaluate_strategies
-    from simgraph.jobs.experiments import network_in, settings_in
+    from simgraph.jobs.studies import network_in, settings_in
 
     values = _settings(context) | {"sweep": None, "sweeps": _sweeps(sweep or [])}
     with opened(home, scheduler=scheduler) as network, fanout.using(network.settings.scheduler):

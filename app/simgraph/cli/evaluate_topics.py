@@ -26,7 +26,7 @@ def stories(
 ) -> None:
     """Compare `rebuild --stories` with the plain graph, for users of each level of activity."""
     from simgraph.evaluation.stories import SplitSettings
-    from simgraph.jobs.experiments import settings_in
+    from simgraph.jobs.studies import settings_in
     from simgraph.jobs.topics.evaluation import corpus_from, evaluate_stories
 
     values = {"split": split, "queries": queries, "candidates": candidates, "seed": seed}
@@ -48,7 +48,7 @@ def explore(
 ) -> None:
     """Trace the feed's hits against its diversity as `explore` rises from 0 to 1."""
     from simgraph.evaluation.exploring import ExploreSettings
-    from simgraph.jobs.experiments import settings_in
+    from simgraph.jobs.studies import settings_in
     from simgraph.jobs.topics.evaluation import corpus_from, evaluate_exploring
 
     values = {"split": split, "queries": queries, "train": train, "seed": seed}

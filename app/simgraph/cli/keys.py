@@ -36,7 +36,7 @@ def link(
     json: JsonOption = False,
 ) -> None:
     """Print a link that logs in to the console, once."""
-    from simgraph.jobs.logins import login_link
+    from simgraph.jobs.keys import login_link
 
     with opened(home) as network:
         print_result({"link": login_link(network, url)}, json)

@@ -14,7 +14,7 @@ from simgraph.cli.output import print_json, print_table, printable
 
 if TYPE_CHECKING:
     from simgraph.evaluation.report.document import Report
-    from simgraph.jobs.experiments import Outcome
+    from simgraph.jobs.studies import Study
 
 
 def _checked(path: Path | None) -> Path | None:
@@ -45,7 +45,7 @@ CandidatesOption = Annotated[
 ]
 
 
-def show(outcome: "Outcome", report: Path | None, as_json: bool) -> None:
+def show(outcome: "Study", report: Path | None, as_json: bool) -> None:
     if as_json:
         print_json(outcome.summary)
     else:

@@ -18,8 +18,7 @@ def serve(
 ) -> None:
     """Take events and serve feeds over REST."""
     from simgraph.config.sizing import require_room
-    from simgraph.jobs.keys import create_first_key
-    from simgraph.jobs.logins import LINK_MINUTES, login_link
+    from simgraph.jobs.keys import LINK_MINUTES, create_first_key, login_link
     from simgraph.server.http import serving as server
 
     with opened(home) as network:

@@ -9,6 +9,12 @@ from typing import Any, Self, TypeVar
 
 import platformdirs
 from pydantic import BaseModel, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    TomlConfigSettingsSource,
+)
 
 from simgraph.choices import Strategy
 from simgraph.errors import InvalidInputError
@@ -30,11 +36,13 @@ class Settings(SimilaritySettings, PropagationSettings):
         None, min_length=1, description="A Dask scheduler, whose workers rebuild the graph and run sweeps."
     )
 
-    neo4j_uri: str | None = Field(None, description="An existing server to use in place of the home's own.")
-    neo4j_username: str = "neo4j"
-    neo4j_password: SecretStr = SecretStr("")
-    neo4j_database: str | None = None
-
+    # With an alias, a setting's variable has no prefix: these are NEO4J_URI and so on.
+    neo4j_uri: str | None = Field(
+        None, alias="neo4j_uri", description="A server to use in place of the home's own."
+    )
+    neo4j_username: str = Field("neo4j", alias="neo4j_username")
+    neo4j_password: SecretStr = Field(SecretStr(""), alias="neo4j_password")
+    neo4j_database: str | None = Field(None, alias="neo4j_database")
     cache_dir: Path | None = Field(None, description="Where Neo4j's jars are kept, for all homes.")
     mirror: SecretStr | None = Field(None, description="A Maven repository in place of Maven Central.")
     heap_mb: int | None = Field(None, ge=128, description="Neo4j's heap; by default sized to the machine.")
@@ -97,16 +105,43 @@ class Settings(SimilaritySettings, PropagationSettings):
         return SimilaritySettings(**chosen)
 
 
+class _SettingsFile(TomlConfigSettingsSource):
+    def _read_file(self, file_path: Any) -> dict[str, Any]:
+        """Read it as Notepad saves it too, with a byte order mark."""
+        try:
+            return tomllib.loads(file_path.read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise InvalidInputError(f"Cannot read {file_path}: {error}. Save it as TOML in UTF-8.") from None
+
+
+class _LayeredSettings(Settings, BaseSettings):
+    """Fills in what it is not given. If `Settings` did, a scratch home could reach a real database."""
+
+    model_config = SettingsConfigDict(env_prefix="SIMGRAPH_", env_ignore_empty=True)
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, _SettingsFile(settings_cls, init_settings()["home"] / FILE_NAME)
+
+
 def load_settings(home: Path | str | None = None, **flags: Any) -> Settings:
-    """A flag that is None was not given."""
+    """Gather a home's settings. A flag that is None was not given."""
     default_home = platformdirs.user_data_path("simgraph", appauthor=False)
     folder = Path(home or os.environ.get("SIMGRAPH_HOME") or default_home).expanduser().resolve()
     if folder.exists() and not folder.is_dir():
         raise InvalidInputError(f"The home {folder} is a file. Name a folder with --home.")
-    variables = {name: os.environ.get(variable_of(name)) or None for name in Settings.model_fields}
-    layers = _from_file(folder / FILE_NAME), variables, flags, {"home": folder}
-    chosen = {name: value for layer in layers for name, value in layer.items() if value is not None}
-    return validated(Settings, chosen, f"Correct the flag, the SIMGRAPH_ variable or {folder / FILE_NAME}.")
+    given = {name: value for name, value in flags.items() if value is not None} | {"home": folder}
+    found = validated(
+        _LayeredSettings, given, f"Correct the flag, the SIMGRAPH_ variable or {folder / FILE_NAME}."
+    )
+    return Settings.model_validate(found.model_dump(exclude_unset=True))
 
 
 def variable_of(setting: str) -> str:
@@ -128,10 +163,3 @@ def validated(model: type[_Model], values: Mapping[str, Any], next_step: str = "
             )
             message = f"{name} cannot be {value}: {message[0].lower()}{message[1:]}."
         raise InvalidInputError(f"{message} {next_step}".strip()) from None
-
-
-def _from_file(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-    except (OSError, ValueError) as error:
-        raise InvalidInputError(f"Cannot read {path}: {error}. Save it as TOML in UTF-8.") from None

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import REASONS
-from simgraph.models.propagation.trial import Trial
+from simgraph.models.propagation.what_if import WhatIf
 from simgraph.network.arrays import Flags, Numbers
 from simgraph.network.network import NOBODY
 
@@ -66,18 +66,18 @@ class _Picture:
         window, scores = engine.state.window, engine.state.scores
         self._anyone = engine.reader(NOBODY, groups=groups)
         self.sharers = window.sharers.keys(post)[np.argsort(window.sharers.values(post), kind="stable")]
-        self._trial = Trial(scores.graph, scores.settings.threshold(max(len(self.sharers), 1)))
-        self.scores = self.before = self._trial.scores
+        self._what_if = WhatIf(scores.graph, scores.settings.threshold(max(len(self.sharers), 1)))
+        self.scores = self.before = self._what_if.scores
 
     def propagate(self, newcomers: Numbers) -> Generator[None, None, None]:
-        yield from self._trial.share(self.sharers)
-        before = self._trial.scores
+        yield from self._what_if.share(self.sharers)
+        before = self._what_if.scores
         if len(newcomers := np.setdiff1d(newcomers, self.sharers).astype(np.int32)):
-            yield from self._trial.share(newcomers)
+            yield from self._what_if.share(newcomers)
         self.sharers = np.append(newcomers, self.sharers)
         self.scores, self.before = (
-            self._trial.scores,
-            np.pad(before, (0, len(self._trial.scores) - len(before))),
+            self._what_if.scores,
+            np.pad(before, (0, len(self._what_if.scores) - len(before))),
         )
 
     def nodes(self, limit: int) -> Generator[None, None, list[Node]]:
@@ -92,7 +92,7 @@ class _Picture:
             nodes += [self._node(user, hops, via) for user, via in vias.items()]
             ring = np.array(list(vias), np.int32)
             inner = np.flatnonzero(is_nearer).astype(np.int32)
-            for _, listeners, _ in self._trial.edges_from(inner) if hops < _HOPS else ():
+            for _, listeners, _ in self._what_if.edges_from(inner) if hops < _HOPS else ():
                 is_nearer[listeners[listeners < len(is_nearer)]] = True
                 yield
         return nodes

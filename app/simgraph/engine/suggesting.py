@@ -11,9 +11,8 @@ from simgraph.engine.filter import Filter
 from simgraph.errors import NotFoundError
 from simgraph.models.accounts.blend import Blend
 from simgraph.models.accounts.graph import Graph
-from simgraph.models.accounts.model import AccountModel, Seeker
-from simgraph.models.accounts.popular import Popular
-from simgraph.models.accounts.reasons import Kind, Reasons
+from simgraph.models.accounts.model import AccountModel, Popular, QueryUser
+from simgraph.models.accounts.reasons import Kind, SuggestionReasons
 from simgraph.models.accounts.sparse import Sparse
 
 _EXAMPLE: JsonDict = {
@@ -38,36 +37,36 @@ class Suggestion(TypedDict):
     topics: Annotated[list[str], Field(description="Up to two topics or hashtags that both write about.")]
 
 
-def seeker_of(graph: Graph, user: int) -> Seeker:
-    return Seeker(user, graph.ties_of(user), Filter(graph.network, graph.window, user).may_follow)
+def query_user_of(graph: Graph, user: int) -> QueryUser:
+    return QueryUser(user, graph.ties_of(user), Filter(graph.network, graph.window, user).may_follow)
 
 
-def ranked(graph: Graph, seeker: Seeker, scored: Sparse, depth: int) -> Sparse:
+def ranked(graph: Graph, query_user: QueryUser, scored: Sparse, depth: int) -> Sparse:
     """The best `depth` accounts that pass the filter, best first and equals by id."""
     # A few more than are needed, so that which of some equals make the cut does not depend on `depth`.
-    best = seeker.best(scored, max(2 * depth, 200))
+    best = query_user.best(scored, max(2 * depth, 200))
     ids = np.array(graph.network.users.named(best.keys), object)
     by_id = best.where(np.argsort(ids))
     return by_id.where(np.argsort(-by_id.values.astype(np.float32), kind="stable")[:depth])
 
 
-def best_for(graph: Graph, model: AccountModel, seeker: Seeker, limit: int) -> tuple[Sparse, int]:
+def best_for(graph: Graph, model: AccountModel, query_user: QueryUser, limit: int) -> tuple[Sparse, int]:
     """The list, and how many at its head are personal.
 
     Active, popular accounts fill the blend's list, and that of any model for a user without ties.
     """
-    best = ranked(graph, seeker, model.score(seeker, limit), limit)
+    best = ranked(graph, query_user, model.score(query_user, limit), limit)
     personal = 0 if isinstance(model, Popular) else len(best.keys)
-    if len(best.keys) < limit and (isinstance(model, Blend) or not len(seeker.ties.keys)):
-        best = _filled(graph, seeker, best, limit)
+    if len(best.keys) < limit and (isinstance(model, Blend) or not len(query_user.ties.keys)):
+        best = _filled(graph, query_user, best, limit)
     return best, personal
 
 
 def suggest(graph: Graph, name: str, model: AccountModel, user: str, limit: int) -> list[Suggestion]:
     if (number := graph.network.find_user(user)) is None:
         raise NotFoundError.of("user", user)
-    best, personal = best_for(graph, model, seeker_of(graph, number), limit)
-    reasons = Reasons(graph, number, Filter(graph.network, graph.window, number).may_hear_of)
+    best, personal = best_for(graph, model, query_user_of(graph, number), limit)
+    reasons = SuggestionReasons(graph, number, Filter(graph.network, graph.window, number).may_hear_of)
     suggestions: list[Suggestion] = []
     for place, (account, score) in enumerate(zip(best.keys.tolist(), best.values.tolist(), strict=True)):
         why = reasons.of(account, by_subject=name.endswith("-topics"), is_popular=place >= personal)
@@ -84,9 +83,9 @@ def suggest(graph: Graph, name: str, model: AccountModel, user: str, limit: int)
     return suggestions
 
 
-def _filled(graph: Graph, seeker: Seeker, best: Sparse, limit: int) -> Sparse:
+def _filled(graph: Graph, query_user: QueryUser, best: Sparse, limit: int) -> Sparse:
     """Scores still fall down the list."""
-    popular = ranked(graph, seeker, Popular(graph).score(seeker, limit), limit)
+    popular = ranked(graph, query_user, Popular(graph).score(query_user, limit), limit)
     rest = popular.where(np.flatnonzero(~np.isin(popular.keys, best.keys))[: limit - len(best.keys)])
     rest = rest.times(best.values.min(initial=2) / 2 / rest.values.max(initial=1))
     return Sparse(np.concatenate([best.keys, rest.keys]), np.concatenate([best.values, rest.values]))

@@ -10,7 +10,7 @@ from simgraph import progress
 from simgraph.engine.suggesting import best_for
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.bootstrap import interval, resampled_sums
-from simgraph.models.accounts.blend import Blend, Recipe
+from simgraph.models.accounts.blend import Blend, BlendSettings
 from simgraph.models.accounts.graph import BOT_FOLLOWS, Graph
 from simgraph.models.accounts.model import AccountModel
 from simgraph.models.accounts.registry import MODELS
@@ -101,25 +101,27 @@ def compare(split: Split, settings: FollowsSettings) -> dict[str, Any]:
 
 def _model(split: Split, name: str, seed: int, details: dict[str, Any]) -> AccountModel:
     """`blend` is what `simadmin train` would make of the graph that the split shows."""
-    recipe = Recipe()
+    blend_settings = BlendSettings()
     if name == "blend":
         try:
             outcome = train(split.graph, seed, without_followers=split.without_followers)
         except TooLittleDataError as error:
             progress.note(f"blend is the fixed mix here. {error}")
         else:
-            recipe = outcome.model
-            details["training"] = {"choice": recipe.choice, "models": outcome.models}
+            blend_settings = outcome.model
+            details["training"] = {"choice": blend_settings.choice, "models": outcome.models}
     with progress.task(f"Fitting {name}"):
-        return Blend(split.graph, recipe) if name in ("blend", UNTRAINED) else MODELS[name](split.graph)
+        return (
+            Blend(split.graph, blend_settings) if name in ("blend", UNTRAINED) else MODELS[name](split.graph)
+        )
 
 
 def _marks(split: Split, name: str, model: AccountModel) -> Floats:
     """(METRICS, users)"""
     rows = []
     with progress.task(f"Asking {name}", len(split.wanted)) as advance:
-        for seeker, wanted in split.questions():
-            best, _ = best_for(split.graph, model, seeker, DEPTH)
+        for query_user, wanted in split.questions():
+            best, _ = best_for(split.graph, model, query_user, DEPTH)
             rows.append(marks_of(np.isin(best.keys, wanted), len(wanted)))
             advance(1)
     return np.array(rows).T

@@ -7,13 +7,12 @@ from simgraph import progress
 from simgraph.engine.pipeline import Pipeline
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation import tuning
-from simgraph.evaluation.conditions import conditions, require_cases
 from simgraph.evaluation.daily import Daily
 from simgraph.evaluation.fitting import FITTERS, fitted
 from simgraph.evaluation.next_share import NextShare
 from simgraph.evaluation.outsiders import Outsider, OwnModel
 from simgraph.evaluation.settings import PostsSettings
-from simgraph.evaluation.trial import Json, Trial
+from simgraph.evaluation.trial import Json, Trial, conditions, require_cases
 from simgraph.models.registry import MODELS
 from simgraph.replay.history import History
 from simgraph.replay.replay import Replay, Stopwatch

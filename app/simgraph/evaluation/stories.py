@@ -4,10 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from simgraph.evaluation.bands import BANDS, activity_before
-from simgraph.evaluation.conditions import conditions, require_cases
 from simgraph.evaluation.next_share import NextShare, Ranks
 from simgraph.evaluation.posts import SPLIT
-from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio
+from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, conditions, ratio, require_cases
 from simgraph.network.arrays import Longs
 from simgraph.network.network import NO_STORY
 from simgraph.replay.history import History

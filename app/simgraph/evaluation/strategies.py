@@ -6,12 +6,11 @@ from typing import get_args
 
 from simgraph import fanout
 from simgraph.choices import Strategy
-from simgraph.evaluation.conditions import conditions, require_cases
 from simgraph.evaluation.daily import LIMITS, Daily
 from simgraph.evaluation.next_share import NextShare
 from simgraph.evaluation.posts import SPLIT
 from simgraph.evaluation.settings import StrategiesSettings
-from simgraph.evaluation.trial import Json, Trial
+from simgraph.evaluation.trial import Json, Trial, conditions, require_cases
 from simgraph.network.rows import Rows
 from simgraph.replay.history import History
 from simgraph.replay.replay import Replay, ReplaySettings, Stopwatch, similar_users

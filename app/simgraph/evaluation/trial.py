@@ -1,4 +1,4 @@
-"""Several models side by side over one replay."""
+"""Several models side by side over one replay, and what a reader must know to trust the result."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, SupportsFloat
@@ -8,7 +8,10 @@ from pydantic import Field
 
 from simgraph.engine.filter import Filter
 from simgraph.engine.pipeline import FeedRequest, Pipeline
+from simgraph.errors import InvalidInputError
 from simgraph.network.arrays import Numbers
+from simgraph.network.network import UNDATED
+from simgraph.replay.history import History
 from simgraph.replay.replay import Replay, ReplaySettings, Stopwatch
 
 Json = dict[str, Any]
@@ -42,3 +45,35 @@ def ratio(numerator: SupportsFloat, denominator: SupportsFloat) -> float | None:
 def reference_among(names: Mapping[str, object], *preferred: str) -> str:
     """The model that the others are compared with."""
     return next((name for name in preferred if name in names), next(iter(names)))
+
+
+def conditions(history: History, settings: ReplaySettings, start: float | None = None) -> Json:
+    network = history.network
+    follow_times = network.follows.entries()[2]
+    data: Json = {
+        "users": len(network.users),
+        "posts": len(network.posts),
+        "shares": len(history.shares.times),
+        "follows": len(follow_times),
+        "undated_follows": int(np.count_nonzero(follow_times == UNDATED)),
+        "outside_lifetime": _outside(history, -np.inf, settings.lifetime),
+    }
+    if start is not None:
+        data["test_start"] = int(start)
+        data["test_outside_lifetime"] = _outside(history, start, settings.lifetime)
+    return {"settings": settings.model_dump(mode="json"), "data": data}
+
+
+def require_cases(cases: int, history: History, settings: ReplaySettings) -> None:
+    if not cases:
+        raise InvalidInputError(
+            f"None of the last of these {len(history.shares.times):,} shares can be tested. That takes a "
+            f"share of another's post, seen earlier and under {settings.lifetime_hours:g} hours old; in the "
+            "paper's protocol, one by a drawn user and of a post shared twice. Give more history or a "
+            "longer lifetime."
+        )
+
+
+def _outside(history: History, start: float, lifetime: float) -> float | None:
+    shares = history.between(start)
+    return ratio(np.sum(history.ages(shares) >= lifetime), len(shares.times))

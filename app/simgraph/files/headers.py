@@ -7,8 +7,7 @@ from simgraph.errors import InvalidInputError
 from simgraph.files import escaping
 from simgraph.files.hints import Hints
 from simgraph.files.kinds import KINDS, Kind, kinds_named_by, names_an_undoing, plain
-from simgraph.files.layout import Layout, check_names, lay_out
-from simgraph.files.matching import Match, match_columns
+from simgraph.files.layout import Layout, Match, check_names, lay_out, match_columns
 
 MAX_TITLE_ROWS = 50
 

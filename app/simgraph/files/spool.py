@@ -4,8 +4,10 @@ The DuckDB view `read_<table>` has the rows as they came, with `seq` for their o
 """
 
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -13,7 +15,9 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from filelock import FileLock
 
+from simgraph.errors import SimGraphError
 from simgraph.machine import machine_memory_mb
 from simgraph.network.events import LINKS, SHARES
 from simgraph.network.tables import SCHEMAS, Batch
@@ -172,3 +176,30 @@ def in_sequence(batch: Batch, rows_before: int) -> Batch:
 def _in_schema(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     columns = [rows[f.name] if f.name in rows.column_names else pa.nulls(len(rows), f.type) for f in schema]
     return pa.Table.from_arrays(columns, schema=schema)
+
+
+_PREFIX = "staging-"
+
+
+@contextmanager
+def scratch_in(workdir: Path) -> Iterator[Path]:
+    with ExitStack() as held:
+        try:
+            workdir.mkdir(parents=True, exist_ok=True)
+            _remove_abandoned(workdir)
+            folder = Path(held.enter_context(tempfile.TemporaryDirectory(prefix=_PREFIX, dir=workdir)))
+            held.enter_context(FileLock(folder / "lock"))
+            # Others test the lock only while this mark shows that it has been taken.
+            (folder / "locked").touch()
+            held.callback((folder / "locked").unlink)
+        except OSError as error:
+            raise SimGraphError(f"Cannot work in {workdir}: {error}. Check its permissions.") from None
+        yield folder
+
+
+def _remove_abandoned(workdir: Path) -> None:
+    for mark in workdir.glob(f"{_PREFIX}*/locked"):
+        with suppress(OSError):  # which includes a lock that is held
+            with FileLock(mark.with_name("lock"), timeout=0):
+                pass
+            shutil.rmtree(mark.parent)

@@ -13,8 +13,7 @@ from simgraph.files import merging, neo4j_csv
 from simgraph.files.hints import Columns, Hints
 from simgraph.files.reading import Inputs, Reading
 from simgraph.files.rejects import Rejects
-from simgraph.files.scratch import scratch_in
-from simgraph.files.spool import Spool, in_sequence, open_spool
+from simgraph.files.spool import Spool, in_sequence, open_spool, scratch_in
 from simgraph.files.summary import Summary
 from simgraph.network.events import EVENT_TYPES, LINKS, SHARES, Event, Trait
 from simgraph.network.tables import SCHEMAS, Batch

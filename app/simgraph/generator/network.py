@@ -11,10 +11,15 @@ from scipy.sparse import csr_array
 from simgraph import progress
 from simgraph.errors import InvalidInputError
 from simgraph.generator import texts
-from simgraph.generator.communities import draw_communities, find_communities
 from simgraph.generator.draws import Ints
 from simgraph.generator.follows import FollowGraph, draw_follows, row_blocks
-from simgraph.generator.population import Population, draw_interests, draw_population
+from simgraph.generator.population import (
+    Population,
+    draw_communities,
+    draw_interests,
+    draw_population,
+    find_communities,
+)
 from simgraph.generator.posts import draw_posts, draw_retweets, duration, periods
 from simgraph.generator.settings import GeneratorSettings
 from simgraph.network.tables import SCHEMAS, Batch

@@ -1,6 +1,7 @@
 """One-off questions: each loads an engine, asks it, and says why if the answer is empty."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 from simgraph import progress
@@ -9,7 +10,7 @@ from simgraph.config.sizing import require_room
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import REASONS
 from simgraph.engine.explanation import explain as explain_to
-from simgraph.errors import InvalidInputError
+from simgraph.errors import InvalidInputError, UnavailableError
 from simgraph.jobs.loading import load_engine, settle
 from simgraph.jobs.status import next_step
 from simgraph.network.network import NOBODY, NONE
@@ -112,3 +113,27 @@ def _why_no_neighbors(home: Home, engine: Engine, user: str) -> str | None:
         f"{user!r} had no post in common with any candidate at the last rebuild. "
         "Run `simadmin rebuild`, with `--candidates cosharers` to look beyond two hops."
     )
+
+
+def cold_start_warning(home: Home, user: str) -> str | None:
+    """None for the id of a user."""
+    if lookup.names(home.database, [user]):
+        return None
+    warning = f"No user has the id {user!r}, so this is a new user's feed."
+    owner = _owner_of_handle(home, user)
+    return f"{warning} The id of {owner[1]} is {owner[0]}." if owner else warning
+
+
+def refuse_handle(home: Home, user: str) -> None:
+    """Raise for a text that is no one's id but someone's handle: a program would not see a warning."""
+    if not lookup.names(home.database, [user]) and (owner := _owner_of_handle(home, user)):
+        raise InvalidInputError(f"{user!r} is a handle. Pass that user's id, {owner[0]!r}.")
+
+
+def _owner_of_handle(home: Home, text: str) -> tuple[str, str] | None:
+    """The id and the handle."""
+    with suppress(UnavailableError):  # on a very large network, the search is given up
+        for id_, handle in lookup.search_users(home.database, text, 1).items():
+            if handle.removeprefix("@").lower() == text.removeprefix("@").lower():
+                return id_, handle
+    return None

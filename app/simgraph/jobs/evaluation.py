@@ -12,13 +12,13 @@ from simgraph.evaluation.report.posts import report_on_posts
 from simgraph.evaluation.report.strategies import report_on_strategies
 from simgraph.evaluation.settings import PostsSettings, StrategiesSettings
 from simgraph.evaluation.strategies import compare_strategies
-from simgraph.jobs.experiments import Data, Outcome, network_from, settings_from
+from simgraph.jobs.studies import Data, Study, network_from, settings_from
 from simgraph.network.network import Network
 from simgraph.replay.history import History
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation(Outcome):
+class Evaluation(Study):
     # A row for each query: user, post, time, band, then each model's rank, infinite for a miss.
     # The paper's protocol has no queries.
     ranks: pd.DataFrame | None
@@ -46,6 +46,6 @@ def evaluate_posts(
     return Evaluation(summary, report_on_posts(summary), None if ranks is None else pd.DataFrame(ranks))
 
 
-def evaluate_strategies(network: Network, settings: StrategiesSettings) -> Outcome:
+def evaluate_strategies(network: Network, settings: StrategiesSettings) -> Study:
     summary = compare_strategies(History(network), settings)
-    return Outcome(summary, report_on_strategies(summary))
+    return Study(summary, report_on_strategies(summary))

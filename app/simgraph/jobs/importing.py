@@ -14,7 +14,7 @@ from simgraph.config import sizing
 from simgraph.config.home import Home
 from simgraph.files.hints import Columns, Hints
 from simgraph.files.reading import Inputs
-from simgraph.files.scratch import scratch_in
+from simgraph.files.spool import scratch_in
 from simgraph.files.staging import Staged, stage
 from simgraph.files.writing import Format, write_tables
 from simgraph.jobs.rejects import scrub_rejects

@@ -1,7 +1,9 @@
-"""Brings the database's network into memory."""
+"""Brings the database's network and its trained models into memory."""
 
+import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,9 +12,13 @@ from simgraph.config.home import Home
 from simgraph.config.sizing import Work, require_room
 from simgraph.engine.engine import Engine
 from simgraph.engine.state import State
-from simgraph.jobs.rankers import live_ranker
+from simgraph.errors import InvalidInputError
+from simgraph.models.accounts.blend import BlendSettings
+from simgraph.models.feed.model import Ranker
 from simgraph.models.settings import FeedSettings
 from simgraph.network.network import Network
+from simgraph.store import rankers
+from simgraph.store.database import Database
 from simgraph.store.erasure import purge
 from simgraph.store.loading import loading
 from simgraph.store.state import StoredState, read_state
@@ -59,3 +65,39 @@ def load_engine(
 def settle(state: State) -> None:
     with progress.task("Propagating", len(state.schedule)) as advance:
         state.settle(lambda: bool(advance(1)), postponed_too=True)
+
+
+UNTRAINED: dict[rankers.Slot, str] = {"ranker": "the fixed blend", "blend": "the fixed mix"}
+
+_Model = TypeVar("_Model")
+
+
+def live_ranker(database: Database) -> Ranker | None:
+    """Load the feed's ranker, if one serves."""
+    return _live(database, "ranker", Ranker)
+
+
+def live_blend(database: Database) -> BlendSettings | None:
+    """Load who-to-follow's trained settings, if any serve."""
+    return _live(
+        database, "blend", lambda text, features: BlendSettings(**json.loads(text), features=tuple(features))
+    )
+
+
+def text_of(model: Ranker | BlendSettings) -> str:
+    if isinstance(model, Ranker):
+        return model.text
+    return json.dumps({"choice": model.choice, "trees": model.trees, "with_factors": model.with_factors})
+
+
+def _live(
+    database: Database, slot: rankers.Slot, read: Callable[[str, Sequence[str]], _Model]
+) -> _Model | None:
+    """Read a slot's live model. One that this release cannot use gives way to the untrained one."""
+    if (stored := rankers.live(database, slot)) is None:
+        return None
+    try:
+        return read(stored.text, stored.features)
+    except InvalidInputError as error:
+        progress.note(f"{UNTRAINED[slot].capitalize()} serves for now. {error}")
+        return None

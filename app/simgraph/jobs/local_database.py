@@ -1,11 +1,13 @@
-"""The use cases that replace or reveal a home's own database."""
+"""Restores a home's own database, and tells how to reach it and its Neo4j Browser."""
 
 import uuid
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlencode, urlsplit
 
 from simgraph.config.home import Home
-from simgraph.store import log
+from simgraph.localdb.browser import EXPLORE, STYLE_SHEET, guide_url
+from simgraph.store import log, state
 from simgraph.store.migrations import migrate
 
 
@@ -28,3 +30,30 @@ def restore(home: Home, file: Path) -> None:
         migrate(database)
         # The backup's log has numbers that running servers have already seen.
         log.announce(database, "reload", epoch=str(uuid.uuid4()))
+
+
+def browser_login(home: Home) -> dict[str, str | None]:
+    """An external server's password is the user's own, and is not repeated."""
+    address = home.database.address
+    url = home.server.credentials().browser if home.is_local else _external_browser(home)
+    return {
+        "browser": url,
+        "uri": address.uri,
+        "username": address.username,
+        "password": address.password if home.is_local else None,
+        "guide": guide_url(url.partition("/browser/")[0]) if url and home.is_local else None,
+        "queries": str(EXPLORE),
+        "style": str(STYLE_SHEET),
+    }
+
+
+def _external_browser(home: Home) -> str | None:
+    """The host that NEO4J_URI names, since what a server advertises is often just `localhost`."""
+    settings, uri = state.web_settings(home.database), home.database.address.uri
+    host = urlsplit(uri).hostname or ""
+    for scheme in ("https", "http"):
+        if settings.get(f"server.{scheme}.enabled") == "true":
+            port = settings[f"server.{scheme}.advertised_address"].rpartition(":")[2]
+            origin = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+            return f"{origin}/browser/?{urlencode({'connectURL': uri}, safe=':/')}"
+    return None

@@ -22,8 +22,8 @@ from simgraph.network.network import NOBODY
 from simgraph.network.rows import Rows
 from simgraph.store import prob
 from simgraph.store.loading import Edges, Loader
-from simgraph.store.locks import running_alone
 from simgraph.store.log import Pace, announce
+from simgraph.store.state import running_alone
 
 # Scores are folded into the users' lists and dropped whenever this many have gathered.
 _MOST_SCORES_HELD = 30_000_000

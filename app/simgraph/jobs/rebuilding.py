@@ -20,8 +20,8 @@ from simgraph.network.events import FOLLOWS, SHARES
 from simgraph.store import cypher_builder, erasure, log, lookup, state
 from simgraph.store.database import Database
 from simgraph.store.loading import Loader
-from simgraph.store.locks import running_alone
 from simgraph.store.similar import write_differences
+from simgraph.store.state import running_alone
 from simgraph.store.topics import has_model
 
 _CYPHER_SECONDS = 4

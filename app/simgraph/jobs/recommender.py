@@ -13,7 +13,7 @@ from simgraph.config.settings import load_settings, validated
 from simgraph.errors import InvalidInputError
 from simgraph.jobs import asking, importing, propagating, rebuilding, status, training
 from simgraph.jobs.accounts import suggesting
-from simgraph.jobs.strangers import refuse_handle
+from simgraph.jobs.asking import refuse_handle
 from simgraph.jobs.topics import bubbles, learning
 from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.models.topics.bubbles import BubbleSettings

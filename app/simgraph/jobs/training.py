@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 from simgraph.choices import Trainable
 from simgraph.config.home import Home
 from simgraph.jobs.accounts.suggesting import load_graph
-from simgraph.jobs.experiments import settings_in
-from simgraph.jobs.loading import load_network
-from simgraph.jobs.rankers import UNTRAINED, live_ranker, live_recipe, text_of
+from simgraph.jobs.loading import UNTRAINED, live_blend, live_ranker, load_network, text_of
+from simgraph.jobs.studies import settings_in
 from simgraph.models.accounts.blend import MIX, RANKER
 from simgraph.replay.history import History
 from simgraph.replay.replay import ReplaySettings
 from simgraph.store import rankers, state
-from simgraph.store.locks import running_alone
+from simgraph.store.state import running_alone
 from simgraph.training import accounts, feed
 from simgraph.training.outcome import TooLittleDataError, TrainingOutcome
 
@@ -82,10 +81,10 @@ _TRAINERS: dict[Trainable, _Trainer] = {
     ),
     "blend": _Trainer(
         "blend",
-        lambda home, seed: accounts.train(load_graph(home), seed, live_recipe(home.database)),
-        lambda recipe, version: (
-            f"{_CHOICES.get(recipe.choice, recipe.choice)} had the best nDCG@10 and is live as blend {version}. "
-            "`simadmin train --model blend --rollback` withdraws it."
+        lambda home, seed: accounts.train(load_graph(home), seed, live_blend(home.database)),
+        lambda blend, version: (
+            f"{_CHOICES.get(blend.choice, blend.choice)} had the best nDCG@10 and is live as "
+            f"blend {version}. `simadmin train --model blend --rollback` withdraws it."
         ),
         "Nothing had a better nDCG@10 than what serves. Who-to-follow stays as it is.",
     ),

@@ -9,10 +9,9 @@ from typing import IO
 from simgraph.errors import InvalidInputError, SimGraphError
 from simgraph.localdb import java, logs
 from simgraph.localdb.config import STORAGE, write_settings
-from simgraph.localdb.files import link_or_copy
 from simgraph.localdb.jars import Distribution
-from simgraph.localdb.layout import DATABASE, Layout
-from simgraph.localdb.memory import Memory
+from simgraph.localdb.layout import DATABASE, Layout, link_or_copy
+from simgraph.localdb.options import Memory
 
 CsvGroups = Mapping[str, Sequence[Path]]
 """For each label or type, files that are read as one: only the first begins with the header."""

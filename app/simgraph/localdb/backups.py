@@ -8,7 +8,7 @@ from pathlib import Path
 
 from simgraph.errors import InvalidInputError, SimGraphError
 from simgraph.localdb.admin import DUMP, Admin, AdminError
-from simgraph.localdb.files import explaining_file_errors
+from simgraph.localdb.layout import explaining_file_errors
 
 
 @contextmanager

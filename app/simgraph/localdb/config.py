@@ -3,11 +3,9 @@
 import shutil
 
 from simgraph.localdb.browser import greeting, install_browser
-from simgraph.localdb.files import write_private
 from simgraph.localdb.jars import Distribution
-from simgraph.localdb.layout import Layout
-from simgraph.localdb.memory import Memory
-from simgraph.localdb.ports import LOOPBACK, Ports
+from simgraph.localdb.layout import Layout, write_private
+from simgraph.localdb.options import LOOPBACK, Memory, Ports
 
 _LOCAL_ORIGINS = "ws://127.0.0.1:* ws://localhost:* http://127.0.0.1:* http://localhost:*"
 

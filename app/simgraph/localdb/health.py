@@ -12,8 +12,7 @@ from simgraph.errors import InvalidInputError
 from simgraph.localdb import java, process
 from simgraph.localdb.jars import Distribution
 from simgraph.localdb.layout import Layout
-from simgraph.localdb.memory import plan_memory
-from simgraph.localdb.options import LocalOptions
+from simgraph.localdb.options import LocalOptions, plan_memory
 from simgraph.localdb.run import Run
 from simgraph.machine import machine_memory_mb
 

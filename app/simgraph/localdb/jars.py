@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simgraph import progress
-from simgraph.localdb.files import explaining_file_errors, locked
+from simgraph.localdb.layout import explaining_file_errors, locked
 
 JAR_LIST = Path(__file__).with_name("jars.txt")
 

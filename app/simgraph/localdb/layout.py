@@ -1,7 +1,15 @@
-"""Where a server keeps its files."""
+"""Where a server keeps its files, with locks and writes that stay sound when a process is killed."""
 
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from simgraph import progress
+from simgraph.errors import SimGraphError, UnavailableError
 
 DATABASE = "neo4j"
 
@@ -59,3 +67,60 @@ class Layout:
     def database_folders(self, name: str = DATABASE) -> tuple[Path, Path]:
         """A database is its store and its transaction log; neither is of use without the other."""
         return self.data / "databases" / name, self.data / "transactions" / name
+
+
+_LEAST_FREE_MB = 64
+
+
+@contextmanager
+def explaining_file_errors(
+    path: Path, next_step: str = "Check its permissions and free space."
+) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SimGraphError(f"Cannot use {error.filename or path}: {error.strerror}. {next_step}") from error
+
+
+def require_room(folder: Path, more_mb: int = 0) -> None:
+    """Neo4j must write in order to start or to go on, so no work may begin that would fill its disk."""
+    if (free_mb := shutil.disk_usage(folder).free >> 20) < (needed_mb := _LEAST_FREE_MB + more_mb):
+        raise UnavailableError(
+            f"The disk of {folder} is full: {free_mb} MB are free, and Neo4j needs {needed_mb}. "
+            "Make room. Nothing committed is lost."
+        )
+
+
+@contextmanager
+def locked(file: Path, holder: str) -> Iterator[None]:
+    """A lock between processes and threads that its own thread may take again. Death releases it."""
+    import filelock
+
+    lock = filelock.FileLock(file, is_singleton=True)
+    try:
+        lock.acquire(timeout=1)
+    except filelock.Timeout:
+        with progress.task(f"Waiting: {holder}"):
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def write_private(file: Path, text: str) -> None:
+    """Replaces the file in one step with one that only the user can read."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, partial = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
+    with os.fdopen(descriptor, "w", encoding="utf-8") as output:
+        output.write(text)
+        output.flush()
+        os.fsync(descriptor)
+    Path(partial).replace(file)
+
+
+def link_or_copy(file: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(file.resolve())
+    except OSError:  # another disk, or one without links
+        shutil.copyfile(file, target)

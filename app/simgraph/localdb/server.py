@@ -10,12 +10,10 @@ from simgraph import progress
 from simgraph.errors import InvalidInputError, UnavailableError
 from simgraph.localdb import backups, health, process, staging
 from simgraph.localdb.admin import Admin, CsvGroups
-from simgraph.localdb.files import explaining_file_errors, locked, require_room
 from simgraph.localdb.health import Check, Status
 from simgraph.localdb.jars import Distribution, pinned_jars
-from simgraph.localdb.layout import Layout
-from simgraph.localdb.memory import plan_memory
-from simgraph.localdb.options import Credentials, LocalOptions
+from simgraph.localdb.layout import Layout, explaining_file_errors, locked, require_room
+from simgraph.localdb.options import Credentials, LocalOptions, plan_memory
 from simgraph.localdb.run import saved_credentials
 from simgraph.localdb.snapshot import snapshot_bytes, take_snapshot
 from simgraph.localdb.staging import PreparedDatabase

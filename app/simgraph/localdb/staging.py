@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simgraph.errors import BusyError, SimGraphError
-from simgraph.localdb.files import locked
-from simgraph.localdb.layout import Layout
+from simgraph.localdb.layout import Layout, locked
 
 
 @dataclass(frozen=True)

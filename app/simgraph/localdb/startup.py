@@ -9,14 +9,10 @@ from simgraph import progress
 from simgraph.errors import UnavailableError
 from simgraph.localdb import java, logs, process, staging
 from simgraph.localdb.config import configure_server
-from simgraph.localdb.files import require_room
 from simgraph.localdb.jars import Distribution
-from simgraph.localdb.layout import Layout
-from simgraph.localdb.memory import plan_memory
-from simgraph.localdb.options import Credentials, LocalOptions
-from simgraph.localdb.password import prepare_password, read_password
-from simgraph.localdb.ports import Ports, choose_ports
-from simgraph.localdb.run import Run, saved_credentials
+from simgraph.localdb.layout import Layout, require_room
+from simgraph.localdb.options import Credentials, LocalOptions, Ports, choose_ports, plan_memory
+from simgraph.localdb.run import Run, prepare_password, read_password, saved_credentials
 from simgraph.machine import machine_memory_mb
 
 START_SECONDS = 900.0  # long enough for recovery after a crash on a slow disk

@@ -1,9 +1,10 @@
 """A whole network in memory: who and what exists, and every link that stands."""
 
+import weakref
+
 import numpy as np
 
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers, grown, joined
-from simgraph.network.changes import Changes
 from simgraph.network.events import (
     BLOCKS,
     FLAGS,
@@ -20,6 +21,42 @@ from simgraph.network.events import (
 from simgraph.network.ids import Ids
 from simgraph.network.rows import Rows
 from simgraph.network.text import primary_language
+
+
+class Stale:
+    """Users whose row of the share index changed, and posts that did in the window. Its owner empties it."""
+
+    def __init__(self) -> None:
+        self.users: set[int] = set()
+        self.posts: set[int] = set()
+
+
+class Changes:
+    """Keeps nothing while no one watches, and forgets a watcher that is gone."""
+
+    def __init__(self) -> None:
+        self._watchers: list[weakref.ref[Stale]] = []
+
+    def watch(self) -> Stale:
+        stale = Stale()
+        self._watchers = [*(watcher for watcher in self._watchers if watcher()), weakref.ref(stale)]
+        return stale
+
+    def of_user(self, user: int) -> None:
+        for watcher in self._watchers:
+            if stale := watcher():
+                stale.users.add(user)
+
+    def of_users(self, users: list[int]) -> None:
+        for watcher in self._watchers:
+            if stale := watcher():
+                stale.users.update(users)
+
+    def of_post(self, post: int) -> None:
+        for watcher in self._watchers:
+            if stale := watcher():
+                stale.posts.add(post)
+
 
 NOBODY = NONE = -1
 NO_STORY = 0

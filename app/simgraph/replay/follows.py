@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simgraph.engine.suggesting import seeker_of
+from simgraph.engine.suggesting import query_user_of
 from simgraph.models.accounts.graph import Graph
-from simgraph.models.accounts.model import Seeker
+from simgraph.models.accounts.model import QueryUser
 from simgraph.network.arrays import Flags, Floats, Numbers
 from simgraph.network.events import FOLLOWS
 
@@ -31,16 +31,18 @@ class Split:
     # The published protocol for a given split: those who already follow the user are no candidates.
     without_followers: bool = False
 
-    def questions(self) -> Iterator[tuple[Seeker, Numbers]]:
+    def questions(self) -> Iterator[tuple[QueryUser, Numbers]]:
         """Each user, and the accounts that should be suggested."""
         for user, wanted in self.wanted.items():
-            seeker = seeker_of(self.graph, user)
-            yield self._among_strangers(seeker) if self.without_followers else seeker, wanted
+            query_user = query_user_of(self.graph, user)
+            yield self._among_strangers(query_user) if self.without_followers else query_user, wanted
 
-    def _among_strangers(self, seeker: Seeker) -> Seeker:
-        follows, user = self.graph.network.follows, seeker.user
-        return seeker._replace(
-            may_follow=lambda accounts: seeker.may_follow(accounts) & np.isnan(follows.column(accounts, user))
+    def _among_strangers(self, query_user: QueryUser) -> QueryUser:
+        follows, user = self.graph.network.follows, query_user.user
+        return query_user._replace(
+            may_follow=lambda accounts: (
+                query_user.may_follow(accounts) & np.isnan(follows.column(accounts, user))
+            )
         )
 
 

@@ -17,8 +17,7 @@ from simgraph.engine.engine import Engine
 from simgraph.engine.pipeline import bubbles_of
 from simgraph.engine.state import State
 from simgraph.errors import SimGraphError, UnavailableError
-from simgraph.jobs.loading import load_engine, settle
-from simgraph.jobs.rankers import live_ranker
+from simgraph.jobs.loading import live_ranker, load_engine, settle
 from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.network.arrays import NO_NUMBERS
 from simgraph.network.network import NOBODY, Network
@@ -51,7 +50,7 @@ _Result = TypeVar("_Result")
 
 
 class Follower:
-    """Applies changes in commit order, and alone changes the engine. A load is made beside the one that serves."""
+    """Applies changes in commit order. It alone changes the engine, and loads a new one beside the old."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -168,7 +167,7 @@ class Follower:
         await self.follow(leave_own_commits=True)
 
     async def _poll(self) -> state.StoredState:
-        """Read the state node, giving up long before the two minutes for which a frozen Neo4j holds the driver."""
+        """Read the state node, giving up long before a frozen Neo4j would let the driver go."""
         database = self._home.database
         asking = asyncio.get_running_loop().run_in_executor(
             self._pollers, changes_since, database, self._seq, 0
@@ -298,7 +297,7 @@ class Follower:
 
 
 def loaded_engine(home: Home) -> tuple[Engine, StoredState]:
-    """Load an engine, settle it and ask it once of each kind, so that no request waits for a kernel or an index."""
+    """Load an engine, settle it and warm it up, so that no request waits for a kernel or an index."""
     engine, stored = load_engine(home)
     engine.state.make_room()
     settle(engine.state)

@@ -69,8 +69,8 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
         case Evaluate():
             from simgraph.evaluation.settings import PostsSettings
             from simgraph.jobs.evaluation import evaluate_posts
-            from simgraph.jobs.experiments import settings_in
             from simgraph.jobs.loading import load_network
+            from simgraph.jobs.studies import settings_in
 
             chosen = request.model_dump(exclude={"kind"}, exclude_none=True)
             outcome = evaluate_posts(

@@ -130,7 +130,7 @@ class LiveService:
         groups: Names,
         explore: float = 0,
     ) -> tuple[list[Item], str | None]:
-        """Give a page and the cursor to the next. The first freezes a ranking, and later ones filter its rest."""
+        """Give a page and the next cursor. The first freezes a ranking, whose rest later ones filter."""
         engine, secret, frozen = self._follower.engine, self._follower.secret, None
         if cursor:
             model, frozen = from_cursor(secret, user, cursor, engine.state.window)

@@ -5,7 +5,7 @@ from typing import Any
 
 from simgraph.config.home import Home
 from simgraph.errors import UnavailableError
-from simgraph.jobs.logins import end_sessions, start_session
+from simgraph.jobs.keys import end_sessions, start_session
 from simgraph.server.follower import Follower
 from simgraph.server.routines import Routine
 

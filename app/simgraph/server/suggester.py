@@ -13,18 +13,16 @@ from simgraph.config.home import Home
 from simgraph.engine.state import State
 from simgraph.engine.suggesting import Suggestion, suggest
 from simgraph.jobs.accounts.facts import facts_about, retweets_in_blocks
-from simgraph.jobs.rankers import live_recipe
-from simgraph.models.accounts.blend import Recipe
-from simgraph.models.accounts.facts import Facts
+from simgraph.jobs.loading import live_blend
+from simgraph.models.accounts.blend import BlendSettings
 from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.model import AccountModel
-from simgraph.models.accounts.profiles import Entries
+from simgraph.models.accounts.profiles import Entries, Facts
 from simgraph.models.accounts.registry import model_for
 from simgraph.models.accounts.votes import Links, links_of_people
-from simgraph.network.changes import Stale
 from simgraph.network.events import FOLLOWS
 from simgraph.network.ids import Ids
-from simgraph.network.network import Network
+from simgraph.network.network import Network, Stale
 from simgraph.network.window import Window
 from simgraph.server.follower import Follower
 from simgraph.server.notices import EventsApplied, RankerChanged, Reloaded
@@ -46,21 +44,21 @@ class _Built:
     graph: Graph
     is_whole: bool  # False if Neo4j was down
     models: dict[str, AccountModel] = field(default_factory=dict)
-    recipe: Recipe | None = None  # that of its blend
+    blend_settings: BlendSettings | None = None  # that of its blend
 
 
 class Suggester:
     def __init__(self, home: Home, follower: Follower) -> None:
         self._home, self._follower = home, follower
         self._built: _Built | None = None
-        self._recipe, self._recipe_is_due = Recipe(), True
+        self._blend_settings, self._settings_are_due = BlendSettings(), True
         self._building, self._fitting = asyncio.Lock(), defaultdict[str, asyncio.Lock](asyncio.Lock)
         self._events, self._built_at, self._rests_until = 0, 0.0, 0.0
         self._is_expected = False
         self.routines = [Routine(self._refresh, 0.25)]
         follower.notices.subscribe(EventsApplied, self._count_events)
-        follower.notices.subscribe(RankerChanged, self._expect_recipe)
-        follower.notices.subscribe(Reloaded, self._expect_recipe)
+        follower.notices.subscribe(RankerChanged, self._expect_settings)
+        follower.notices.subscribe(Reloaded, self._expect_settings)
 
     async def suggest(self, user: str, model: str, limit: int) -> list[Suggestion]:
         self._follower.engine.user_number(user)  # an unknown user need not wait to hear so
@@ -101,9 +99,9 @@ class Suggester:
         return self._built if self._built and self._built.graph.network is network else None
 
     def _lacks(self, built: _Built, model: str) -> bool:
-        is_due = self._recipe_is_due and self._follower.is_connected
+        is_due = self._settings_are_due and self._follower.is_connected
         return model not in built.models or (
-            model == "blend" and (is_due or built.recipe is not self._recipe)
+            model == "blend" and (is_due or built.blend_settings is not self._blend_settings)
         )
 
     def _is_outdated(self, built: _Built) -> bool:
@@ -145,27 +143,27 @@ class Suggester:
 
     async def _fit(self, built: _Built, model: str) -> None:
         async with self._fitting[model]:
-            if model == "blend" and self._recipe_is_due and self._follower.is_connected:
-                await self._load_recipe()
+            if model == "blend" and self._settings_are_due and self._follower.is_connected:
+                await self._load_settings()
             if self._lacks(built, model):
-                recipe = self._recipe
-                built.models[model] = await asyncio.to_thread(_ready, model, built.graph, recipe)
-                built.recipe = recipe if model == "blend" else built.recipe
+                blend_settings = self._blend_settings
+                built.models[model] = await asyncio.to_thread(_ready, model, built.graph, blend_settings)
+                built.blend_settings = blend_settings if model == "blend" else built.blend_settings
 
-    async def _load_recipe(self) -> None:
-        self._recipe_is_due = False
+    async def _load_settings(self) -> None:
+        self._settings_are_due = False
         try:
-            stored = await asyncio.to_thread(live_recipe, self._home.database)
-            self._recipe = stored or Recipe()
+            stored = await asyncio.to_thread(live_blend, self._home.database)
+            self._blend_settings = stored or BlendSettings()
         except BaseException:
-            self._recipe_is_due = True
+            self._settings_are_due = True
             raise
 
     def _count_events(self, notice: EventsApplied) -> None:
         self._events += len(notice.events)
 
-    def _expect_recipe(self, _: object) -> None:
-        self._recipe_is_due = True
+    def _expect_settings(self, _: object) -> None:
+        self._settings_are_due = True
 
 
 async def _in_slices(copies: Iterator[_Part]) -> list[_Part]:
@@ -177,7 +175,7 @@ async def _in_slices(copies: Iterator[_Part]) -> list[_Part]:
     return parts
 
 
-def _ready(name: str, graph: Graph, recipe: Recipe) -> AccountModel:
+def _ready(name: str, graph: Graph, blend_settings: BlendSettings) -> AccountModel:
     """The model, with the kernels loaded on a toy network, so that no request compiles one on the loop."""
     toy = Network(Ids("abcd"))
     toy.set_links(FOLLOWS, np.arange(3, dtype=np.int32), np.arange(1, 4, dtype=np.int32), np.zeros(3))
@@ -186,5 +184,5 @@ def _ready(name: str, graph: Graph, recipe: Recipe) -> AccountModel:
     toy.unlink(FOLLOWS, 2, 3)
     small.catch_up()
     for other in ("blend", "jaccard"):
-        suggest(small, other, model_for(other, small, replace(recipe, with_factors=False)), "a", 3)
-    return model_for(name, graph, recipe)
+        suggest(small, other, model_for(other, small, replace(blend_settings, with_factors=False)), "a", 3)
+    return model_for(name, graph, blend_settings)

@@ -60,7 +60,7 @@ class EventWriter:
     async def wait_until_idle(self, *, is_late: bool = False) -> None:
         """Hold back background writes while events are waiting, so that they never delay those.
 
-        Steady events may never leave it idle, so work that is late waits only while they queue behind a commit.
+        Steady events may never leave it idle, so late work waits only while they queue behind a commit.
         """
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
         while time.monotonic() < deadline:

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simgraph.models.accounts.facts import Facts, Subjects
-from simgraph.models.accounts.profiles import Entries
+from simgraph.models.accounts.profiles import Entries, Facts, Subjects
 from simgraph.network.ids import Ids
 from simgraph.store.database import Database
 from simgraph.store.loading import ids_held, in_chunks

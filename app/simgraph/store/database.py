@@ -83,7 +83,7 @@ class Database:
 
     def run(self, text: str, /, **parameters: Any) -> list[Record]:
         """One statement in a transaction of its own."""
-        return despite_collisions(lambda: list(self.stream(text, **parameters)))
+        return retrying(lambda: list(self.stream(text, **parameters)))
 
     def one(self, name: str | Path, /, **parameters: Any) -> Record:
         return self.run(query(name), **parameters)[0]
@@ -168,7 +168,7 @@ class StorageError(UnavailableError):
     """Neo4j is there, but cannot write to its disk."""
 
 
-def despite_collisions(transaction: Callable[[], _Result]) -> _Result:
+def retrying(transaction: Callable[[], _Result]) -> _Result:
     """Run a whole transaction again when Neo4j has rolled it back for a passing reason."""
     for pause in _PAUSES_SECONDS:
         try:

@@ -8,7 +8,7 @@ from neo4j import Record
 from simgraph.network.events import Event
 from simgraph.network.text import tombstone_of
 from simgraph.store import log
-from simgraph.store.database import Database, Run, despite_collisions
+from simgraph.store.database import Database, Run, retrying
 from simgraph.store.queries import query
 from simgraph.store.writes import Statement, Writes, bundled, write
 
@@ -97,7 +97,7 @@ def _write(
                     also(run)
             return found
 
-    return despite_collisions(in_steps)
+    return retrying(in_steps)
 
 
 def _sparing(database: Database, events: list[Event], erased: set[_Mention]) -> Iterator[Event]:

@@ -8,9 +8,17 @@ import numpy as np
 
 from simgraph import progress
 from simgraph.engine.suggesting import ranked
-from simgraph.models.accounts.blend import MIX, RANKER, Recipe, Verdict, is_quick_to_factor, parts_of, prior
+from simgraph.models.accounts.blend import (
+    MIX,
+    RANKER,
+    BlendScorer,
+    BlendSettings,
+    is_quick_to_factor,
+    parts_of,
+    prior,
+)
 from simgraph.models.accounts.graph import Graph
-from simgraph.models.accounts.signals import FEATURES, Shortlist, Signals
+from simgraph.models.accounts.signals import FEATURES, AccountShortlist, Signals
 from simgraph.models.trees import fit_trees
 from simgraph.network.arrays import Flags, Floats, Numbers
 from simgraph.replay.follows import DEPTH, METRICS, Split, hide, marks_of, users_following
@@ -43,39 +51,41 @@ _EXAMPLES_A_LEAF, _FEWEST_LEAVES, _MOST_LEAVES = 300, 4, 24
 @dataclass
 class Lessons:
     rng: np.random.Generator
-    examples: list[Shortlist] = field(default_factory=list)
+    examples: list[AccountShortlist] = field(default_factory=list)
     labels: list[Flags] = field(default_factory=list)
     weights: list[Floats] = field(default_factory=list)
     # From the judges, who are never learned from: a shortlist, which of it was hidden, and how much was.
-    trials: list[tuple[Shortlist, Flags, int]] = field(default_factory=list)
+    trials: list[tuple[AccountShortlist, Flags, int]] = field(default_factory=list)
     marks: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))  # of the parts
 
-    def add_example(self, shortlist: Shortlist, labels: Flags) -> None:
+    def add_example(self, shortlist: AccountShortlist, labels: Flags) -> None:
         is_sure = labels | (np.argsort(np.argsort(-shortlist.mix)) < _HEAD)
         is_kept = is_sure | (self.rng.random(len(labels)) < _SAMPLED)
-        self.examples.append(Shortlist(shortlist.accounts[is_kept], shortlist.features[is_kept]))
+        self.examples.append(AccountShortlist(shortlist.accounts[is_kept], shortlist.features[is_kept]))
         self.labels.append(labels[is_kept])
         # Those who follow many have many hidden, and must not drown out the others.
         self.weights.append(np.where(is_sure[is_kept], 1, 1 / _SAMPLED) / np.sqrt(labels.sum() + 3))
 
 
 def train(
-    graph: Graph, seed: int = 0, current: Recipe | None = None, *, without_followers: bool = False
-) -> TrainingOutcome[Recipe]:
+    graph: Graph, seed: int = 0, current: BlendSettings | None = None, *, without_followers: bool = False
+) -> TrainingOutcome[BlendSettings]:
     """Choose the best by nDCG@10 among RANKER, MIX, each part and, if trees serve, "current"."""
     with_factors = is_quick_to_factor(graph)
     lessons = collect(graph, seed, with_factors, without_followers)
-    recipes = {MIX: Recipe(MIX, with_factors=with_factors)}
+    rivals = {MIX: BlendSettings(MIX, with_factors=with_factors)}
     if lessons.labels:
-        recipes[RANKER] = Recipe(RANKER, fit(lessons, seed), FEATURES, with_factors)
+        rivals[RANKER] = BlendSettings(RANKER, fit(lessons, seed), FEATURES, with_factors)
     if current and current.choice == RANKER and current.with_factors == with_factors:
-        recipes["current"] = current
-    marks = {name: _marks(lessons, recipe) for name, recipe in recipes.items()} | lessons.marks
+        rivals["current"] = current
+    marks = {name: _marks(lessons, blend_settings) for name, blend_settings in rivals.items()} | lessons.marks
     models = {name: dict(zip(METRICS, np.mean(m, axis=0).tolist(), strict=True)) for name, m in marks.items()}
     best = max(models, key=lambda name: models[name]["ndcg@10"])
-    recipe = recipes.get(best) or Recipe(best)
-    is_better, details = recipe != (current or recipes[MIX]), {"choice": recipe.choice}
-    return TrainingOutcome(recipe, is_better, models, len(lessons.labels), len(lessons.trials), details)
+    blend_settings = rivals.get(best) or BlendSettings(best)
+    is_better, details = blend_settings != (current or rivals[MIX]), {"choice": blend_settings.choice}
+    return TrainingOutcome(
+        blend_settings, is_better, models, len(lessons.labels), len(lessons.trials), details
+    )
 
 
 def collect(graph: Graph, seed: int, with_factors: bool, without_followers: bool) -> Lessons:
@@ -125,22 +135,22 @@ def _study(
     split: Split, signals: Signals, judges: set[int], lessons: Lessons, advance: progress.Advance
 ) -> None:
     parts = parts_of(split.graph, signals)
-    for seeker, wanted in split.questions():
-        shortlist = signals.shortlist(seeker)
+    for query_user, wanted in split.questions():
+        shortlist = signals.shortlist(query_user)
         labels = np.isin(shortlist.accounts, wanted)
-        if seeker.user in judges:
+        if query_user.user in judges:
             lessons.trials.append((shortlist, labels, len(wanted)))
             for name, part in parts.items():
-                best = ranked(split.graph, seeker, part.score(seeker, DEPTH), DEPTH)
+                best = ranked(split.graph, query_user, part.score(query_user, DEPTH), DEPTH)
                 lessons.marks[name].append(marks_of(np.isin(best.keys, wanted), len(wanted)))
         elif labels.any():
             lessons.add_example(shortlist, labels)
         advance(1)
 
 
-def _marks(lessons: Lessons, recipe: Recipe) -> list[Floats]:
-    verdict = Verdict(recipe)
+def _marks(lessons: Lessons, blend_settings: BlendSettings) -> list[Floats]:
+    scorer = BlendScorer(blend_settings)
     return [
-        marks_of(labels[np.argsort(-verdict.on(shortlist).values)[:DEPTH]], wanted)
+        marks_of(labels[np.argsort(-scorer.on(shortlist).values)[:DEPTH]], wanted)
         for shortlist, labels, wanted in lessons.trials
     ]

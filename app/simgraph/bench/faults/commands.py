@@ -8,7 +8,7 @@ from pathlib import Path
 from simgraph.bench.faults import checks
 from simgraph.bench.faults.ledger import Facts
 from simgraph.bench.faults.site import Site, wait_until
-from simgraph.bench.faults.trial import Trial
+from simgraph.bench.faults.trial import FaultRun
 from simgraph.jobs.importing import import_tables
 from simgraph.jobs.rebuilding import rebuild
 from simgraph.localdb.layout import Layout
@@ -18,7 +18,7 @@ from simgraph.store import state
 _IMPORTED_POSTS, _RETWEETS_EACH = 2_000, 8
 
 
-def kill_offline_import(trial: Trial) -> None:
+def kill_offline_import(trial: FaultRun) -> None:
     """This founds the site. It has no load, since the offline importer is for a database that nobody uses."""
     site, layout = trial.site, Layout(trial.site.home.settings.home / "neo4j")
     stages = [lambda: any(layout.staging.glob("*/home/admin.log")), site.home.server.has_data]
@@ -30,7 +30,7 @@ def kill_offline_import(trial: Trial) -> None:
     site.serve()
 
 
-def kill_online_import(trial: Trial) -> None:
+def kill_online_import(trial: FaultRun) -> None:
     site = trial.site
     file, facts = new_retweets(site)
     with trial.under_load():
@@ -39,7 +39,7 @@ def kill_online_import(trial: Trial) -> None:
     site.ledger.imported |= facts
 
 
-def abandon_online_import(trial: Trial) -> None:
+def abandon_online_import(trial: FaultRun) -> None:
     """Nobody repeats it at first, yet the server must load what it wrote."""
     site = trial.site
     file, facts = new_retweets(site)
@@ -50,7 +50,7 @@ def abandon_online_import(trial: Trial) -> None:
     site.ledger.imported |= facts
 
 
-def kill_neo4j_under_an_import(trial: Trial) -> None:
+def kill_neo4j_under_an_import(trial: FaultRun) -> None:
     site = trial.site
     file, facts = new_retweets(site)
     with trial.under_load():
@@ -62,7 +62,7 @@ def kill_neo4j_under_an_import(trial: Trial) -> None:
     site.ledger.imported |= facts
 
 
-def kill_rebuild(trial: Trial) -> None:
+def kill_rebuild(trial: FaultRun) -> None:
     site = trial.site
     with trial.under_load():
         engine = site.draw.choice(["native", "cypher"])

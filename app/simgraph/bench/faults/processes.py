@@ -1,22 +1,22 @@
 """Scenarios in which the server or Neo4j dies or freezes."""
 
 from simgraph.bench.faults.site import wait_until
-from simgraph.bench.faults.trial import Trial
+from simgraph.bench.faults.trial import FaultRun
 
 
-def kill_server(trial: Trial) -> None:
+def kill_server(trial: FaultRun) -> None:
     with trial.under_load(server_dies=True):
         trial.site.server.process.kill()
         trial.site.serve()
 
 
-def kill_neo4j(trial: Trial) -> None:
+def kill_neo4j(trial: FaultRun) -> None:
     with trial.under_load() as crowd:
         trial.site.neo4j.kill()
         wait_until(crowd.all_get(503), "writes are refused and reads go on")
 
 
-def kill_neo4j_again_while_it_recovers(trial: Trial) -> None:
+def kill_neo4j_again_while_it_recovers(trial: FaultRun) -> None:
     site = trial.site
     with trial.under_load():
         (first := site.neo4j).kill()
@@ -25,7 +25,7 @@ def kill_neo4j_again_while_it_recovers(trial: Trial) -> None:
         site.neo4j.kill()
 
 
-def freeze_neo4j(trial: Trial) -> None:
+def freeze_neo4j(trial: FaultRun) -> None:
     site = trial.site
     with trial.under_load() as crowd:
         (neo4j := site.neo4j).suspend()

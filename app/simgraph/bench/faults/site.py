@@ -21,7 +21,7 @@ from simgraph.config.settings import FILE_NAME, Settings
 from simgraph.errors import SimGraphError
 from simgraph.jobs.generating import generate_tables
 from simgraph.jobs.offline import read_network
-from simgraph.localdb.ports import choose_ports
+from simgraph.localdb.options import choose_ports
 
 # Only ends a wait that has failed.
 PATIENCE_SECONDS = 180

@@ -10,7 +10,7 @@ from simgraph.bench.faults.crowd import Crowd
 from simgraph.bench.faults.disk import small_disk
 from simgraph.bench.faults.ledger import facts_of, signature
 from simgraph.bench.faults.site import Site, wait_until
-from simgraph.bench.faults.trial import Trial
+from simgraph.bench.faults.trial import FaultRun
 from simgraph.bench.load import simadmin
 from simgraph.jobs.loading import load_network
 
@@ -18,7 +18,7 @@ _NO_ROOM = "is full|No space left"
 _DAMAGED_BYTES = 64  # a packed stream has single bytes on which its content does not depend
 
 
-def restore_backup(trial: Trial) -> None:
+def restore_backup(trial: FaultRun) -> None:
     """A damaged copy is offered first. Then the backup undoes what came after it, and nothing else."""
     site, batches = trial.site, trial.site.ledger.batches
     with trial.under_load() as crowd:
@@ -37,7 +37,7 @@ def restore_backup(trial: Trial) -> None:
     site.ledger.forget({name for name in since if signature(name) not in stored} | undone)
 
 
-def kill_backup(trial: Trial) -> None:
+def kill_backup(trial: FaultRun) -> None:
     site, file = trial.site, _new_file(trial.site)
     with trial.under_load():
         command = site.launch("db", "backup", file)
@@ -45,7 +45,7 @@ def kill_backup(trial: Trial) -> None:
     trial.expect(not file.exists(), "an unfinished backup has the name of a whole one")
 
 
-def fill_disk(trial: Trial) -> None:
+def fill_disk(trial: FaultRun) -> None:
     site, table = trial.site, new_retweets(trial.site)[0]
     backup, export = site.disk.folder / "backup", site.disk.folder / "export"
     with trial.under_load() as crowd, site.disk.full(site.draw.randrange(200_000)):
@@ -57,7 +57,7 @@ def fill_disk(trial: Trial) -> None:
     trial.expect(not left, f"{left} were left behind")
 
 
-def write_to_a_full_disk(trial: Trial) -> None:
+def write_to_a_full_disk(trial: FaultRun) -> None:
     """The home's own disk has room, so the service must go on."""
     site = trial.site
     with small_disk(1) as other, other.full(site.draw.randrange(100_000)), trial.under_load():
@@ -66,7 +66,7 @@ def write_to_a_full_disk(trial: Trial) -> None:
         trial.expect(not (left := [*other.folder.iterdir()]), f"{left} were left behind")
 
 
-def _offer_damaged(trial: Trial, backup: Path) -> None:
+def _offer_damaged(trial: FaultRun, backup: Path) -> None:
     site, content = trial.site, bytearray(backup.read_bytes())
     place, neo4j = site.draw.randrange(len(content) - _DAMAGED_BYTES), site.neo4j
     if site.draw.random() < 0.5:

@@ -6,13 +6,13 @@ from simgraph import progress
 from simgraph.bench.faults import commands, processes, storage
 from simgraph.bench.faults.disk import SkippedError
 from simgraph.bench.faults.site import Site, new_site
-from simgraph.bench.faults.trial import Trial
+from simgraph.bench.faults.trial import FaultRun
 from simgraph.bench.figures import Figure, at_most
 from simgraph.bench.load import Load
 from simgraph.bench.suites import Extent
 from simgraph.errors import SimGraphError
 
-Scenario = Callable[[Trial], None]
+Scenario = Callable[[FaultRun], None]
 
 SCENARIOS: tuple[Scenario, ...] = (
     commands.kill_offline_import,
@@ -48,13 +48,13 @@ def run(load: Load, extent: Extent) -> Iterator[Figure]:
                 advance(1)
 
 
-def strike(site: Site, scenario: Scenario) -> Trial:
-    scenario(trial := Trial(site))
+def strike(site: Site, scenario: Scenario) -> FaultRun:
+    scenario(trial := FaultRun(site))
     trial.check()
     return trial
 
 
-def _figures(name: str, trial: Trial) -> Iterator[Figure]:
+def _figures(name: str, trial: FaultRun) -> Iterator[Figure]:
     for problem in trial.problems[:10]:
         progress.note(f"{name}: {problem}")
     yield at_most(f"{name}: {trial.crowd.events:,} events acknowledged", len(trial.problems), "problems", 0)

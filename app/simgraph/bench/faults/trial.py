@@ -11,7 +11,7 @@ from simgraph.bench.faults.crowd import NO_ANSWER, Crowd
 from simgraph.bench.faults.site import Site, wait_until
 
 
-class Trial:
+class FaultRun:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.problems: list[str] = []

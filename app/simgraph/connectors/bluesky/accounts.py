@@ -8,8 +8,7 @@ from typing import TypeVar
 
 from simgraph import progress
 from simgraph.config.settings import Settings
-from simgraph.connectors.bluesky.directory import Directory
-from simgraph.connectors.bluesky.fetching import Fetcher, FetchError
+from simgraph.connectors.bluesky.directory import Directory, Fetcher, FetchError
 from simgraph.errors import InvalidInputError
 from simgraph.files.platforms.jetstream import DID, OPT_OUT, Message
 

@@ -1,12 +1,14 @@
 """Decides what is kept of the stream. A limit drops additions, and never a deletion or an opt-out."""
 
-from collections.abc import Iterator
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from simgraph.connectors.bluesky import stream_store as stream
-from simgraph.connectors.bluesky.records import Records
-from simgraph.files.platforms.entries import Entry, Keyed, Standing, mention
+from simgraph.files.platforms.entries import Entry, Keyed, OptOutReason, mention
 from simgraph.files.platforms.jetstream import Translator
-from simgraph.network.events import Event
+from simgraph.network.events import Event, Link
 from simgraph.store.database import Database
 
 _REMEMBERED_REPLIES = 500_000  # and as many before them: 60 MB, and some ten hours of the network
@@ -17,7 +19,7 @@ class Admission:
         self.translator, self.accounts = translator, accounts
         self._replies: tuple[set[int], set[int]] = set(), set()
 
-    def changes(self, database: Database, messages: list[list[Entry]], before: int) -> stream.Changes:
+    def changes(self, database: Database, messages: list[list[Entry]], before: int) -> stream.StreamChanges:
         """What the entries of these messages amount to. The retention period starts at `before`."""
         batch = _Batch(self, database, [entries for entries in messages if entries], before)
         return batch.changes()
@@ -48,22 +50,22 @@ class _Batch:
         users = {user for event in events for user in self._asked_about(event) if user}
         self._posts, self._users = stream.known(database, posts, users)
         self._records = Records(database, [entry for entry in happenings if isinstance(entry, Keyed)])
-        self._changes = stream.Changes()
+        self._changes = stream.StreamChanges()
 
-    def changes(self) -> stream.Changes:
+    def changes(self) -> stream.StreamChanges:
         for *before, entry in self._messages:
             self._changes.events += self._events(entry, [one for one in before if isinstance(one, Event)])
         self._changes.records = self._records.rows()
         return self._changes
 
-    def _asked_about(self, event: Event | Standing) -> tuple[str | None, ...]:
-        if isinstance(event, Standing) or event.type == "user":
+    def _asked_about(self, event: Event | OptOutReason) -> tuple[str | None, ...]:
+        if isinstance(event, OptOutReason) or event.type == "user":
             return (event.user,)
         return (event.user, event.target) if self._by_language and event.target else ()
 
     def _events(self, entry: Entry, before: list[Event]) -> Iterator[Event]:
-        if isinstance(entry, Standing):
-            yield from self._standing(entry)
+        if isinstance(entry, OptOutReason):
+            yield from self._opt_out_reason(entry)
         elif isinstance(entry, Keyed):
             yield from self._keyed(entry, before)
         elif entry.type == "post":
@@ -73,10 +75,10 @@ class _Batch:
                 self._changes.passing.append(entry.post)
             yield entry
 
-    def _standing(self, standing: Standing) -> Iterator[Event]:
-        if standing.holds or standing.reason in self._users.get(standing.user, ()):
-            reasons = self._changes.reasons[standing.user] = self._users.setdefault(standing.user, set())
-            yield from standing.applied_to(reasons)
+    def _opt_out_reason(self, reason: OptOutReason) -> Iterator[Event]:
+        if reason.holds or reason.reason in self._users.get(reason.user, ()):
+            reasons = self._changes.reasons[reason.user] = self._users.setdefault(reason.user, set())
+            yield from reason.applied_to(reasons)
 
     def _post(self, event: Event, hiding: list[Event]) -> Iterator[Event]:
         post, limits = event.post or "", self._limits
@@ -118,3 +120,68 @@ class _Batch:
 
     def _takes_part(self, user: str | None) -> bool:
         return user in (self._limits.accounts or self._users)
+
+
+_Linked = tuple[Link, str, str]  # with its user and its target
+
+
+class Records:
+    """For one batch. An account can make the same link twice; it stands until its last record goes."""
+
+    def __init__(self, database: Database, batch: list[Keyed]) -> None:
+        self._held: defaultdict[_Linked, set[int]] = defaultdict(set)
+        self._targets: dict[tuple[Link, str, int], str] = {}
+        self._removed: dict[_Linked, list[int]] = {}  # has every link that changed
+        for link, rows in _to_look_up(batch).items():
+            for user, target, numbers in stream.recorded(database, link, rows):
+                self._hold(link, user, target, numbers)
+
+    def make(self, keyed: Keyed) -> None:
+        event = keyed.event
+        linked = _link_of(event), event.user or "", event.other
+        self._hold(*linked, [_number_of(keyed.key)])
+        self._removed.setdefault(linked, [])
+
+    def undo(self, keyed: Keyed) -> Event | None:
+        link, user, number = _link_of(keyed.event), keyed.event.user or "", _number_of(keyed.key)
+        if (target := self._targets.pop((link, user, number), None)) is None:
+            return None
+        self._held[link, user, target].discard(number)
+        self._removed.setdefault((link, user, target), []).append(number)
+        if self._held[link, user, target]:
+            return None
+        return keyed.event._replace(target=target) if link.to == "user" else keyed.event._replace(post=target)
+
+    def rows(self) -> dict[Link, list[Any]]:
+        rows = defaultdict(list)
+        for (link, user, target), removed in self._removed.items():
+            if held := self._held[link, user, target]:
+                rows[link].append((user, target, list(held), removed))
+        return rows
+
+    def _hold(self, link: Link, user: str, target: str, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            self._held[link, user, target].add(number)
+            self._targets[link, user, number] = target
+
+
+def _to_look_up(batch: list[Keyed]) -> dict[Link, list[Any]]:
+    """For each user who deletes: those records, and the targets of the links made in this same batch."""
+    asked: defaultdict[Link, dict[str | None, Any]] = defaultdict(dict)
+    for event, key in batch:
+        if event.kind.action == "unlink":
+            asked[_link_of(event)].setdefault(event.user, (event.user, [], []))[1].append(_number_of(key))
+    for event, _ in batch:
+        if event.kind.action == "link" and (row := asked.get(_link_of(event), {}).get(event.user)):
+            row[2].append(event.other)
+    return {link: list(rows.values()) for link, rows in asked.items()}
+
+
+def _link_of(event: Event) -> Link:
+    assert event.kind.link
+    return event.kind.link
+
+
+def _number_of(key: str) -> int:
+    """Neo4j keeps a list of one number beside the link's time, but a list of texts in a block of its own."""
+    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)

@@ -32,7 +32,7 @@ class StoredStream(BaseModel):
 
 
 @dataclass
-class Changes:
+class StreamChanges:
     """All that some messages amount to."""
 
     events: list[Event] = field(default_factory=list)
@@ -65,7 +65,7 @@ def recorded(database: Database, link: Link, rows: Sequence[Any]) -> list[tuple[
     return links
 
 
-def store(database: Database, owner: str, changes: Changes, values: Mapping[str, Any]) -> None:
+def store(database: Database, owner: str, changes: StreamChanges, values: Mapping[str, Any]) -> None:
     """In one transaction with new `values` of StoredStream."""
     if passing := {tombstone_of("post", post) for post in changes.passing}:
         passing -= erasure.erased_among(database, list(passing))  # an earlier erasure's stays for good

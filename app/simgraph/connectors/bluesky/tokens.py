@@ -3,15 +3,14 @@
 import asyncio
 import math
 import time
-from collections import OrderedDict
 from collections.abc import Callable
 from typing import NamedTuple
 
 from atproto_core.exceptions import AtProtocolError
 from atproto_server.auth.jwt import decode_jwt_payload, parse_jwt, verify_jwt_async
+from cachetools import LRUCache
 
-from simgraph.connectors.bluesky.directory import Directory
-from simgraph.connectors.bluesky.fetching import FetchError
+from simgraph.connectors.bluesky.directory import Directory, FetchError
 from simgraph.errors import BusyError
 from simgraph.files.platforms.entries import MALFORMED
 
@@ -68,7 +67,7 @@ class Keys:
 
     def __init__(self, directory: Directory, clock: Callable[[], float] = time.monotonic) -> None:
         self._directory, self._clock = directory, clock
-        self._known: OrderedDict[str, _Known] = OrderedDict()
+        self._known: LRUCache[str, _Known] = LRUCache(_MOST_KEYS)
         self._fetching: set[asyncio.Task[str | None]] = set()
 
     async def key_of(self, did: str, renew: bool) -> str:
@@ -77,17 +76,11 @@ class Keys:
             # A forged token must not cost a reader the key that is known, should this fetch fail.
             former = known.key if known and now < known.until and known.key.done() else None
             known = _Known(self._start(did, former), now + _KEY_SECONDS, now if renew else -math.inf)
-        self._keep(did, known)
+        self._known[did] = known
         if key := await asyncio.shield(known.key):
             return key
-        self._keep(did, known._replace(until=min(known.until, now + _RETRY_SECONDS)))
+        self._known[did] = known._replace(until=min(known.until, now + _RETRY_SECONDS))
         raise TokenError("The signing key of the token's issuer cannot be fetched.")
-
-    def _keep(self, did: str, known: _Known) -> None:
-        self._known[did] = known
-        self._known.move_to_end(did)
-        if len(self._known) > _MOST_KEYS:
-            self._known.popitem(last=False)
 
     def _start(self, did: str, former: "asyncio.Task[str | None] | None") -> "asyncio.Task[str | None]":
         if len(self._fetching) >= _MOST_FETCHES:

@@ -4,13 +4,10 @@ import math
 
 import numpy as np
 
-from simgraph.evaluation.analysis.homophily import TOP, homophily
-from simgraph.evaluation.analysis.paths import path_lengths
-from simgraph.evaluation.analysis.sharing import distribution, lifetimes
-from simgraph.evaluation.conditions import conditions
+from simgraph.evaluation.analysis.homophily import TOP, homophily, path_lengths
 from simgraph.evaluation.settings import AnalysisSettings
-from simgraph.evaluation.trial import Json
-from simgraph.network.arrays import Flags, Numbers
+from simgraph.evaluation.trial import Json, conditions
+from simgraph.network.arrays import Flags, Longs, Numbers
 from simgraph.network.network import NOBODY
 from simgraph.network.rows import Rows
 from simgraph.replay.history import History
@@ -85,3 +82,43 @@ def _suggestions(result: Json) -> Json:
     elif result["shares_per_user"] and not result["follow_graph"]:
         suggested["candidates"] = {"value": "cosharers", "why": "there are no follows"}
     return suggested
+
+
+_HOURS = (1 / 60, 1 / 6, 0.5, 1, 2, 4, 8, 12, 24, 48, 72, 168, 336, 720, 2160, 8760)
+
+
+def distribution(counts: Longs) -> Json:
+    """In classes that double: 0, 1, 2–3, 4–7 and so on."""
+    sizes = np.bincount(np.frexp(counts)[1])
+    labels = [str(n) if n < 2 else f"{2 ** (n - 1):,}–{2**n - 1:,}" for n in range(len(sizes))]
+    return {
+        "mean": float(counts.mean()),
+        "median": float(np.median(counts)),
+        "most": int(counts.max()),
+        "none": float(np.mean(counts == 0)),
+        "classes": labels,
+        "counts": sizes.tolist(),
+    }
+
+
+def lifetimes(history: History) -> Json | None:
+    """From publication to the last share. Without a publication time, from the first share to a later one."""
+    network, shares = history.network, history.shares
+    last = np.full(len(network.at), -np.inf)
+    np.maximum.at(last, shares.posts, shares.times)
+    measured = history.popularity >= np.where(network.is_published, 1, 2)
+    if not measured.any():
+        return None
+    hours = np.sort(last[measured] - history.known[measured]) / 3600
+    marks = _HOURS[: np.searchsorted(_HOURS, hours[-1]) + 1]
+    return {
+        "posts": len(hours),
+        "from_first_share": int(np.count_nonzero(measured & ~network.is_published)),
+        "span_hours": float(shares.times[-1] - shares.times[0]) / 3600,
+        "median_hours": float(np.median(hours)),
+        "p90_hours": float(np.quantile(hours, 0.9, method="inverted_cdf")),
+        "dead_within_an_hour": float(np.mean(hours <= 1)),
+        "dead_within_72_hours": float(np.mean(hours <= 72)),
+        "hours": list(marks),
+        "dead": (np.searchsorted(hours, marks, side="right") / len(hours)).tolist(),
+    }

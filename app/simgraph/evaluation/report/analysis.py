@@ -3,8 +3,15 @@
 from collections.abc import Iterator
 
 from simgraph.evaluation.analysis.homophily import FARTHEST_SHOWN
-from simgraph.evaluation.report.conditions import NUMBERING, notes_on_data, settings_table
-from simgraph.evaluation.report.document import Plot, Report, Table, number
+from simgraph.evaluation.report.document import (
+    NUMBERING,
+    Plot,
+    Report,
+    Table,
+    notes_on_data,
+    number,
+    settings_table,
+)
 from simgraph.evaluation.trial import Json
 
 _GRAPHS = {

@@ -1,8 +1,11 @@
-"""A report, before it is given a form. All its text is plain text."""
+"""A report before it is given a form, and what every report says of its data. All its text is plain."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Literal
+
+from simgraph.evaluation.trial import Json
 
 Values = Sequence[float | None]
 
@@ -49,3 +52,42 @@ def number(value: float | None, form: str | None = None) -> str:
 def with_interval(value: float | None, interval: Sequence[float] | None, form: str = ".3f") -> str:
     bounds = f" ({interval[0]:{form}}, {interval[1]:{form}})" if interval else ""
     return number(value, form) + bounds
+
+
+NUMBERING = "Tables and figures are numbered as in the SimGraph paper (EDBT 2018)."
+
+
+def notes_on_data(result: Json) -> list[str]:
+    data, hours = result["data"], result["settings"]["lifetime_hours"]
+    notes = ["{users:,} users, {posts:,} posts, {shares:,} shares and {follows:,} follows.".format(**data)]
+    if data["shares"]:
+        notes.append(
+            f"{data['outside_lifetime']:.1%} of the shares came after the lifetime of {hours:g} hours."
+        )
+    if "test_start" in data:
+        start = datetime.fromtimestamp(data["test_start"], UTC)
+        notes.append(
+            f"The test starts at {start:%Y-%m-%d %H:%M} UTC. {data['test_outside_lifetime']:.1%} of its "
+            "shares came after the lifetime, so no model could recommend them."
+        )
+        notes.append(_note_on_follows(data))
+    return notes
+
+
+def _note_on_follows(data: Json) -> str:
+    if not data["follows"]:
+        return "There are no follows, so bayes and following have nothing to recommend."
+    if not data["undated_follows"]:
+        return "Every follow is dated, and counts from its time."
+    return (
+        f"{data['undated_follows']:,} follows are undated and count from the start. Some may have been made "
+        "later, so they may leak the future to the models that read follows."
+    )
+
+
+def settings_table(result: Json) -> Table:
+    flat: Json = {}
+    for name, value in result["settings"].items():
+        flat |= value if name in ("similarity", "propagation") else {name: value}
+    shown = {name: value for name, value in flat.items() if name not in ("models", "sweeps")}
+    return Table("Settings", ["setting", "value"], [[n, str(v)] for n, v in shown.items()], is_detail=True)

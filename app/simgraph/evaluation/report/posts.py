@@ -2,8 +2,16 @@
 
 from simgraph.evaluation.daily import HEADLINE
 from simgraph.evaluation.next_share import PAGE
-from simgraph.evaluation.report.conditions import NUMBERING, notes_on_data, settings_table
-from simgraph.evaluation.report.document import Plot, Report, Table, number, with_interval
+from simgraph.evaluation.report.document import (
+    NUMBERING,
+    Plot,
+    Report,
+    Table,
+    notes_on_data,
+    number,
+    settings_table,
+    with_interval,
+)
 from simgraph.evaluation.trial import Json
 from simgraph.replay.replay import DEPTH, METRICS
 

@@ -1,8 +1,15 @@
 """The report of `evaluate strategies`."""
 
 from simgraph.evaluation.daily import HEADLINE
-from simgraph.evaluation.report.conditions import notes_on_data, settings_table
-from simgraph.evaluation.report.document import Plot, Report, Table, number, with_interval
+from simgraph.evaluation.report.document import (
+    Plot,
+    Report,
+    Table,
+    notes_on_data,
+    number,
+    settings_table,
+    with_interval,
+)
 from simgraph.evaluation.report.posts import K_LABEL
 from simgraph.evaluation.trial import Json
 

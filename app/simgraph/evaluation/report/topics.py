@@ -1,8 +1,7 @@
 """The reports on stories and on exploring."""
 
 from simgraph.evaluation.bands import BANDS
-from simgraph.evaluation.report.conditions import notes_on_data
-from simgraph.evaluation.report.document import Plot, Report, Table, number, with_interval
+from simgraph.evaluation.report.document import Plot, Report, Table, notes_on_data, number, with_interval
 from simgraph.evaluation.trial import Json
 
 _ITEMS = ("posts", "stories")

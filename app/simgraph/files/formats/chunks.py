@@ -1,6 +1,7 @@
 """What every format is read into: some rows as columns of text, each row with its line."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -101,3 +102,16 @@ def texts_of(values: Iterable[object]) -> pa.Array:
 
 def line_too_long() -> InvalidInputError:
     return InvalidInputError(f"a row is over {MAX_LINE_LENGTH:,} characters long. Is this file a table?")
+
+
+REPLACEMENT = "\ufffd"
+
+# An escaped backslash and a whole pair are matched too, so that no part of them passes for a half.
+_ESCAPE = re.compile(
+    r"\\(?:(\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|ud[89a-f][0-9a-f]{2})", re.IGNORECASE
+)
+
+
+def mended(json_text: str) -> str:
+    """Put the replacement character for each half of a surrogate pair, which UTF-8 cannot hold."""
+    return _ESCAPE.sub(lambda escape: escape[0] if escape[1] else REPLACEMENT, json_text)

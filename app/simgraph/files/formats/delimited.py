@@ -27,7 +27,7 @@ from simgraph.files.formats.chunks import (
 )
 from simgraph.files.headers import MAX_TITLE_ROWS, Recogniser
 from simgraph.files.layout import Layout
-from simgraph.files.notes import A_NOTE
+from simgraph.files.rows import A_NOTE
 
 _FORMATS = {"\t": "tsv", ",": "csv", ";": "csv (;)", "|": "csv (|)", " ": "csv (spaces)"}
 _LIKE_AN_ID = re.compile(r"(?!#)(?=\W*\w)\S+")

@@ -11,12 +11,13 @@ from simgraph.errors import InvalidInputError
 from simgraph.files.formats.chunks import (
     CHUNK_CHARACTERS,
     MAX_LINE_LENGTH,
+    REPLACEMENT,
     BadRow,
     Chunk,
     line_too_long,
+    mended,
     texts_of,
 )
-from simgraph.files.formats.surrogates import REPLACEMENT, mended
 from simgraph.files.headers import NotATableError, Recogniser
 from simgraph.files.kinds import ID_FIELDS
 from simgraph.files.layout import Layout

@@ -13,8 +13,8 @@ from simgraph.files.platforms.entries import (
     NOT_PUBLIC,
     Entry,
     Keyed,
+    OptOutReason,
     Reader,
-    Standing,
     why_malformed,
 )
 from simgraph.files.spool import schema_as_read
@@ -69,7 +69,7 @@ class Batcher:
         for entry in entries:
             self._add_entry(entry)
 
-    def _check(self, entry: Event | Standing) -> None:
+    def _check(self, entry: Event | OptOutReason) -> None:
         if not 0 <= entry.time <= self._latest:
             raise ValueError(
                 f"its time {entry.time} is {'before 1970' if entry.time < 0 else 'in the future'}"

@@ -9,8 +9,7 @@ import ijson
 import orjson
 
 from simgraph.errors import InvalidInputError
-from simgraph.files.formats.chunks import BadRow
-from simgraph.files.formats.surrogates import mended
+from simgraph.files.formats.chunks import BadRow, mended
 
 # A page of 500 tweets with all its expansions is one line of several million characters.
 MAX_DOCUMENT_LENGTH = 32_000_000

@@ -17,7 +17,7 @@ class Keyed(NamedTuple):
     key: str
 
 
-class Standing(NamedTuple):
+class OptOutReason(NamedTuple):
     """A reason not to recommend an account begins or ends. It is opted out while any holds."""
 
     user: str
@@ -32,7 +32,7 @@ class Standing(NamedTuple):
         return [] if was_out == bool(reasons) else [Event(kind, self.time, self.user)]
 
 
-Entry = Event | Keyed | Standing
+Entry = Event | Keyed | OptOutReason
 Reader = Callable[[Document], Iterable[Entry]]
 
 NOT_PUBLIC = Event("not_public", 0)  # stands for a post that was left out, so that it can be counted

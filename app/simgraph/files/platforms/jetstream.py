@@ -10,7 +10,7 @@ from simgraph.files.platforms.entries import (
     Document,
     Entry,
     Keyed,
-    Standing,
+    OptOutReason,
     id_of,
     mention,
     seconds_of,
@@ -80,7 +80,7 @@ class Translator:
         elif message.kind == "account" and body.get("status") == "deleted" and not body["active"]:
             yield Event("delete_user", time, user)
         elif message.kind == "account" and body.get("status") not in _STILL_PRESENT:
-            yield Standing(user, time, "inactive", not body["active"])
+            yield OptOutReason(user, time, "inactive", not body["active"])
 
     def _commit(self, user: str, time: int, commit: Document) -> Iterator[Entry]:
         collection, key = commit["collection"], id_of(commit["rkey"])
@@ -95,7 +95,7 @@ class Translator:
                 yield from self._post(user, _created(record, time), post, record)
         elif collection == OPT_OUT and key == "self":
             declines = record is not None and record.get("hideFromAlgorithmicRecommendations") is True
-            yield Standing(user, time, "declared", declines)
+            yield OptOutReason(user, time, "declared", declines)
 
     def _post(self, user: str, time: int, post: str, record: Document) -> Iterator[Event]:
         parent = _post_uri(record["reply"]["parent"]["uri"]) if record.get("reply") else None

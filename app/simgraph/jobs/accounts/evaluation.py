@@ -14,11 +14,11 @@ from simgraph.errors import InvalidInputError
 from simgraph.evaluation.follows import FollowsSettings, compare, given_split, papers_split
 from simgraph.evaluation.report.follows import report_on_follows
 from simgraph.jobs.accounts.facts import facts_in, facts_of
-from simgraph.jobs.experiments import Data, Outcome, inputs_of, network_from
 from simgraph.jobs.loading import load_network
 from simgraph.jobs.offline import network_of, staged_offline
-from simgraph.models.accounts.facts import Facts
+from simgraph.jobs.studies import Data, Study, inputs_of, network_from
 from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.profiles import Facts
 from simgraph.network.network import Network
 from simgraph.network.window import Window
 from simgraph.replay.follows import METRICS
@@ -29,7 +29,7 @@ _LIFETIME = Settings.model_fields["lifetime_hours"].default * 3600
 
 
 @dataclass(frozen=True, repr=False)
-class FollowsEvaluation(Outcome):
+class FollowsEvaluation(Study):
     @property
     def table(self) -> pd.DataFrame:
         """A row of figures for each model."""

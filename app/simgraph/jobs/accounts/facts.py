@@ -8,8 +8,7 @@ import numpy as np
 
 from simgraph.config.home import Home
 from simgraph.jobs.topics.interests import topics_in, topics_of
-from simgraph.models.accounts.facts import Facts, Subjects
-from simgraph.models.accounts.profiles import Entries
+from simgraph.models.accounts.profiles import Entries, Facts, Subjects
 from simgraph.models.accounts.votes import user_blocks
 from simgraph.models.topics.interests import Topics
 from simgraph.network.arrays import Numbers

@@ -8,11 +8,10 @@ from simgraph.config.home import Home
 from simgraph.engine.suggesting import suggest
 from simgraph.errors import NotFoundError
 from simgraph.jobs.accounts.facts import facts_in
-from simgraph.jobs.loading import load_network
-from simgraph.jobs.rankers import live_recipe
-from simgraph.models.accounts.blend import Recipe
+from simgraph.jobs.loading import live_blend, load_network
+from simgraph.models.accounts.blend import BlendSettings
 from simgraph.models.accounts.graph import Graph
-from simgraph.models.accounts.reasons import Reason
+from simgraph.models.accounts.reasons import SuggestionReason
 from simgraph.models.accounts.registry import check_model, model_for
 from simgraph.network.window import Window
 from simgraph.store import lookup
@@ -26,11 +25,13 @@ def who_to_follow(home: Home, user: str, model: str = "blend", limit: int = 10) 
         raise NotFoundError.of("user", user)
     graph = load_graph(home)
     with progress.task(f"Fitting {model}"):
-        fitted = model_for(model, graph, live_recipe(home.database) or Recipe())
+        fitted = model_for(model, graph, live_blend(home.database) or BlendSettings())
     if not (items := suggest(graph, model, fitted, user, limit)):
         return {"items": [], "hint": _why_nothing(graph, model, user)}
     names = lookup.names(home.database, {id_ for item in items for id_ in (item["user"], *item["because"])})
-    reasons = (Reason(item["kind"], item["because"], item["topics"]).sentence(names) for item in items)
+    reasons = (
+        SuggestionReason(item["kind"], item["because"], item["topics"]).sentence(names) for item in items
+    )
     named = zip(items, reasons, strict=True)
     return {"items": [{**item, "name": names.get(item["user"]), "reason": reason} for item, reason in named]}
 

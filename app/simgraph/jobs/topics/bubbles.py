@@ -19,7 +19,7 @@ from simgraph.network.network import NONE
 from simgraph.store import bubbles as stored
 from simgraph.store import state
 from simgraph.store.database import Database
-from simgraph.store.locks import running_alone
+from simgraph.store.state import running_alone
 
 PAGE = 30
 

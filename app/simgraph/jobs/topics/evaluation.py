@@ -8,9 +8,9 @@ from simgraph.errors import InvalidInputError
 from simgraph.evaluation.exploring import ExploreSettings, trace_exploring
 from simgraph.evaluation.report.topics import report_on_exploring, report_on_stories
 from simgraph.evaluation.stories import SplitSettings, compare_stories
-from simgraph.jobs.experiments import Outcome
 from simgraph.jobs.loading import load_network
 from simgraph.jobs.offline import network_of, staged_offline
+from simgraph.jobs.studies import Study
 from simgraph.jobs.topics.interests import corpus_in, corpus_of
 from simgraph.models.topics.corpus import Corpus
 from simgraph.replay.history import History
@@ -24,16 +24,16 @@ def corpus_from(home: Home, data: Sequence[Path] | None) -> Corpus:
         return corpus_of(staged, network_of(staged))
 
 
-def evaluate_stories(corpus: Corpus, settings: SplitSettings) -> Outcome:
+def evaluate_stories(corpus: Corpus, settings: SplitSettings) -> Study:
     if not corpus.texts:
         raise InvalidInputError(
             "No post has a text, so there are no stories. Import posts with a text column."
         )
     corpus.network.story[corpus.posts] = corpus.stories()
     summary = compare_stories(History(corpus.network), settings)
-    return Outcome(summary, report_on_stories(summary))
+    return Study(summary, report_on_stories(summary))
 
 
-def evaluate_exploring(corpus: Corpus, settings: ExploreSettings) -> Outcome:
+def evaluate_exploring(corpus: Corpus, settings: ExploreSettings) -> Study:
     summary = trace_exploring(corpus, settings)
-    return Outcome(summary, report_on_exploring(summary))
+    return Study(summary, report_on_exploring(summary))

@@ -17,7 +17,7 @@ from simgraph.store import erasure, log, topic_names
 from simgraph.store import topics as stored
 from simgraph.store.database import Database
 from simgraph.store.loading import loading
-from simgraph.store.locks import running_alone
+from simgraph.store.state import running_alone
 
 _POSTS_A_BATCH = 2_000
 

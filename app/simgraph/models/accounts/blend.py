@@ -7,14 +7,12 @@ import numpy as np
 
 from simgraph.errors import InvalidInputError
 from simgraph.models.accounts.alike import Alike, cosine, jaccard
-from simgraph.models.accounts.als import Als
+from simgraph.models.accounts.factors import Als, Svd
 from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.knn import Knn
-from simgraph.models.accounts.model import AccountModel, Seeker
-from simgraph.models.accounts.popular import Popular
-from simgraph.models.accounts.signals import FACTORS, FEATURES, Shortlist, Signals
+from simgraph.models.accounts.model import AccountModel, Popular, QueryUser
+from simgraph.models.accounts.signals import FACTORS, FEATURES, AccountShortlist, Signals
 from simgraph.models.accounts.sparse import Sparse
-from simgraph.models.accounts.svd import Svd
 from simgraph.models.trees import Trees
 from simgraph.network.arrays import Floats
 
@@ -34,7 +32,7 @@ _MOST_TIES_TO_FACTOR = 500_000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class BlendSettings:
     """What training chose: MIX, RANKER or one of PARTS. It holds nothing about any one user."""
 
     choice: str = MIX
@@ -51,19 +49,19 @@ def is_quick_to_factor(graph: Graph) -> bool:
     return graph.ties.first_entries <= _MOST_TIES_TO_FACTOR
 
 
-def prior(shortlist: Shortlist) -> Floats:
+def prior(shortlist: AccountShortlist) -> Floats:
     """The log-odds of a follow that the trees start from."""
     return np.log(shortlist.mix + 0.01) - 3
 
 
-class Verdict:
-    """Scores a shortlist by a recipe."""
+class BlendScorer:
+    """Scores a shortlist by a blend_settings."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        columns = [FEATURES.index(feature) for feature in recipe.features]
-        self._trees = Trees(recipe.trees, columns) if recipe.choice == RANKER else None
+    def __init__(self, blend_settings: BlendSettings) -> None:
+        columns = [FEATURES.index(feature) for feature in blend_settings.features]
+        self._trees = Trees(blend_settings.trees, columns) if blend_settings.choice == RANKER else None
 
-    def on(self, shortlist: Shortlist) -> Sparse:
+    def on(self, shortlist: AccountShortlist) -> Sparse:
         if self._trees is None:
             return Sparse(shortlist.accounts, shortlist.mix)
         log_odds = prior(shortlist) + self._trees.predict(shortlist.features)
@@ -71,16 +69,18 @@ class Verdict:
 
 
 class Blend:
-    def __init__(self, graph: Graph, recipe: Recipe) -> None:
-        with_factors = is_quick_to_factor(graph) if recipe.with_factors is None else recipe.with_factors
-        self._part = PARTS[recipe.choice](graph) if recipe.choice in PARTS else None
+    def __init__(self, graph: Graph, blend_settings: BlendSettings) -> None:
+        with_factors = (
+            is_quick_to_factor(graph) if blend_settings.with_factors is None else blend_settings.with_factors
+        )
+        self._part = PARTS[blend_settings.choice](graph) if blend_settings.choice in PARTS else None
         self._signals = Signals(graph, with_factors=with_factors and not self._part)
-        self._verdict = Verdict(recipe)
+        self._verdict = BlendScorer(blend_settings)
 
-    def score(self, seeker: Seeker, depth: int) -> Sparse:
+    def score(self, query_user: QueryUser, depth: int) -> Sparse:
         if self._part:
-            return self._part.score(seeker, depth)
-        return self._verdict.on(self._signals.shortlist(seeker))
+            return self._part.score(query_user, depth)
+        return self._verdict.on(self._signals.shortlist(query_user))
 
 
 def parts_of(graph: Graph, signals: Signals) -> dict[str, AccountModel]:

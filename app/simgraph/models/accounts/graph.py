@@ -5,12 +5,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from simgraph.models.accounts.facts import Facts, Subjects
-from simgraph.models.accounts.profiles import Entries, Profiles
+from simgraph.models.accounts.profiles import Entries, Facts, Profiles, Subjects
 from simgraph.models.accounts.sparse import NOTHING, Sparse
 from simgraph.models.accounts.votes import Links, Votes, links_of_people
-from simgraph.network.changes import Stale
-from simgraph.network.network import Network
+from simgraph.network.network import Network, Stale
 from simgraph.network.window import Window
 
 BOT_FOLLOWS = 300

@@ -3,7 +3,7 @@
 import numpy as np
 
 from simgraph.models.accounts.graph import Graph
-from simgraph.models.accounts.model import Seeker
+from simgraph.models.accounts.model import QueryUser
 from simgraph.models.accounts.profiles import Profiles
 from simgraph.models.accounts.sparse import Sparse, total
 from simgraph.network.arrays import Floats, Numbers
@@ -33,14 +33,14 @@ class Knn:
         self._users = graph.ties.first_users
         self._mean_length = 2 * max(graph.ties.first_entries / self._users, 1)
 
-    def score(self, seeker: Seeker, depth: int) -> Sparse:
-        return self._ties.forward(self.similar(seeker).best(NEIGHBORS))
+    def score(self, query_user: QueryUser, depth: int) -> Sparse:
+        return self._ties.forward(self.similar(query_user).best(NEIGHBORS))
 
-    def similar(self, seeker: Seeker) -> Sparse:
+    def similar(self, query_user: QueryUser) -> Sparse:
         ties = self._ties
-        contacts = total(seeker.ties, followers_of(ties, seeker.user))
+        contacts = total(query_user.ties, followers_of(ties, query_user.user))
         spread = degrees(ties, contacts.keys)
         query = contacts.times(np.log1p((np.maximum(self._users - spread, 0) + 0.5) / (spread + 0.5)))
-        matches = total(ties.back(query), ties.forward(query)).without(seeker.user)
+        matches = total(ties.back(query), ties.forward(query)).without(query_user.user)
         lengths = degrees(ties, matches.keys) / self._mean_length
         return matches.times((_K + 1) / (_K * (1 - _B + _B * lengths) + 1))

@@ -1,13 +1,16 @@
-"""What a who-to-follow model is."""
+"""What a who-to-follow model is, and the plainest one: the most followed accounts, active ones first."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from simgraph.models.accounts.sparse import Sparse
+import numpy as np
+
+from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.sparse import Sparse, nonzero
 from simgraph.network.arrays import Flags, Numbers
 
 
-class Seeker(NamedTuple):
+class QueryUser(NamedTuple):
     """Whom suggestions are for."""
 
     user: int
@@ -27,5 +30,19 @@ class Seeker(NamedTuple):
 class AccountModel(Protocol):
     """Made from a Graph, which then changes under it. Making one reads only the graph's snapshots."""
 
-    def score(self, seeker: Seeker, depth: int) -> Sparse:
+    def score(self, query_user: QueryUser, depth: int) -> Sparse:
         """Score the accounts that it has an opinion on. The best `depth` that pass the filter are used."""
+
+
+class Popular:
+    """An account is active while it has written or shared a live post."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def score(self, query_user: QueryUser, depth: int) -> Sparse:
+        graph, count = self._graph, len(self._graph.network.users)
+        followers = graph.ties.columns.sizes()[:count]
+        is_active = (graph.window.written.sizes()[:count] + graph.window.shared.sizes()[:count]) > 0
+        # Half a follower lets an active account that nobody follows yet come last, instead of never.
+        return nonzero(np.where(is_active, followers + 0.5, followers / 10))

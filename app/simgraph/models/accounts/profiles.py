@@ -1,5 +1,7 @@
-"""Each user as a sparse vector: of the accounts that they are tied to, or of what they write about."""
+"""Each user as a sparse vector, of ties or of subjects, and the facts beyond the network that make them."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,3 +88,19 @@ class Profiles:
         self.columns.clear(key)
         self.sums[users] -= values
         self.norms[users] = np.sqrt((self.norms[users] ** 2 - values**2).clip(0))
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """How much each user writes about each subject. Keys index `names`; a pair may be repeated."""
+
+    entries: Entries = field(default_factory=Entries)
+    names: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Facts:
+    replies: Entries = field(default_factory=Entries)  # user → an author whom they answered
+    weights: Entries = field(default_factory=Entries)  # follower → followee, for follows that have a weight
+    hashtags: Subjects = field(default_factory=Subjects)
+    topics: Subjects = field(default_factory=Subjects)

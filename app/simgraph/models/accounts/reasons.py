@@ -26,7 +26,7 @@ _SENTENCES: dict[Kind, str] = {
 }
 
 
-class Reason(NamedTuple):
+class SuggestionReason(NamedTuple):
     kind: Kind
     accounts: Sequence[str] = ()
     subjects: Sequence[str] = ()
@@ -36,7 +36,7 @@ class Reason(NamedTuple):
         return _SENTENCES[self.kind].format(accounts=accounts, subjects="; ".join(self.subjects))
 
 
-class Reasons:
+class SuggestionReasons:
     """For one user. An account that they may not hear of is never named."""
 
     def __init__(self, graph: Graph, user: int, may_hear_of: Callable[[Numbers], Flags]) -> None:
@@ -47,23 +47,25 @@ class Reasons:
         self._followees = followees[np.argsort(-graph.ties.columns.sizes(followees), kind="stable")]
         self._witnesses = self._followees[graph.network.follows.sizes(self._followees) <= graph.bot_follows]
 
-    def of(self, account: int, *, by_subject: bool, is_popular: bool) -> Reason:
+    def of(self, account: int, *, by_subject: bool, is_popular: bool) -> SuggestionReason:
         follows, subjects = self._graph.network.follows, self._common_subjects(account)
         if by_subject and subjects:
-            return Reason("writes_about", (), subjects)
+            return SuggestionReason("writes_about", (), subjects)
         if named := self._named(
             self._witnesses[self._graph.ties.columns.has(account, self._witnesses)], account
         ):
-            return Reason("followed_by", named, subjects)
+            return SuggestionReason("followed_by", named, subjects)
         if follows.get(account, self._user) is not None:
-            return Reason("follows_you", (), subjects)
+            return SuggestionReason("follows_you", (), subjects)
         if self._graph.ties.rows.get(self._user, account):
-            return Reason("engaged", (), subjects)
+            return SuggestionReason("engaged", (), subjects)
         if subjects:
-            return Reason("writes_about", (), subjects)
+            return SuggestionReason("writes_about", (), subjects)
         if len(common := self._followees[follows.has(account, self._followees)]):
-            return Reason("same_follows", tuple(self._graph.network.users.named(common[:MOST_NAMED])))
-        return Reason("popular" if is_popular else "related")
+            return SuggestionReason(
+                "same_follows", tuple(self._graph.network.users.named(common[:MOST_NAMED]))
+            )
+        return SuggestionReason("popular" if is_popular else "related")
 
     def _named(self, tied: Numbers, account: int) -> tuple[str, ...]:
         """A tie may be a retweet alone."""

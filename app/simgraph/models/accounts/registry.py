@@ -3,16 +3,15 @@
 from collections.abc import Callable
 
 from simgraph.errors import InvalidInputError
-from simgraph.models.accounts.alike import Alike, jaccard
-from simgraph.models.accounts.blend import PARTS, Blend, Recipe
-from simgraph.models.accounts.clusters import Clusters
+from simgraph.models.accounts.alike import Alike, Clusters, jaccard
+from simgraph.models.accounts.blend import PARTS, Blend, BlendSettings
+from simgraph.models.accounts.factors import Rbm
 from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.model import AccountModel
-from simgraph.models.accounts.rbm import Rbm
 from simgraph.models.accounts.walks import SupervisedWalks
 
 MODELS: dict[str, Callable[[Graph], AccountModel]] = {
-    "blend": lambda graph: Blend(graph, Recipe()),
+    "blend": lambda graph: Blend(graph, BlendSettings()),
     **PARTS,
     "jaccard-topics": lambda graph: Alike(graph, jaccard, "topics"),
     "clusters": lambda graph: Clusters(graph, "hierarchical", "profile"),
@@ -29,6 +28,6 @@ def check_model(name: str) -> None:
         raise InvalidInputError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.")
 
 
-def model_for(name: str, graph: Graph, recipe: Recipe) -> AccountModel:
+def model_for(name: str, graph: Graph, blend_settings: BlendSettings) -> AccountModel:
     check_model(name)
-    return Blend(graph, recipe) if name == "blend" else MODELS[name](graph)
+    return Blend(graph, blend_settings) if name == "blend" else MODELS[name](graph)

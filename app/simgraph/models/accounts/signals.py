@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.models.accounts.als import Als, ContactsAls
+from simgraph.models.accounts.factors import Als, ContactsAls, Svd
 from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.knn import NEIGHBORS, Knn, degrees, followers_of
-from simgraph.models.accounts.model import AccountModel, Seeker
+from simgraph.models.accounts.model import AccountModel, QueryUser
 from simgraph.models.accounts.profiles import Profiles
 from simgraph.models.accounts.sparse import Sparse, total
-from simgraph.models.accounts.svd import Svd
 from simgraph.models.trees import Features
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.row_kernels import place_of
@@ -55,7 +54,7 @@ _BUDGET = 15_000
 _SAMPLED_TIES = 20
 
 
-class Shortlist(NamedTuple):
+class AccountShortlist(NamedTuple):
     accounts: Numbers
     features: Features  # (accounts, FEATURES)
 
@@ -69,33 +68,35 @@ class Signals:
         self._graph, self._knn = graph, Knn(graph)
         self.factors = {name: graph.fitted(make) for name, make in FACTORS.items() if with_factors}
 
-    def shortlist(self, seeker: Seeker) -> Shortlist:
-        followers = followers_of(self._graph.ties, seeker.user)
-        vectors = self._vectors(seeker, followers)
+    def shortlist(self, query_user: QueryUser) -> AccountShortlist:
+        followers = followers_of(self._graph.ties, query_user.user)
+        vectors = self._vectors(query_user, followers)
         leaders = [
-            _scaled(seeker.best(vectors[n], CANDIDATES), weight) for n, weight in MIX.items() if n in vectors
+            _scaled(query_user.best(vectors[n], CANDIDATES), weight)
+            for n, weight in MIX.items()
+            if n in vectors
         ]
-        direct = seeker.ties.ones().times(_OWN_TIE), followers.ones().times(_TIED_TO_USER)
-        accounts, mix = seeker.best(total(*leaders, *direct), CANDIDATES)
+        direct = query_user.ties.ones().times(_OWN_TIE), followers.ones().times(_TIED_TO_USER)
+        accounts, mix = query_user.best(total(*leaders, *direct), CANDIDATES)
         found = {name: vector.at(accounts) for name, vector in vectors.items()}
         found |= {name: np.zeros(len(accounts)) for name in FACTORS if name not in found}
         columns = {name: found[name] / max(found[name].max(initial=0), 1e-12) for name in _SHARES}
-        columns |= self._of_pairs(seeker, followers, accounts, found) | self._of_accounts(accounts)
+        columns |= self._of_pairs(query_user, followers, accounts, found) | self._of_accounts(accounts)
         features = np.empty((len(FEATURES), len(accounts)), np.float32)
-        values = columns | _of_user(seeker, followers) | {"mix": mix}
+        values = columns | _of_user(query_user, followers) | {"mix": mix}
         for place, name in enumerate(FEATURES):
             features[place] = values[name]
-        return Shortlist(accounts, features.T)
+        return AccountShortlist(accounts, features.T)
 
-    def _vectors(self, seeker: Seeker, followers: Sparse) -> dict[str, Sparse]:
-        ties, own, user = self._graph.ties, seeker.ties, seeker.user
-        vectors = {name: model.score(seeker, CANDIDATES) for name, model in self.factors.items()}
+    def _vectors(self, query_user: QueryUser, followers: Sparse) -> dict[str, Sparse]:
+        ties, own, user = self._graph.ties, query_user.ties, query_user.user
+        vectors = {name: model.score(query_user, CANDIDATES) for name, model in self.factors.items()}
         for first, contacts in (("out", own), ("in", followers)):
             for second, hop, rows in (("out", ties.forward, ties.rows), ("in", ties.back, ties.columns)):
                 vectors[f"{first}_{second}"] = hop(contacts, _BUDGET)
                 rare = contacts.times(1 / np.sqrt(rows.sizes(contacts.keys) + 1))
                 vectors[f"rare_{first}_{second}"] = hop(rare, _BUDGET)
-        similar, alike = self._knn.similar(seeker), vectors["rare_out_in"].without(user)
+        similar, alike = self._knn.similar(query_user), vectors["rare_out_in"].without(user)
         neighbors = similar.best(NEIGHBORS)
         followers_alike = alike.times(1 / ties.norms[alike.keys]).best(NEIGHBORS)
         many_alike = alike.times(alike.values / (ties.sums[alike.keys] + 10)).best(3 * NEIGHBORS)
@@ -113,9 +114,9 @@ class Signals:
         }
 
     def _of_pairs(
-        self, seeker: Seeker, followers: Sparse, accounts: Numbers, found: dict[str, Floats]
+        self, query_user: QueryUser, followers: Sparse, accounts: Numbers, found: dict[str, Floats]
     ) -> dict[str, Floats]:
-        ties, own = self._graph.ties, seeker.ties
+        ties, own = self._graph.ties, query_user.ties
         theirs, common = ties.columns.sizes(accounts) + 1.0, found["out_in"]
         return {
             **{f"{path}_count": found[path] for path in _PATHS},
@@ -128,10 +129,10 @@ class Signals:
             "cosine": common / (np.linalg.norm(own.values) * ties.norms[accounts] + 1),
             "jaccard": common / np.maximum(own.values.sum() + ties.sums[accounts] - common, 1),
             "followers_cosine": found["in_in"] / np.sqrt(theirs * (len(followers.keys) + 1)),
-            "subjects_cosine": _cosines(self._graph.subjects, seeker.user, accounts),
+            "subjects_cosine": _cosines(self._graph.subjects, query_user.user, accounts),
             "followed_share": found["out_out"] / (len(own.keys) + 1),
             "own_tie": own.at(accounts),
-            "tied_to_user": np.nan_to_num(ties.rows.column(accounts, seeker.user)),
+            "tied_to_user": np.nan_to_num(ties.rows.column(accounts, query_user.user)),
         }
 
     def _of_accounts(self, accounts: Numbers) -> dict[str, Floats]:
@@ -148,8 +149,8 @@ class Signals:
         }
 
 
-def _of_user(seeker: Seeker, followers: Sparse) -> dict[str, float]:
-    ties, friends = len(seeker.ties.keys), int(np.count_nonzero(followers.at(seeker.ties.keys)))
+def _of_user(query_user: QueryUser, followers: Sparse) -> dict[str, float]:
+    ties, friends = len(query_user.ties.keys), int(np.count_nonzero(followers.at(query_user.ties.keys)))
     return {
         "user_ties": ties,
         "user_followers": len(followers.keys),

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.models.accounts.facts import Facts
-from simgraph.models.accounts.profiles import Entries
+from simgraph.models.accounts.profiles import Entries, Facts
 from simgraph.network.arrays import Flags, Floats, Numbers
 from simgraph.network.events import RETWEETS
 from simgraph.network.network import NOBODY, Network

@@ -10,7 +10,7 @@ import numpy as np
 
 from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.knn import followers_of
-from simgraph.models.accounts.model import Seeker
+from simgraph.models.accounts.model import QueryUser
 from simgraph.models.accounts.profiles import Entries, Profiles
 from simgraph.models.accounts.sparse import Sparse, total
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers
@@ -46,8 +46,8 @@ class SupervisedWalks:
         self._ties = graph.ties
         self.weights = _learned(graph.ties)
 
-    def score(self, seeker: Seeker, depth: int) -> Sparse:
-        around = _surroundings(self._ties, seeker.user, seeker.ties)
+    def score(self, query_user: QueryUser, depth: int) -> Sparse:
+        around = _surroundings(self._ties, query_user.user, query_user.ties)
         visits = around.visits(self.weights)
         return Sparse(around.accounts, visits).where(visits > 0)
 

@@ -1,9 +1,12 @@
 """User-based collaborative filtering, over all pairs of users."""
 
+import numpy as np
+
 from simgraph.models.posts import Context, PostModel, Reader, Reason, Scored, accounts_behind
 from simgraph.models.settings import FeedSettings
-from simgraph.models.similarity.pairs import similarities
+from simgraph.models.similarity.measure import post_weights
 from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.network import Network
 from simgraph.network.spreading import Spreader
 
 
@@ -29,3 +32,13 @@ class CollaborativeFiltering(PostModel):
     def _peers(self, reader: Reader) -> tuple[Numbers, Floats]:
         peers, scores = similarities(self._network, reader.user, self._spreader)
         return peers, scores**self._amplification
+
+
+def similarities(network: Network, user: int, spreader: Spreader) -> tuple[Numbers, Floats]:
+    """Everyone with a similarity above 0. Costs the popularity of each post that the user shared."""
+    shared, sharers = network.share_index()
+    posts = shared.keys(user)
+    others, common = spreader.spread(posts, np.ones(len(posts)), sharers, shared.count)
+    _, overlap = spreader.spread(posts, post_weights(sharers.sizes(posts)), sharers, shared.count)
+    scores = overlap / (len(posts) + shared.sizes(others) - common)
+    return others[others != user], scores[others != user]

@@ -1,8 +1,9 @@
 """The propagated scores of all live posts."""
 
-from collections import OrderedDict
+from operator import attrgetter
 
 import numpy as np
+from cachetools import FIFOCache
 
 from simgraph.models.propagation import reading
 from simgraph.models.propagation.graph import InfluenceGraph
@@ -26,13 +27,15 @@ class Scores:
         self.stored = Rows()
         self.touched: Flags = np.zeros(0, np.bool_)  # whose stored scores changed; the PROB writer resets it
         self._holders: dict[int, bytearray] = {}
-        self._residuals: OrderedDict[int, Residuals] = OrderedDict()
-        self._residual_bytes = self._cache_bytes = 0
+        # A post is taken out for each push and put back after it, so the first in is the least recently used.
+        self._residuals: FIFOCache[int, Residuals] = FIFOCache(0)
         self._work = workspace(0)
         self._sums, self._met = np.zeros(0), np.empty(0, np.int32)
 
     def reserve(self, users: int, posts: int) -> None:
-        self._cache_bytes = self.settings.residual_cache_bytes(users)
+        if (size := self.settings.residual_cache_bytes(users)) > self._residuals.maxsize:
+            held, self._residuals = self._residuals, FIFOCache(size, attrgetter("nbytes"))
+            self._residuals.update(held)
         self.graph.reserve(users)
         self.stored.reserve(users)
         self.touched = grown(self.touched, users)
@@ -43,13 +46,10 @@ class Scores:
 
     def add_sharers(self, post: int, sharers: Numbers) -> None:
         """Propagate shares that the window has and these scores do not."""
-        residuals = self._residuals.get(post)
-        if residuals is None:
+        if (residuals := self._residuals.pop(post, None)) is None:
             self.solve(post)
         else:
-            self._push(
-                post, self._take_residuals(post), sharers, np.fmin(1 - self.stored.column(sharers, post), 1)
-            )
+            self._push(post, residuals, sharers, np.fmin(1 - self.stored.column(sharers, post), 1))
 
     def solve(self, post: int) -> None:
         """Solve a post from nothing, as an undoing or a new graph requires."""
@@ -77,8 +77,7 @@ class Scores:
         self.stored.remove_column(holders, post)
         self.touched[holders] = True
         self._holders.pop(post, None)
-        if post in self._residuals:
-            self._take_residuals(post)
+        self._residuals.pop(post, None)
 
     def holders(self, post: int) -> Numbers:
         """The users with a stored score for the post. Readers up to two hops from them see it."""
@@ -112,15 +111,8 @@ class Scores:
         self._store(
             post, *residuals.push(self.graph.influenced.arrays, sharers, rises, threshold, self._work)
         )
-        self._residuals[post] = residuals
-        self._residual_bytes += residuals.nbytes
-        while self._residual_bytes > self._cache_bytes:
-            self._take_residuals(next(iter(self._residuals)))
-
-    def _take_residuals(self, post: int) -> Residuals:
-        residuals = self._residuals.pop(post)
-        self._residual_bytes -= residuals.nbytes
-        return residuals
+        if residuals.nbytes <= self._residuals.maxsize:
+            self._residuals[post] = residuals
 
     def _store(self, post: int, users: Numbers, changes: Floats) -> None:
         self.touched.put(users, True)

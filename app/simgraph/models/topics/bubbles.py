@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from simgraph import progress
-from simgraph.models.topics.interests import Profiles
+from simgraph.models.topics.interests import TopicProfiles
 from simgraph.models.topics.ties import TOPIC_WEIGHT, Ties, social_ties, topic_ties
 from simgraph.network.arrays import Longs, Numbers
 from simgraph.network.network import NONE, Network
@@ -59,7 +59,7 @@ class Bubbles:
         self,
         network: Network,
         similar: Rows,
-        profiles: Profiles,
+        profiles: TopicProfiles,
         settings: BubbleSettings,
         detector: Detector,
     ) -> None:

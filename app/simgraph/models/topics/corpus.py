@@ -7,12 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from simgraph import progress
-from simgraph.models.topics.clues import clues_in
 from simgraph.models.topics.interests import Topics
 from simgraph.models.topics.learning import Learned, learn_topics
-from simgraph.models.topics.model import name_from
-from simgraph.models.topics.stories import Stories
-from simgraph.models.topics.terms import prose_of, terms_of
+from simgraph.models.topics.model import name_from, prose_of, terms_of
+from simgraph.models.topics.stories import Stories, clues_in
 from simgraph.network.arrays import Longs, Numbers
 from simgraph.network.network import NOBODY, NONE, Network
 

@@ -8,7 +8,7 @@ from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import NOBODY, NONE, Network
 
 
-class Profiles(NamedTuple):
+class TopicProfiles(NamedTuple):
     """Parallel arrays, sorted by user and topic: how many posts of a topic a user wrote or shared."""
 
     users: Numbers
@@ -22,7 +22,7 @@ class Topics(NamedTuple):
     names: list[str]
     of_post: Numbers
 
-    def profiles(self, network: Network, shares: tuple[Numbers, Numbers] | None = None) -> Profiles:
+    def profiles(self, network: Network, shares: tuple[Numbers, Numbers] | None = None) -> TopicProfiles:
         """Any network that numbers its posts in the same way will do, such as its past.
 
         Given a copy of the `shares`, as users and posts, another thread may read a network that changes.
@@ -39,6 +39,6 @@ class Topics(NamedTuple):
         width = max(len(self.names), 1)
         cells = users[counted].astype(np.int64) * width + self.of_post[posts[counted]]
         cells, counts = np.unique(cells, return_counts=True)
-        return Profiles(
+        return TopicProfiles(
             (cells // width).astype(np.int32), (cells % width).astype(np.int32), counts.astype(np.float64)
         )

@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from simgraph.models.topics.clues import clues_in
-from simgraph.models.topics.model import TopicModel
-from simgraph.models.topics.stories import Stories
-from simgraph.models.topics.terms import prose_of, terms_of
+from simgraph.models.topics.model import TopicModel, prose_of, terms_of
+from simgraph.models.topics.stories import Stories, clues_in
 
 
 class Text(NamedTuple):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simgraph.models.topics.interests import Profiles
+from simgraph.models.topics.interests import TopicProfiles
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import NOBODY, Network
 from simgraph.network.rows import Rows
@@ -69,7 +69,7 @@ def social_ties(network: Network, similar: Rows) -> Ties:
     return Ties._make(column[ties.sources != ties.targets] for column in ties)
 
 
-def topic_ties(profiles: Profiles, strengths: Floats, weight: float = TOPIC_WEIGHT) -> Ties:
+def topic_ties(profiles: TopicProfiles, strengths: Floats, weight: float = TOPIC_WEIGHT) -> Ties:
     """Ties each user to the topics that the user favours more than everyone does.
 
     Topics are numbered after the users, of whom `strengths` has the social ties.

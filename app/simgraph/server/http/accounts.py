@@ -7,9 +7,8 @@ from pydantic import BaseModel
 
 from simgraph.choices import AccountModelName
 from simgraph.engine.suggesting import Suggestion
-from simgraph.server.http.parameters import Limit, UserPath, answer, service_of
+from simgraph.server.http.parameters import Limit, StrictRoute, UserPath, answer, service_of
 from simgraph.server.http.problems import documented
-from simgraph.server.http.routing import StrictRoute
 
 router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 404, 422), route_class=StrictRoute)
 

@@ -6,9 +6,8 @@ import orjson
 from fastapi import APIRouter, Header, Request, Response
 
 from simgraph.server.http import shapes
-from simgraph.server.http.parameters import PostPath, UserPath, answer, service_of
+from simgraph.server.http.parameters import PostPath, StrictRoute, UserPath, answer, service_of
 from simgraph.server.http.problems import documented
-from simgraph.server.http.routing import StrictRoute
 
 router = APIRouter(
     prefix="/v1", tags=["Write"], responses=documented(401, 403, 422, 429, 503), route_class=StrictRoute

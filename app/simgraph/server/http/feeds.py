@@ -14,13 +14,13 @@ from simgraph.server.http.parameters import (
     Model,
     PostPath,
     PostQuery,
+    StrictRoute,
     UserPath,
     answer,
     listed,
     service_of,
 )
 from simgraph.server.http.problems import documented
-from simgraph.server.http.routing import StrictRoute
 
 router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 404, 422), route_class=StrictRoute)
 

@@ -7,9 +7,8 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from simgraph.engine.spread import Spread
 from simgraph.network.text import MAX_ID_LENGTH
-from simgraph.server.http.parameters import Groups, Limit, PostPath, answer, service_of
+from simgraph.server.http.parameters import Groups, Limit, PostPath, StrictRoute, answer, service_of
 from simgraph.server.http.problems import documented
-from simgraph.server.http.routing import StrictRoute
 from simgraph.server.traffic import STEP_SECONDS, Sample
 
 router = APIRouter(prefix="/v1", tags=["Inspect"], responses=documented(401, 422), route_class=StrictRoute)
@@ -17,7 +16,7 @@ router = APIRouter(prefix="/v1", tags=["Inspect"], responses=documented(401, 422
 _Ids = list[Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_LENGTH)]]
 
 
-class Profile(BaseModel):
+class User(BaseModel):
     user: str
     handle: str = Field(description="The id, where no handle is known.")
     follows: int
@@ -26,8 +25,8 @@ class Profile(BaseModel):
     opted_out: bool
 
 
-class Profiles(BaseModel):
-    items: list[Profile]
+class UserList(BaseModel):
+    items: list[User]
 
 
 class Content(BaseModel):
@@ -42,16 +41,16 @@ class Content(BaseModel):
 
 
 class Lookup(BaseModel):
-    users: list[Profile]
+    users: list[User]
     posts: list[Content]
 
 
-class History(BaseModel):
+class Traffic(BaseModel):
     step_seconds: int
     items: list[Sample]
 
 
-@router.get("/users", response_model=Profiles, responses=documented(503))
+@router.get("/users", response_model=UserList, responses=documented(503))
 async def find_users(
     request: Request,
     q: Annotated[str, Query(max_length=MAX_ID_LENGTH, description="An id, or any part of a handle.")] = "",
@@ -86,7 +85,7 @@ async def spread(
     return answer(await service_of(request).inspection.spread(post, if_shared_by, limit, groups))
 
 
-@router.get("/history", response_model=History)
+@router.get("/history", response_model=Traffic)
 async def history(request: Request) -> Response:
     """The last hour of this process's events, requests, latency and PROB lag, oldest first."""
     service_of(request).suggester.expect()

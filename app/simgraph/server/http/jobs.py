@@ -6,9 +6,8 @@ from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
-from simgraph.server.http.parameters import JobPath, Limit, service_of
+from simgraph.server.http.parameters import JobPath, Limit, StrictRoute, service_of
 from simgraph.server.http.problems import documented
-from simgraph.server.http.routing import StrictRoute
 from simgraph.server.job_requests import Job, JobRequest
 
 router = APIRouter(

@@ -5,9 +5,8 @@ from fastapi.responses import PlainTextResponse
 
 from simgraph.errors import UnavailableError
 from simgraph.server.http import shapes
-from simgraph.server.http.parameters import answer, service_of
+from simgraph.server.http.parameters import StrictRoute, answer, service_of
 from simgraph.server.http.problems import documented
-from simgraph.server.http.routing import StrictRoute
 
 router = APIRouter(tags=["Operations"], route_class=StrictRoute)
 

@@ -1,14 +1,18 @@
-"""What many routes take, and how they answer."""
+"""What many routes take, how their query strings are read, and how they answer."""
 
+import re
+from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 from urllib.parse import unquote_to_bytes
 
 import orjson
 from fastapi import Path, Query, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import BeforeValidator
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from simgraph.choices import PostModelName
+from simgraph.errors import InvalidInputError
 from simgraph.network.text import MAX_ID_LENGTH
 from simgraph.server.service import LiveService
 
@@ -56,3 +60,38 @@ def listed(values: list[str]) -> list[str]:
 def answer(body: Any, status: int = 200) -> Response:
     """Spares FastAPI checking what the engine has just made."""
     return Response(orjson.dumps(body), status, media_type="application/json")
+
+
+_GROUPS = re.compile(rb"(?<![^&])groups=[^&]*")
+
+
+class StrictRoute(APIRoute):
+    """Under /v1, refuses the query parameters that it does not declare. A dependency would cost far more."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, known = super().get_route_handler(), [field.alias for field in self.dependant.query_params]
+        advice = f"This route takes {', '.join(known)}." if known else "This route takes none."
+
+        async def strictly(request: Request) -> Response:
+            if query := request.scope["query_string"]:
+                _require_utf8(query)
+                request.scope["query_string"] = _with_groups_repeated(query)
+                for name in request.query_params:
+                    if name not in known:
+                        raise InvalidInputError(f"There is no query parameter {name!r:.60}. {advice}")
+            return await handle(request)
+
+        return strictly if self.path.startswith("/v1/") else handle
+
+
+def _require_utf8(query: bytes) -> None:
+    """Refuse what Starlette would garble into another id."""
+    try:
+        unquote_to_bytes(query.decode("ascii")).decode()
+    except UnicodeDecodeError:
+        raise InvalidInputError(f"Cannot read the query {query!r:.60}. Percent-encode it as UTF-8.") from None
+
+
+def _with_groups_repeated(query: bytes) -> bytes:
+    """Turn `groups=a,b` into `groups=a&groups=b`, while a comma still differs from an id's own `%2C`."""
+    return _GROUPS.sub(lambda found: found[0].replace(b",", b"&groups="), query) if b"," in query else query

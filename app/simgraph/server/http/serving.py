@@ -26,7 +26,7 @@ from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
 from simgraph.server.http import logs
 from simgraph.server.http.app import create_app
 from simgraph.server.http.connections import LimitedConnection
-from simgraph.server.http.metrics_board import share_metrics
+from simgraph.server.http.metrics import share_metrics
 from simgraph.server.job_requests import JobRequest
 from simgraph.server.service import LiveService
 

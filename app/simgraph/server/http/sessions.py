@@ -5,10 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Request, Response
 from pydantic import BaseModel, Field
 
-from simgraph.jobs.logins import LINK_MINUTES
-from simgraph.server.http.parameters import answer, service_of
+from simgraph.jobs.keys import LINK_MINUTES
+from simgraph.server.http.parameters import StrictRoute, answer, service_of
 from simgraph.server.http.problems import documented, problem
-from simgraph.server.http.routing import StrictRoute
 
 router = APIRouter(tags=["Sessions"], responses=documented(401, 503), route_class=StrictRoute)
 

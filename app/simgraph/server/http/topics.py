@@ -3,9 +3,8 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from simgraph.server.http.parameters import Explore, UserPath, answer, service_of
+from simgraph.server.http.parameters import Explore, StrictRoute, UserPath, answer, service_of
 from simgraph.server.http.problems import documented
-from simgraph.server.http.routing import StrictRoute
 
 router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 503), route_class=StrictRoute)
 

@@ -14,7 +14,7 @@ _SHARERS_A_STEP = 32
 _EDGES_A_STEP = 30_000
 
 
-class Trial:
+class WhatIf:
     """Its work yields after each short step, and users may be added to the graph between steps."""
 
     def __init__(self, graph: InfluenceGraph, threshold: float) -> None:

@@ -22,7 +22,7 @@ _Settings = TypeVar("_Settings", bound=ReplaySettings)
 
 
 @dataclass(frozen=True, repr=False)
-class Outcome:
+class Study:
     summary: dict[str, Any]  # plain JSON
     report: Report
 
