@@ -146,8 +146,8 @@ def test_a_batch_that_neo4j_refuses_fails_no_other_of_its_commit(server, databas
 @pytest.mark.parametrize(
     ("content", "status"),
     [
-        (head("/login", "Content-Length: 2000"), 413),
-        (head("/login", "Transfer-Encoding: chunked") + b"7d0\r\n" + b" " * 2000, 413),
+        (head("/login", "Content-Length: 20000"), 413),
+        (head("/login", "Transfer-Encoding: chunked") + b"4e20\r\n" + b" " * 20_000, 413),
         (head("/xrpc/app.bsky.feed.sendInteractions", "Content-Length: 300000"), 413),
         (head("/v1/events", "Content-Length: 8000000"), 401),
         (b"GET / HTTP/1.1\r\nCookie: ".ljust((128 << 10) + 1, b"x"), 431),
@@ -161,7 +161,7 @@ def test_without_a_key_a_large_request_is_refused_before_it_has_arrived(connect,
 def test_a_request_that_never_arrives_ends_its_connection(connect):
     whole, half = b"GET /health/live HTTP/1.1\r\n\r\n", b"GET /health/live HTTP/1.1\r\nHost"
     silent, idle, blank, second = connect(b""), connect(whole), connect(whole), connect(whole)
-    refused = connect(head("/login", "Content-Length: 2000"))
+    refused = connect(head("/login", "Content-Length: 20000"))
     assert list(map(status_of, (idle, blank, second, refused))) == [200, 200, 200, 413]
     blank.sendall(b"\r\n")
     second.sendall(half)

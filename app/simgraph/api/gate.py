@@ -22,7 +22,7 @@ _OPEN_PATHS |= {"/.well-known/did.json", _INTERACTIONS} | {
 _OPEN_FOLDER = "/static/"
 _RANKS = {"read": 0, "write": 1, "admin": 2}
 
-_OPEN_BODY_BYTES, _INTERACTIONS_BYTES = 1 << 10, 256 << 10
+_OPEN_BODY_BYTES, _INTERACTIONS_BYTES = 16 << 10, 256 << 10
 # Requests without a key have a budget of their own, so that they cannot crowd out events.
 _BUDGET_BYTES, _OPEN_BUDGET_BYTES = 40 << 20, 8 << 20
 
