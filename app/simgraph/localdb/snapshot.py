@@ -15,15 +15,17 @@ from simgraph.errors import BusyError
 from simgraph.localdb.layout import Layout
 
 _CHUNK_BYTES = 16 << 20
+_LOGS = "neostore.transaction.db.*"
+_CLOSING_ZEROS = 16  # more than a transaction's last entry can end in
 # Like the indexes, these are trees, which replaying cannot mend. Neo4j rebuilds them from the records.
 _TREES = (".id", ".counts.db", ".degrees.db", ".indexstats.db")
 
 
 def snapshot_bytes(layout: Layout) -> int:
-    total = 0
-    for file in (*_record_files(layout), *layout.database_folders()[1].iterdir()):
-        with suppress(FileNotFoundError):  # a running server prunes its log
-            total += file.stat().st_size
+    total = sum(file.stat().st_size for file in _record_files(layout))
+    for file in layout.database_folders()[1].glob(_LOGS):
+        with suppress(FileNotFoundError), file.open("rb") as log:  # a running server prunes them
+            total += _written_bytes(log)
     return total
 
 
@@ -37,14 +39,13 @@ def take_snapshot(source: Layout, target: Layout) -> None:
 
         def hold_logs() -> None:
             """An open file can still be read after Neo4j has pruned it."""
-            for file in log_folder.glob("neostore.transaction.db.*"):
+            for file in log_folder.glob(_LOGS):
                 if (number := int(file.suffix[1:])) not in logs:
                     with suppress(FileNotFoundError):
-                        logs[number] = held.enter_context(file.open("rb"))
+                        logs[number] = held.enter_context(file.open("rb", buffering=0))
 
-        def copy(content: IO[bytes], folder: Path) -> None:
-            """Copies what the file holds now, and does not chase what is appended."""
-            size = os.fstat(content.fileno()).st_size
+        def copy(content: IO[bytes], size: int, folder: Path) -> None:
+            content.seek(0)
             with (folder / Path(content.name).name).open("wb") as output:
                 while chunk := content.read(min(_CHUNK_BYTES, size - output.tell())):
                     advance(output.write(chunk))
@@ -56,13 +57,23 @@ def take_snapshot(source: Layout, target: Layout) -> None:
                 shutil.copyfile(file, log_copy / file.name)
         for file in _record_files(source):
             with file.open("rb") as content:
-                copy(content, store_copy)
+                copy(content, file.stat().st_size, store_copy)
         hold_logs()
         numbers = sorted(logs)  # all but the last are complete
         if numbers and numbers[-1] - numbers[0] >= len(numbers):
             raise BusyError(f"Neo4j pruned its log in {log_folder} before it was copied. Back up again.")
         for number in numbers:
-            copy(logs[number], log_copy)
+            copy(logs[number], _written_bytes(logs[number]), log_copy)
+
+
+def _written_bytes(log: IO[bytes]) -> int:
+    """How far a log is written now. Neo4j may be filling zeros after that, whose copy could have gaps."""
+    size = log.seek(0, os.SEEK_END)
+    for start in reversed(range(0, size, _CHUNK_BYTES)):
+        log.seek(start)
+        if written := len(log.read(_CHUNK_BYTES).rstrip(b"\0")):
+            return min(start + written + _CLOSING_ZEROS, size)
+    return size
 
 
 def _record_files(layout: Layout) -> list[Path]:
