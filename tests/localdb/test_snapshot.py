@@ -29,5 +29,5 @@ def test_a_snapshot_has_the_earlier_checkpoint_and_a_log_with_no_gap(tmp_path, m
             snapshot.take_snapshot(source, target)
 
     copies = {file.name: file.read_bytes() for file in target.data.glob("*/*/*")}
-    assert copies.pop(second.name) == b"x" * (300 + snapshot._CLOSING_ZEROS)
+    assert copies.pop(second.name) == b"x" * 300 + bytes(snapshot._CLOSING_ZEROS)
     assert copies == dict.fromkeys(("neostore", "checkpoint.0", first.name), b"old")

@@ -25,7 +25,7 @@ def snapshot_bytes(layout: Layout) -> int:
     total = sum(file.stat().st_size for file in _record_files(layout))
     for file in layout.database_folders()[1].glob(_LOGS):
         with suppress(FileNotFoundError), file.open("rb") as log:  # a running server prunes them
-            total += _written_bytes(log)
+            total += _extent(log)[0]
     return total
 
 
@@ -44,12 +44,13 @@ def take_snapshot(source: Layout, target: Layout) -> None:
                     with suppress(FileNotFoundError):
                         logs[number] = held.enter_context(file.open("rb", buffering=0))
 
-        def copy(content: IO[bytes], size: int, folder: Path) -> None:
+        def copy(content: IO[bytes], folder: Path, size: int, zeros: int = 0) -> None:
             content.seek(0)
             with (folder / Path(content.name).name).open("wb") as output:
                 while chunk := content.read(min(_CHUNK_BYTES, size - output.tell())):
                     advance(output.write(chunk))
                     hold_logs()
+                output.write(bytes(zeros))
 
         hold_logs()
         for file in log_folder.glob("checkpoint.*"):
@@ -57,23 +58,26 @@ def take_snapshot(source: Layout, target: Layout) -> None:
                 shutil.copyfile(file, log_copy / file.name)
         for file in _record_files(source):
             with file.open("rb") as content:
-                copy(content, file.stat().st_size, store_copy)
+                copy(content, store_copy, file.stat().st_size)
         hold_logs()
         numbers = sorted(logs)  # all but the last are complete
         if numbers and numbers[-1] - numbers[0] >= len(numbers):
             raise BusyError(f"Neo4j pruned its log in {log_folder} before it was copied. Back up again.")
         for number in numbers:
-            copy(logs[number], _written_bytes(logs[number]), log_copy)
+            copy(logs[number], log_copy, *_extent(logs[number]))
 
 
-def _written_bytes(log: IO[bytes]) -> int:
-    """How far a log is written now. Neo4j may be filling zeros after that, whose copy could have gaps."""
+def _extent(log: IO[bytes]) -> tuple[int, int]:
+    """A log's length without its last zeros, and how many of those may belong to its last entry.
+
+    The others were allocated in advance. Neo4j may be filling them, so a copy of them could have gaps.
+    """
     size = log.seek(0, os.SEEK_END)
     for start in reversed(range(0, size, _CHUNK_BYTES)):
         log.seek(start)
-        if written := len(log.read(_CHUNK_BYTES).rstrip(b"\0")):
-            return min(start + written + _CLOSING_ZEROS, size)
-    return size
+        if written := len(log.read(min(_CHUNK_BYTES, size - start)).rstrip(b"\0")):
+            return start + written, min(_CLOSING_ZEROS, size - start - written)
+    return size, 0
 
 
 def _record_files(layout: Layout) -> list[Path]:
