@@ -35,7 +35,7 @@ def test_a_service_that_began_empty_ends_up_with_personal_feeds(start_server):
 def test_servers_follow_the_cli_and_each_other(start_server, home, simadmin):
     first = start_server(api_key="", beta=0)
     admin = re.search(r"sg_\S+", first.said)[0]
-    second = start_server("--workers", "2", api_key="", beta=0)
+    second = start_server(api_key="", beta=0)
     assert "sg_" not in second.said
     assert admin not in str(home.database.run("MATCH (n) RETURN properties(n)"))
     reader = simadmin("keys", "create", "site", "--json")["key"]

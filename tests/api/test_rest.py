@@ -1,10 +1,10 @@
 """The REST contract, on one server that all tests here share. Each test has its own users and posts."""
 
+import itertools
 import json
 import subprocess
 import sys
 import time
-import uuid
 from contextlib import closing
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -40,7 +40,7 @@ def database(neo4j_address):
 @pytest.fixture(scope="module")
 def pairs(server):
     """Pairs of users who once shared the same post, and so are each other's only neighbour."""
-    pairs = [SimpleNamespace(reader=f"reader{n}", friend=f"friend{n}", n=n) for n in range(40)]
+    pairs = [SimpleNamespace(reader=f"reader{n:02}", friend=f"friend{n:02}", n=n) for n in range(40)]
     for pair in pairs:
         server.send(*(retweet(user, f"old{pair.n}", time=LONG_AGO) for user in (pair.reader, pair.friend)))
     job = server.run_job(kind="rebuild", candidates="cosharers")
@@ -53,8 +53,11 @@ def pair(pairs):
     return pairs.pop()
 
 
+_fresh_numbers = itertools.count()
+
+
 def fresh():
-    return uuid.uuid4().hex
+    return f"fresh{next(_fresh_numbers):06}"
 
 
 def shared(user, post, author="writer"):

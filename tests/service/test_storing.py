@@ -18,6 +18,7 @@ from simgraph.network.rows import Rows
 from simgraph.network.text import tombstone_of
 from simgraph.propagation.settings import PropagationSettings
 from simgraph.service import importing, local_database
+from simgraph.service.backups import back_up
 from simgraph.service.importing import export_tables, import_tables
 from simgraph.service.loading import load_network
 from simgraph.service.offline import read_network
@@ -180,7 +181,7 @@ def test_the_offline_importer_and_a_restore_give_the_same_graph(home, shared_dat
         assert state.read_state(local.database).epoch != epoch, "the database was not replaced"
         assert (stored_graph(local), clock(local)) == (stored_graph(home), clock(home))
 
-        local.server.backup(tmp_path / "backup")
+        back_up(local.server, tmp_path / "backup")
         local.disconnect()
         send(local, Event("delete_user", NOW, "u2087"))
         local_database.restore(local, tmp_path / "backup")

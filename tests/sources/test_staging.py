@@ -96,14 +96,16 @@ def test_erasure_equals_never_having_read_those_rows(staging, read, contents_of,
 
     if in_a_file:
         found = read(frames | {"tombstones": pd.DataFrame({"tombstone": [*tombstones]})}).tables
-        assert len(found.pop("tombstones")) == len(tombstones)
     else:
         with staging(frames) as staged:
             assert staged.drop_erased(tombstones.intersection) > 0
             found = contents_of(staged)
 
     authors = dict(zip(likes["post"], likes["author"], strict=True)) | dict(posts[["post", "author"]].values)
-    gone = users | erased_posts | {post for post, author in authors.items() if author in users}
+    theirs = {post for post, author in authors.items() if author in users}
+    buried = {tombstone_of("post", post) for post in theirs} | (tombstones if in_a_file else set())
+    assert {row["tombstone"] for row in found.pop("tombstones", [])} == buried
+    gone = users | erased_posts | theirs
     posts["reply_to"] = posts["reply_to"].mask(posts["reply_to"].isin(gone))
     likes["author"] = likes["author"].mask(likes["author"].isin(gone))
     assert found == read({name: rows[~rows.isin(gone).any(axis=1)] for name, rows in frames.items()}).tables

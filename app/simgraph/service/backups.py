@@ -9,7 +9,7 @@ from simgraph.errors import SimGraphError
 from simgraph.localdb import backups
 from simgraph.localdb.server import LocalServer
 from simgraph.service.connecting import local_database
-from simgraph.store import copying, erasure, state
+from simgraph.store import copying, erasure, jobs, state
 from simgraph.store.database import Database
 
 
@@ -22,6 +22,7 @@ def back_up(server: LocalServer, file: Path) -> None:
         with closing(local_database(scratch.start())) as database:
             copying.await_indexes(database)
             erasure.purge(database)
+            jobs.drop_lists(database)
             contents = copying.read_contents(database, folder)
         scratch.rebuild(contents.node_table, list(contents.link_tables.values()))
         with closing(local_database(scratch.start())) as database:

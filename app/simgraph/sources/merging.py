@@ -59,7 +59,7 @@ _MERGED_USERS = """
 _MERGED_POSTS = """
     SELECT n, id AS post, merged.* EXCLUDE n FROM ids LEFT JOIN (
         SELECT n, min(published) AS published, min(first_seen) AS first_seen,
-            bool_or(awaited) AND min(published) ISNULL AS awaited,
+            nullif(bool_or(awaited) AND min(published) ISNULL, false) AS awaited,
             arg_max(COLUMNS(* EXCLUDE (n, seq, published, first_seen, awaited)), seq)
         FROM rows GROUP BY n
     ) merged USING (n)"""

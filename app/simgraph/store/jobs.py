@@ -30,3 +30,8 @@ def report(database: Database, id_: str) -> str | None:
 
 def trim(database: Database) -> None:
     delete_in_batches(database, query("jobs/trim"), keep=_KEPT)
+
+
+def drop_lists(database: Database) -> None:
+    """Deletes the records that may name erased users. Only a database that awaits migration has any."""
+    database.run(query("jobs/drop_lists"))
