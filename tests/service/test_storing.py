@@ -1,5 +1,6 @@
 """Events, imports and exports, and the database's own bookkeeping."""
 
+from simgraph.config.backups import back_up
 import random
 import time
 
@@ -179,7 +180,7 @@ def test_the_offline_importer_and_a_restore_give_the_same_graph(home, shared_dat
         assert state.read_state(local.database).epoch != epoch, "the database was not replaced"
         assert (stored_graph(local), clock(local)) == (stored_graph(home), clock(home))
 
-        local.server.backup(tmp_path / "backup")
+        back_up(local.server, tmp_path / "backup")
         local.disconnect()
         send(local, Event("delete_user", NOW, "u2087"))
         local_database.restore(local, tmp_path / "backup")
