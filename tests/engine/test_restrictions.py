@@ -2,10 +2,10 @@
 
 import pytest
 
-from feed.small_world import HOUR, NOW, apply, engine_of, follow, page, random_events, scores, share, write
 from simgraph.engine.explanation import explain
 from simgraph.models.registry import MODELS
 from simgraph.network.events import Event
+from small_world import HOUR, NOW, apply, engine_of, follow, page, random_events, scores, share, write
 
 EARLY_LIKES = [
     Event("like", NOW, "fan", "bare", awaits_post=True),

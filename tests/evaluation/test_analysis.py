@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 
-from evaluation.histories import HOUR, history_of, random_tables
+from replay.histories import HOUR, history_of, random_tables
 from simgraph.evaluation.analysis.homophily import UNREACHED, distances
 from simgraph.evaluation.analysis.summary import analyze
 from simgraph.evaluation.report.analysis import report_on_analysis

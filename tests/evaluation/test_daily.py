@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from evaluation.histories import DAY, HOUR, history_of, random_tables
+from replay.histories import DAY, HOUR, history_of, random_tables
 from simgraph.evaluation.daily import LIMITS, Ledger
 from simgraph.evaluation.posts import compare
 from simgraph.evaluation.settings import PostsSettings, StrategiesSettings

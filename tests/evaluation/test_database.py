@@ -2,7 +2,7 @@
 
 import pytest
 
-from evaluation.histories import frames_of, random_tables
+from replay.histories import frames_of, random_tables
 
 
 def without_times(value):

@@ -13,7 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 import simgraph
-from evaluation.histories import frames_of, random_tables
+from replay.histories import frames_of, random_tables
 from simgraph.cli.main import app
 from simgraph.errors import InvalidInputError
 from simgraph.models.registry import MODELS

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from evaluation.histories import DAY, HOUR, history_of, random_tables
+from replay.histories import DAY, HOUR, history_of, random_tables
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.bands import bands_for
 from simgraph.evaluation.bootstrap import interval, resampled_sums

@@ -1,7 +1,7 @@
 """Good input of every kind, to be damaged."""
 
 import jetstream_messages as sky
-from sources.test_platforms import LINK, TWEETS, retweet2, status, tweet2
+from files.test_platforms import LINK, TWEETS, retweet2, status, tweet2
 
 # fmt: off
 TABLES = {

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import orjson
 
-from bluesky.test_generator import SERVICE, SKELETON, Account, Internet, encoded
+from connectors.bluesky.test_generator import SERVICE, SKELETON, Account, Internet, encoded
 from fuzz.mutations import at_worst_refused, cases, damaged, distorted, odd_value
 from fuzz.samples import EVENTS
 from jetstream_messages import T0, did

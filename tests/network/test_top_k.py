@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from feed.small_world import engine_of, page, share
 from simgraph.network.arrays import top_k
+from small_world import engine_of, page, share
 
 
 @pytest.mark.parametrize("seed", range(50))

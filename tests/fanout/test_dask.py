@@ -10,10 +10,10 @@ import pytest
 from distributed import get_task_stream
 
 import slow
-from cluster import blocks
-from cluster.dask_cluster import DaskCluster
-from evaluation import histories
+from fanout import blocks
+from fanout.dask_cluster import DaskCluster
 from graphs import frames_of, stored_edges
+from replay import histories
 from served import eventually
 from simgraph import fanout
 from simgraph.errors import InvalidInputError, SimGraphError

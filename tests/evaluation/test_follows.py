@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import simgraph
-from accounts.circles import World, circles, frame
+from models.accounts.circles import World, circles, frame
 from simgraph.errors import InvalidInputError
 from simgraph.models.accounts.blend import BlendSettings
 from simgraph.replay.follows import hide, users_following

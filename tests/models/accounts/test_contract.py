@@ -4,7 +4,7 @@ from typing import get_args
 
 import pytest
 
-from accounts.circles import NOW, World, circles
+from models.accounts.circles import NOW, World, circles
 from simgraph.choices import AccountModelName
 from simgraph.errors import NotFoundError
 from simgraph.models.accounts.registry import MODELS

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import two_camps
-from accounts.circles import circles, frame
+from models.accounts.circles import circles, frame
 from served import Server, event, eventually
 from simgraph import progress
 from simgraph.errors import NotFoundError

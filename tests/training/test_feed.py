@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from simgraph.models.feed.ranker import Ranker
 
-from evaluation.patient import patient_network
 from simgraph.engine.explanation import explain
 from simgraph.errors import InvalidInputError
 from simgraph.jobs import importing, training
@@ -18,6 +17,7 @@ from simgraph.replay.replay import Replay, ReplaySettings
 from simgraph.store import log, rankers
 from simgraph.training import feed as training_set
 from simgraph.training.feed import TooLittleDataError, train
+from training.slow_sharers import patient_network
 
 SETTINGS = ReplaySettings()
 

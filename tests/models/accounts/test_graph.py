@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from accounts.circles import NOW, World, circles
+from models.accounts.circles import NOW, World, circles
 from simgraph.models.accounts.sparse import Sparse, hop, total
 from simgraph.network.events import Event
 from simgraph.network.rows import Rows

@@ -2,9 +2,9 @@
 
 import pytest
 
-from evaluation.patient import patient_network
 from served import eventually
 from simgraph.jobs.importing import import_tables
+from training.slow_sharers import patient_network
 
 
 def test_a_server_trains_on_schedule_and_follows_a_rollback(start_server, home, simadmin):

@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from feed.small_world import HOUR, NOW, apply, engine_of, follow, page, random_events, scores, share, write
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import explain
 from simgraph.engine.state import State
@@ -20,6 +19,7 @@ from simgraph.network.ids import Ids
 from simgraph.network.network import Network
 from simgraph.network.rows import Rows
 from simgraph.replay.replay import similar_users
+from small_world import HOUR, NOW, apply, engine_of, follow, page, random_events, scores, share, write
 
 OLD = 500 * HOUR
 

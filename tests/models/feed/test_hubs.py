@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from feed.small_world import HOUR, NOW, engine_of, follow, page, random_events, scores, share, write
 from simgraph.engine.explanation import explain
 from simgraph.network.events import Event
+from small_world import HOUR, NOW, engine_of, follow, page, random_events, scores, share, write
 
 
 @pytest.mark.parametrize("model", ["feed", "following"])

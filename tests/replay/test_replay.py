@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evaluation.histories import DAY, HOUR, T0, frames_of, history_of, random_tables
+from replay.histories import DAY, HOUR, T0, frames_of, history_of, random_tables
 from simgraph.evaluation.fitting import fitted
 from simgraph.evaluation.trial import Trial
 from simgraph.jobs.offline import read_network

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from feed.small_world import HOUR, NOW, engine_of, follow, page, random_events, scores, share, write
 from simgraph.engine.engine import Engine
 from simgraph.models.baselines import bayes
 from simgraph.models.baselines.bayes import Bayes
 from simgraph.models.settings import FeedSettings
+from small_world import HOUR, NOW, engine_of, follow, page, random_events, scores, share, write
 
 
 class Facts:

@@ -5,7 +5,13 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from feed.small_world import (
+from simgraph.engine.engine import Engine
+from simgraph.errors import NotFoundError
+from simgraph.models.posts import MOST_REASONS, Source
+from simgraph.models.registry import MODELS
+from simgraph.models.settings import FeedSettings
+from simgraph.network.events import Event
+from small_world import (
     HOUR,
     NOW,
     apply,
@@ -18,12 +24,6 @@ from feed.small_world import (
     share,
     write,
 )
-from simgraph.engine.engine import Engine
-from simgraph.errors import NotFoundError
-from simgraph.models.posts import MOST_REASONS, Source
-from simgraph.models.registry import MODELS
-from simgraph.models.settings import FeedSettings
-from simgraph.network.events import Event
 
 pytestmark = pytest.mark.parametrize("model", MODELS)
 

@@ -1,6 +1,5 @@
 """Events, imports and exports, and the database's own bookkeeping."""
 
-from simgraph.config.backups import back_up
 import random
 import time
 
@@ -11,6 +10,7 @@ import pytest
 import slow
 from graphs import facts_of, frames_of, send, stored_graph
 from neo4j_fixtures import emptied, own_home
+from simgraph.config.backups import back_up
 from simgraph.engine.state import State
 from simgraph.errors import InvalidInputError, SimGraphError
 from simgraph.jobs import importing, local_database

@@ -4,7 +4,6 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from feed.small_world import engine_of, follow, page, random_events, share, write
 from simgraph.engine.explanation import explain
 from simgraph.engine.pipeline import bubbles_of
 from simgraph.evaluation.exploring import ExploreSettings
@@ -18,6 +17,7 @@ from simgraph.models.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings
 from simgraph.models.topics.ties import Ties
 from simgraph.network.rows import Rows
 from simgraph.replay.replay import similar_users
+from small_world import engine_of, follow, page, random_events, share, write
 from two_camps import MEMBERS, frames
 
 

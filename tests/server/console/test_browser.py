@@ -66,7 +66,7 @@ def test_another_user_can_be_chosen_and_the_weights_give_the_score(home):
 
 
 def test_the_manual_has_every_query():
-    manual = (Path(__file__).parents[2] / "docs" / "browser.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "browser.md").read_text(encoding="utf-8")
     assert [page.title for page in explorations() if page.query not in manual] == []
 
 

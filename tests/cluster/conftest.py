@@ -1,1 +1,0 @@
-from api.conftest import start_server  # noqa: F401
