@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from simgraph.network.events import LINKS, SHOW_LESS, SNOOZES
+from simgraph.network.events import FLAGS, LINKS, SHOW_LESS, SNOOZES
 from simgraph.network.ids import Ids
 from simgraph.network.network import NOBODY
 from simgraph.network.rows import Rows
@@ -57,6 +57,15 @@ def facts_of(network):
             }
             for link in LINKS
             if link is not SNOOZES
+        },
+        **{
+            flag.name: {
+                id_
+                for n, id_ in enumerate(users if flag.on == "user" else posts)
+                if network.flags[flag][n]
+                and not (network.erased if flag.on == "user" else network.deleted)[n]
+            }
+            for flag in FLAGS
         },
         "traits": network.traits,
         "turned_down": turned_down(network),

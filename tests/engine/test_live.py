@@ -3,7 +3,9 @@
 import asyncio
 import os
 import random
+import threading
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -18,9 +20,9 @@ from simgraph.models.feed import signals
 from simgraph.models.registry import MODELS
 from simgraph.network.events import Event
 from simgraph.server.follower import Follower, loaded_engine
-from simgraph.store import erasure, state
+from simgraph.store import erasure, log, state
 
-EXAMPLES = 8 * int(os.environ.get("FUZZ_FACTOR", 1))
+EXAMPLES = 20 * int(os.environ.get("FUZZ_FACTOR", 1))
 T0, HOUR, LIFETIME_HOURS = 1_600_000_000, 3600, 10
 USERS, POSTS = [f"u{n}" for n in range(12)], [f"p{n}" for n in range(18)]
 # The feed's features that hold a propagated score.
@@ -28,11 +30,15 @@ PROPAGATED = [signals.COLUMN[one] for one in (signals.PROPAGATION, signals.blend
 
 
 class Step(NamedTuple):
-    """The events come in one commit, with times that count from the step's own. A rebuild may follow."""
+    """The events come in one commit, with times that count from the step's own. A rebuild may follow.
+
+    They may come during a reload, after the new engine has been read and before it serves.
+    """
 
     hours_later: int
     events: list[Event]
     rebuilt: str | None
+    during_reload: bool = False
 
 
 def any_events(draw, count):
@@ -54,6 +60,7 @@ steps = st.builds(
     hours_later=st.sampled_from([0, 1, 4]),
     events=st.lists(runs, min_size=1, max_size=6).map(lambda runs: [one for run in runs for one in run]),
     rebuilt=st.sampled_from([None, None, "everyone", "u0", "u1"]),
+    during_reload=st.sampled_from([False, False, True]),
 )
 
 
@@ -62,7 +69,7 @@ steps = st.builds(
     derandomize=True,
     database=None,
     deadline=None,
-    phases=[Phase.generate] if EXAMPLES < 50 else [Phase.generate, Phase.shrink],
+    phases=[Phase.generate] if EXAMPLES < 100 else [Phase.generate, Phase.shrink],
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 @given(seed=st.integers(0, 2**16), story=st.lists(steps, min_size=2, max_size=5))
@@ -80,7 +87,11 @@ async def live_through(story, exact, default):
     followers, now, compared = [Follower(exact), Follower(default)], T0, 0
     for step in story:
         now += step.hours_later * HOUR
-        send(exact, *(event._replace(time=now + event.time) for event in step.events))
+        events = [event._replace(time=now + event.time) for event in step.events]
+        if step.during_reload:
+            await send_during_reload(exact, followers, events)
+        else:
+            send(exact, *events)
         erasure.purge(exact.database)
         if step.rebuilt:
             chosen = None if step.rebuilt == "everyone" else [step.rebuilt]
@@ -92,6 +103,32 @@ async def live_through(story, exact, default):
         fresh, _ = loaded_engine(exact)
         compared += compare(*(follower.engine for follower in followers), fresh, exact)
     assert compared, "no feed held anything"
+
+
+async def send_during_reload(home, followers, events):
+    read, resume = asyncio.Semaphore(0), threading.Event()
+    loop = asyncio.get_running_loop()
+
+    def held_back(home):
+        loaded = loaded_engine(home)
+        loop.call_soon_threadsafe(read.release)
+        resume.wait()
+        return loaded
+
+    log.announce(home.database, "reload")
+    loads = []
+    with patch("simgraph.server.follower.loaded_engine", held_back):
+        try:
+            for follower in followers:
+                await follower.follow()
+                loads.append(asyncio.create_task(follower.load()))
+                await asyncio.wait_for(read.acquire(), 90)
+            send(home, *events)
+            for follower in followers:
+                await follower.follow()
+        finally:
+            resume.set()
+    await asyncio.gather(*loads)
 
 
 def compare(exact, default, fresh, home):

@@ -53,9 +53,9 @@ def test_training_learns_what_the_mix_does_not_know():
     graph = World(sorted(follows)).graph
     outcome = training.train(graph)
     figures = {name: marks["ndcg@10"] for name, marks in outcome.models.items()}
-    assert (outcome.blend_settings.choice, outcome.is_better) == ("ranker", True)
+    assert (outcome.model.choice, outcome.is_better) == ("ranker", True)
     assert figures["ranker"] == max(figures.values()) > figures["mix"]
-    assert not training.train(graph, current=outcome.blend_settings).is_better
+    assert not training.train(graph, current=outcome.model).is_better
 
 
 def hash_of(user, pair):

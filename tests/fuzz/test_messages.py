@@ -54,11 +54,14 @@ def test_a_cursor_gives_its_ranking_or_nothing():
         state.apply(Event("retweet", T0, "a", post))
     rest = Scored(np.array([2, 0], np.int32), np.array([0.5, 0.25]))
     cursor = to_cursor(b"secret", "a", "feed", rest, state.window)
-    for draw in cases("cursors", 600):
-        text = damaged(draw, cursor.encode()).decode(errors="replace")
+    texts = [damaged(draw, cursor.encode()).decode(errors="replace") for draw in cases("cursors", 600)]
+    taken = set()
+    for text in (cursor, *texts):
         with at_worst_refused(text):
             model, found = from_cursor(b"secret", "a", text, state.window)
             assert (model, found.posts.tolist(), found.scores.tolist()) == ("feed", [2, 0], [0.5, 0.25])
+            taken.add(text)
+    assert cursor in taken
 
 
 def test_a_token_names_its_signer_or_no_one():
@@ -66,6 +69,7 @@ def test_a_token_names_its_signer_or_no_one():
     header = {"typ": "JWT", "alg": ann.algorithm}
     claims = {"iss": ann.did, "aud": SERVICE, "exp": int(time.time()) + 9999, "iat": T0, "lxm": SKELETON}
     internet = Internet(ann.document())
+    assert internet.reader_of(ann.token(**claims)) == ann.did
     for draw in cases("tokens", 200):
         odd_header, odd_claims = distorted(draw, header), distorted(draw, claims)
         forged = [
@@ -83,12 +87,14 @@ def test_a_token_names_its_signer_or_no_one():
 
 def test_a_damaged_did_document_lets_no_one_else_in():
     ann, forger = Account(did("ann")), Account(did("ann"))
+    assert Internet(ann.document()).reader_of(ann.token()) == ann.did
     for draw in cases("documents", 100):
         with at_worst_refused(document := distorted(draw, ann.document()), TokenError):
             raise AssertionError(f"{Internet(document).reader_of(forger.token())} was let in")
 
 
 def test_settings_that_are_taken_can_be_used(tmp_path):
+    taken = set()
     for draw in cases("settings", 400):
         line = f"{draw.choice(list(Settings.model_fields))} = {json.dumps(odd_value(draw))}"
         line = line.replace("NaN", "nan").replace("Infinity", "inf")
@@ -98,3 +104,5 @@ def test_settings_that_are_taken_can_be_used(tmp_path):
             settings = load_settings(tmp_path)
             assert Settings.model_validate_json(settings.with_secrets()) == settings
             assert np.isfinite([settings.lifetime, settings.similarity.tau, settings.propagation.beta]).all()
+            taken.add(settings.with_secrets())
+    assert len(taken) > 20

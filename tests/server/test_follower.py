@@ -11,8 +11,7 @@ from simgraph.errors import UnavailableError
 from simgraph.jobs.keys import create_key, revoke_key
 from simgraph.jobs.rebuilding import rebuild
 from simgraph.network.events import Event
-from simgraph.server import clock, freshness
-from simgraph.server import prob_export as prob_writer
+from simgraph.server import clock, freshness, prob_export
 from simgraph.server.follower import Follower
 from simgraph.server.writer import EventWriter
 from simgraph.store import log
@@ -96,10 +95,10 @@ def test_changes_that_are_heard_of_and_not_applied_stop_answers_unless_neo4j_is_
     with pytest.raises(UnavailableError, match="behind"):
         asyncio.run(state.wait_while_behind())
     state.is_connected = False
-    assert state.is_current
+    assert state.state is freshness.FollowerState.CUT_OFF
     state.is_connected = True
     state.apply(2)
-    assert state.is_current
+    assert state.state is freshness.FollowerState.CURRENT
 
 
 def test_prob_is_right_after_a_reload_that_renumbers_users_during_a_sweep(home, monkeypatch):
@@ -107,8 +106,8 @@ def test_prob_is_right_after_a_reload_that_renumbers_users_during_a_sweep(home, 
         send(home, Event("user", NOW, "first"), *(Event("retweet", NOW, user, "p") for user in "ab"))
         send(home, Event("retweet", NOW, "b", "news"))
         rebuild(home, engine="native")
-        follower, loop, holders = Follower(home), asyncio.get_running_loop(), prob_writer.prob.holders
-        writer = prob_writer.ProbWriter(home, follower, EventWriter(home, follower), lambda: True)
+        follower, loop, holders = Follower(home), asyncio.get_running_loop(), prob_export.prob.holders
+        writer = prob_export.ProbExport(home, follower, EventWriter(home, follower), lambda: True)
 
         async def reload():
             send(home, Event("delete_user", NOW, "first"), Event("unretweet", NOW, "b", "news"))
@@ -122,7 +121,7 @@ def test_prob_is_right_after_a_reload_that_renumbers_users_during_a_sweep(home, 
             home.database.run("MATCH (a:User {id: 'a'}), (p:Post {id: 'news'}) CREATE (a)-[:PROB]->(p)")
             return holders(database)
 
-        monkeypatch.setattr(prob_writer.prob, "holders", holders_beside_a_reload)
+        monkeypatch.setattr(prob_export.prob, "holders", holders_beside_a_reload)
         await writer.step()
         await writer.step()
         assert stored_edges(home, "PROB") == {}

@@ -103,7 +103,7 @@ def test_a_batch_that_runs_out_of_memory_is_told_so_and_fails_no_other(other):
     async def outcomes():
         committer = EventWriter(other, Follower(other))
         waiting = [asyncio.create_task(committer.submit(Submission(batch), 0)) for batch in batches]
-        running = asyncio.create_task(committer.run())
+        running = asyncio.create_task(committer.routines[0].run())
         answers = await asyncio.gather(*waiting, return_exceptions=True)
         running.cancel()
         return answers

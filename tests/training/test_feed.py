@@ -3,14 +3,13 @@
 import lightgbm
 import numpy as np
 import pytest
-from simgraph.models.feed.ranker import Ranker
 
 from simgraph.engine.explanation import explain
 from simgraph.errors import InvalidInputError
 from simgraph.jobs import importing, training
-from simgraph.jobs.loading import live_ranker, use_ranker
+from simgraph.jobs.loading import live_ranker
 from simgraph.jobs.offline import read_network
-from simgraph.models.feed.model import HEAD
+from simgraph.models.feed.model import Ranker
 from simgraph.models.feed.signals import FEATURES
 from simgraph.replay.history import History
 from simgraph.replay.replay import Replay, ReplaySettings
@@ -35,24 +34,24 @@ def outcome(history):
 @pytest.fixture
 def engine(history, outcome):
     engine = Replay(history, history.moment_at(0.95), SETTINGS).engine
-    use_ranker(engine, outcome.ranker)
+    engine.use_ranker(outcome.model)
     return engine
 
 
 def test_the_ranker_learns_what_the_blend_misses(outcome):
     assert outcome.models["new"]["hit@1"] > 0.9 > 0.1 > outcome.models["blend"]["hit@1"]
     assert outcome.is_better
-    assert outcome.recall == {"candidates": 1, "head": 1}
+    assert outcome.details["recall"] == {"candidates": 1, "head": 1}
 
 
 def test_a_ranker_must_beat_the_current_one(history, outcome):
-    again = train(history, SETTINGS, current=outcome.ranker)
+    again = train(history, SETTINGS, current=outcome.model)
     assert again.models["new"] == again.models["current"]
     assert not again.is_better
 
 
 def test_stages_run_backwards_and_do_not_overlap(history):
-    times = [stage.times for stage in training_set.stages(history, SETTINGS.lifetime)]
+    times = [stage.times for stage in training_set.stretches_of(history, SETTINGS.lifetime)]
     assert np.array_equal(np.concatenate(times[::-1]), history.shares.times[450:])
 
 
@@ -81,7 +80,8 @@ def test_a_trained_page_is_full_and_starts_the_same_at_any_depth(engine):
     short, long = (engine.rank(reader, "feed", depth).posts for depth in (5, 300))
     assert len(long) == 300
     assert np.array_equal(short, long[:5])
-    assert set(long[:HEAD]) == set(engine.model("feed").shortlist(reader).head)
+    head = engine.pipeline("feed").model.shortlist(reader, engine.settings).head
+    assert set(long[: engine.settings.head]) == set(head)
 
 
 def test_explain_shows_what_the_ranker_made_of_a_signal(engine):

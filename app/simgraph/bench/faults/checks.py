@@ -7,19 +7,22 @@ from collections.abc import Mapping
 from simgraph.bench.faults.ledger import facts_of
 from simgraph.bench.faults.site import Site
 from simgraph.engine.engine import Engine
+from simgraph.errors import NotFoundError
 from simgraph.jobs.loading import load_network
+from simgraph.models.registry import MODELS
 from simgraph.network.events import FOLLOWS, LIKES, RETWEETS
 from simgraph.server.follower import loaded_engine
 from simgraph.store.state import totals
 
-_READERS, _DEPTH = 60, 100
+_READERS, _DEPTH = 20, 100  # for each model
 # Longer than a server takes to notice that an import was killed.
 _CATCH_UP_SECONDS = 45
-_ROUNDING = 1e-7
+_ROUNDING = 1e-9
+_DECAY = 1.002  # scores fade between the two readings
 
 
 def wrong_facts(site: Site) -> list[str]:
-    """The database must hold what was imported and acknowledged, once, and nothing else."""
+    """Name what the database lacks, holds twice, or holds beyond what was imported and acknowledged."""
     expected, stored = site.ledger.facts(), facts_of(load_network(site.home))
     problems = [
         f"{' '.join(fact)} is stored with the time {stored.get(fact)}, not {expected.get(fact)}"
@@ -35,49 +38,47 @@ def wrong_facts(site: Site) -> list[str]:
 
 
 def wrong_feeds(site: Site, seconds: float = _CATCH_UP_SECONDS) -> list[str]:
-    """The server's feeds must come to equal those of an engine that is loaded now."""
+    """Name the feeds, of any model, that do not come to equal those of an engine that is loaded now."""
     fresh, deadline = loaded_engine(site.home)[0], time.monotonic() + seconds
-    readers = site.draw.sample(site.users, _READERS)
-    while (problems := _differences(site, fresh, readers)) and time.monotonic() < deadline:
+    feeds = [(model, user) for model in MODELS for user in site.draw.sample(site.users, _READERS)]
+    compared = {model for model, user in feeds if _fresh_feed(fresh, model, user)}
+    if len(compared) < len(MODELS):
+        return [f"no reader has a {model} feed to compare" for model in MODELS.keys() - compared]
+    while (feeds := [feed for feed in feeds if _differs(site, fresh, *feed)]) and time.monotonic() < deadline:
         time.sleep(0.5)
-    return problems
+    return [f"the {model} feed of {user} is not that of a fresh start" for model, user in feeds]
 
 
-def _differences(site: Site, fresh: Engine, readers: list[str]) -> list[str]:
-    fresh.state.advance(time.time())
-    rho = fresh.state.scores.graph.contraction()
-    # Both are within the bound of the exact score.
-    bound = 2 * rho**2 * site.home.settings.beta / (1 - rho) + _ROUNDING
-    feeds = [(user, _live_feed(site, user), _fresh_feed(fresh, user)) for user in readers]
-    if not any(theirs for _, _, theirs in feeds):
-        return ["no reader has a feed to compare"]
-    return [
-        f"the feed of {user} is not that of a fresh start"
-        for user, ours, theirs in feeds
-        if not are_alike(ours, theirs, bound)
-    ]
+def _differs(site: Site, fresh: Engine, model: str, user: str) -> bool:
+    return not are_alike(_live_feed(site, model, user), _fresh_feed(fresh, model, user))
 
 
-def are_alike(ours: Mapping[str, float] | None, theirs: Mapping[str, float] | None, bound: float) -> bool:
-    """None is an unknown user. A post that a full page lacks may score as much as that page's last."""
+def are_alike(ours: Mapping[str, float] | None, theirs: Mapping[str, float] | None) -> bool:
+    """Compare two pages' scores, where None is an unknown user.
+
+    A post that a full page lacks may score as much as that page's last.
+    """
     if ours is None or theirs is None:
         return ours is theirs
     for one, other in ((ours, theirs), (theirs, ours)):
         last = min(other.values()) if len(other) == _DEPTH else 0
-        if any(score > other.get(post, last) + bound for post, score in one.items()):
+        if any(score > other.get(post, last) * _DECAY + _ROUNDING for post, score in one.items()):
             return False
     return True
 
 
-def _live_feed(site: Site, user: str) -> dict[str, float] | None:
-    response = site.call(f"/v1/users/{user}/recommendations?model=simgraph&limit={_DEPTH}")
+def _live_feed(site: Site, model: str, user: str) -> dict[str, float] | None:
+    response = site.call(f"/v1/users/{user}/recommendations?model={model}&limit={_DEPTH}")
     if response.status_code == 404:
         return None
-    return {item["post"]: item["score"] for item in response.json()["items"]}
+    # A server that is still behind answers 503, and so has no items yet.
+    return {item["post"]: item["score"] for item in response.json().get("items", [])}
 
 
-def _fresh_feed(engine: Engine, user: str) -> dict[str, float] | None:
-    if (number := engine.state.network.find_user(user)) is None:
+def _fresh_feed(engine: Engine, model: str, user: str) -> dict[str, float] | None:
+    engine.state.advance(time.time())
+    try:
+        number = engine.user_number(user, model)
+    except NotFoundError:
         return None
-    posts, scores, _ = engine.rank(engine.reader(number), "simgraph", _DEPTH)
-    return dict(zip(engine.state.network.posts.named(posts), scores.tolist(), strict=True))
+    return {item["post"]: item["score"] for item in engine.page(engine.reader(number), model, _DEPTH)}
