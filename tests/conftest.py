@@ -13,6 +13,11 @@ for name in list(os.environ):
 pytest_plugins = ["neo4j_fixtures"]
 
 
+def pytest_xdist_auto_num_workers():
+    """Each process empties its Neo4j between tests, so a given server can take only one."""
+    return 0 if "TEST_NEO4J_URI" in os.environ else 2
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():
