@@ -1,4 +1,4 @@
-"""`python -m simgraph` is `simadmin`."""
+"""The entry point of `python -m simgraph`, which runs `simadmin`."""
 
 from simgraph.cli.main import main
 

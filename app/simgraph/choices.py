@@ -1,4 +1,4 @@
-"""The named choices that commands and requests offer. This file imports nothing, so help texts can."""
+"""The named choices that commands and requests offer, kept free of heavy imports for the help texts."""
 
 from typing import Literal
 

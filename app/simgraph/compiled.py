@@ -1,4 +1,4 @@
-"""Compiles kernels: functions of arrays and scalars that run as machine code, off the GIL."""
+"""The compiler of kernels: functions of arrays and scalars that run as machine code, off the GIL."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

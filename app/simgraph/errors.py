@@ -2,15 +2,15 @@
 
 
 class SimGraphError(Exception):
-    """Shown to the user as it is, with no traceback."""
+    """A failure whose message is shown to the user as it is, with no traceback."""
 
 
 class InvalidInputError(SimGraphError):
-    """A file, an event or a setting is wrong, and nothing was written."""
+    """A fault in a file, an event or a setting. Nothing was written."""
 
 
 class NotFoundError(SimGraphError):
-    """No user, post or job has this id."""
+    """An id that no user, post or job has."""
 
     @classmethod
     def of(cls, kind: str, id_: str) -> "NotFoundError":
@@ -18,12 +18,12 @@ class NotFoundError(SimGraphError):
 
 
 class BusyError(SimGraphError):
-    """Other work stands in the way; the same call can succeed later."""
+    """A refusal because other work stands in the way. The same call can succeed later."""
 
 
 class ConflictError(SimGraphError):
-    """The request contradicts an earlier one, or the state of the database."""
+    """A request that contradicts an earlier one, or the state of the database."""
 
 
 class UnavailableError(SimGraphError):
-    """Neo4j does not answer."""
+    """A failure to get an answer from Neo4j."""

@@ -1,23 +1,24 @@
-"""How much memory there is: the machine's, or that of the container that this runs in."""
+"""The memory of the machine, or of the container that this runs in."""
 
 from pathlib import Path, PurePosixPath
 
 
 def machine_memory_mb(root: Path = Path("/")) -> int:
+    """Return the machine's memory, or the container's limit if that is lower."""
     import psutil
 
     return min([psutil.virtual_memory().total, *_cgroup_limits(root)]) >> 20
 
 
 def free_memory_mb() -> int:
-    """What a new process could take, caches given up. Inside a container, no more than its limit."""
+    """Return the memory that a new process could take, caches included, up to the container's limit."""
     import psutil
 
     return min(int(psutil.virtual_memory().available) >> 20, machine_memory_mb())
 
 
 def _cgroup_limits(root: Path) -> list[int]:
-    """The limits on this process's control groups (v1 or v2) and on all groups above them."""
+    """List the byte limits on this process's control groups (v1 or v2) and on all groups above them."""
     membership, mount = root / "proc/self/cgroup", root / "sys/fs/cgroup"
     files: list[Path] = []
     for line in membership.read_text().splitlines() if membership.exists() else []:

@@ -1,4 +1,4 @@
-"""How long work tells whoever is watching: a terminal, a job's record, or no one."""
+"""Progress reports from long work to whoever is watching: a terminal, a job's record, or no one."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -9,6 +9,8 @@ Advance = Callable[[float], None]
 
 
 class Reporter(Protocol):
+    """A receiver of the steps and notes of long work."""
+
     def task(self, description: str, total: float | None) -> AbstractContextManager[Advance]: ...
 
     def note(self, message: str) -> None: ...
@@ -19,6 +21,7 @@ _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 
 @contextmanager
 def reporting_to(reporter: Reporter | None) -> Iterator[None]:
+    """Send the block's progress to this reporter, or nowhere if it is None."""
     token = _reporter.set(reporter)
     try:
         yield
@@ -33,5 +36,6 @@ def task(description: str, total: float | None = None) -> AbstractContextManager
 
 
 def note(message: str) -> None:
+    """Send a message to the current reporter, if there is one."""
     if reporter := _reporter.get():
         reporter.note(message)

@@ -1,4 +1,4 @@
-"""Finds the folders that ship beside the code."""
+"""The folders that ship beside the code."""
 
 from pathlib import Path
 from typing import Literal
@@ -7,6 +7,6 @@ _PACKAGE = Path(__file__).parent
 
 
 def shipped_folder(name: Literal["cypher", "migrations"]) -> Path:
-    """A wheel carries these inside the package; a checkout keeps them at its root."""
+    """Find a shipped folder: inside the package in a wheel, or at the root of a checkout."""
     packaged = _PACKAGE / name
     return packaged if packaged.is_dir() else _PACKAGE.parents[1] / name

@@ -1,4 +1,4 @@
-"""Backs up a home's own database while it is in use, without anything that was erased."""
+"""Backups of a home's own database, taken while it is in use and free of anything that was erased."""
 
 import shutil
 from contextlib import closing
@@ -14,7 +14,7 @@ from simgraph.store.database import Database
 
 
 def back_up(server: LocalServer, file: Path) -> None:
-    """Writes the database, as it stood after one commit, to a new file.
+    """Write the database, as it stood after one commit, to a new file.
 
     Deleted records stay as bytes in a store's files, so it dumps a new store with a copy of what stands.
     """
@@ -32,7 +32,7 @@ def back_up(server: LocalServer, file: Path) -> None:
 
 
 def back_up_before_migrating(server: LocalServer, database: Database) -> None:
-    """Keeps the database in the format that the former release reads, and says where."""
+    """Back up the database in the format that the former release reads, and say where the file is."""
     stored = state.read_state(database)
     # By this name, a migration that is tried again keeps the backup from before its first attempt.
     name = f"format-{len(stored.migrations)}-{stored.epoch[:8]}-{stored.seq}.dump"

@@ -1,4 +1,4 @@
-"""Connects to a Neo4j that SimGraph runs itself."""
+"""Connections to a Neo4j that SimGraph runs itself."""
 
 from contextlib import closing
 from typing import TYPE_CHECKING
@@ -16,10 +16,12 @@ def local_database(credentials: Credentials) -> "Database":
 
 
 def answers(credentials: Credentials) -> bool:
+    """Tell whether the local server answers a query with these credentials."""
     with closing(local_database(credentials)) as database:
         return database.answers()
 
 
 def has_halted(credentials: Credentials) -> bool:
+    """Tell whether the local server refuses every transaction until it is restarted."""
     with closing(local_database(credentials)) as database:
         return database.has_halted()

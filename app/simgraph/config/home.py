@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 class Home:
-    """Every use case takes one. Nothing is started or connected to before it is needed."""
+    """One network's settings and database, which every use case takes.
+
+    Nothing is started or connected to before it is needed.
+    """
 
     def __init__(self, settings: Settings, *, is_temporary: bool = False, is_brief: bool = False) -> None:
         self.settings, self._is_temporary, self._is_brief = settings, is_temporary, is_brief
@@ -31,10 +34,12 @@ class Home:
 
     @property
     def is_local(self) -> bool:
+        """Whether SimGraph runs the database itself."""
         return self.settings.neo4j_uri is None
 
     @cached_property
     def server(self) -> LocalServer:
+        """The home's own Neo4j. Asking for it is an error when NEO4J_URI names another."""
         settings = self.settings
         if not self.is_local:
             raise InvalidInputError(
@@ -55,7 +60,7 @@ class Home:
 
     @cached_property
     def database(self) -> "Database":
-        """Started if it is the home's own, and migrated."""
+        """The connection to the migrated database. The home's own server is started first."""
         database = self.connect(start=True)
         try:
             self.migrated = self._migrate(database)
@@ -65,7 +70,7 @@ class Home:
         return database
 
     def connect(self, *, start: bool) -> "Database":
-        """A new connection, to a database in any state."""
+        """Open a new connection without migrating. With `start`, start the home's own server first."""
         from simgraph.store.database import Address, Database
 
         settings = self.settings
@@ -81,10 +86,13 @@ class Home:
         self.__dict__["database"] = self.connect(start=False)
 
     def reconnect(self) -> None:
-        """After an outage, from which the database may be back emptied or on another port. Starts nothing."""
-        with closing(self.connect(start=False)) as trial:
-            self._migrate(trial)
-        if trial.address != self.database.address:
+        """Check the database after an outage, and connect anew if its address has changed.
+
+        It may be back on another port, or emptied and in need of migration. No server is started.
+        """
+        with closing(self.connect(start=False)) as probe:
+            self._migrate(probe)
+        if probe.address != self.database.address:
             self.attach()
 
     def disconnect(self) -> None:
@@ -92,13 +100,13 @@ class Home:
             database.close()
 
     def now(self) -> float:
-        """The network's clock."""
+        """Read the network's clock, in Unix seconds."""
         from simgraph.store.state import read_state
 
         return read_state(self.database).now(time.time())
 
     def _migrate(self, database: "Database") -> list[str]:
-        """Applies the pending migrations, after a backup if they would change the home's own data."""
+        """Apply the pending migrations, after a backup if they would change the home's own data."""
         from simgraph.store import migrations
 
         if not (self.is_local and migrations.are_pending(database)):

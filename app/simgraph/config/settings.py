@@ -84,7 +84,7 @@ class Settings(SimilaritySettings, PropagationSettings):
         return self
 
     def with_secrets(self) -> str:
-        """As JSON, for a process of the server's own."""
+        """Return the chosen settings as JSON, secrets revealed, for a process of the server's own."""
         chosen = self.model_dump(exclude_unset=True)
         return json.dumps(
             chosen, default=lambda v: v.get_secret_value() if isinstance(v, SecretStr) else str(v)
@@ -92,6 +92,7 @@ class Settings(SimilaritySettings, PropagationSettings):
 
     @property
     def lifetime(self) -> float:
+        """How long a post can be recommended, in seconds."""
         return self.lifetime_hours * 3600
 
     @property
@@ -100,14 +101,14 @@ class Settings(SimilaritySettings, PropagationSettings):
 
     @property
     def similarity(self) -> SimilaritySettings:
-        """Its `model_fields_set` tells what was chosen from what is a default."""
+        """The similarity settings, whose `model_fields_set` tells what was chosen from what is a default."""
         chosen = self.model_dump(include=set(SimilaritySettings.model_fields), exclude_unset=True)
         return SimilaritySettings(**chosen)
 
 
 class _SettingsFile(TomlConfigSettingsSource):
     def _read_file(self, file_path: Any) -> dict[str, Any]:
-        """Read it as Notepad saves it too, with a byte order mark."""
+        """Read the TOML file, allowing the byte order mark that Notepad writes."""
         try:
             return tomllib.loads(file_path.read_text(encoding="utf-8-sig"))
         except (OSError, ValueError) as error:
@@ -115,7 +116,10 @@ class _SettingsFile(TomlConfigSettingsSource):
 
 
 class _LayeredSettings(Settings, BaseSettings):
-    """Fills in what it is not given. If `Settings` did, a scratch home could reach a real database."""
+    """Settings that take what they are not given from the environment and the home's file.
+
+    If `Settings` itself did so, a scratch home could reach a real database.
+    """
 
     model_config = SettingsConfigDict(env_prefix="SIMGRAPH_", env_ignore_empty=True)
 
@@ -145,11 +149,12 @@ def load_settings(home: Path | str | None = None, **flags: Any) -> Settings:
 
 
 def variable_of(setting: str) -> str:
+    """Return the name of a setting's environment variable."""
     return setting.upper() if setting.startswith("neo4j_") else f"SIMGRAPH_{setting.upper()}"
 
 
 def validated(model: type[_Model], values: Mapping[str, Any], next_step: str = "") -> _Model:
-    """The model, or an error that names the first wrong value."""
+    """Build the model from these values, or raise an error that names the first wrong one."""
     try:
         return model.model_validate(values)
     except ValidationError as error:

@@ -26,11 +26,12 @@ class Size(NamedTuple):
 
     @classmethod
     def of(cls, totals: Mapping[str, int]) -> Self:
+        """Build a size from the totals of a database."""
         counts = {name: totals.get(name, 0) for name in cls._fields}
         return cls(**counts | {"shares": totals["retweets"] + totals["likes"]})
 
     def once_built(self, settings: Settings) -> Self:
-        """With the edges that it has or, while it has none, as many as it may get."""
+        """Return the size with its SIMILAR and PROB edges or, if it has none, as many as it may get."""
         sharers = min(self.users, self.shares)
         return self._replace(
             similar=self.similar or sharers * min(settings.max_neighbors, sharers),
@@ -38,6 +39,7 @@ class Size(NamedTuple):
         )
 
     def megabytes(self, cost: "Size") -> float:
+        """Return the room that these counts take, at `cost` bytes each."""
         return sum(count * each for count, each in zip(self, cost, strict=True)) / 2**20
 
 
@@ -56,14 +58,17 @@ _DISK = Size(users=200, posts=220, follows=35, shares=76, similar=76, prob=76)
 
 
 def memory_mb(work: Work, size: Size) -> float:
+    """Estimate the peak memory of one process that does this work on a network of this size."""
     return _PROCESS_MB + size.megabytes(_MEMORY[work])
 
 
 def disk_mb(size: Size) -> float:
+    """Estimate the disk space that a network of this size takes in Neo4j."""
     return size.megabytes(_DISK)
 
 
 def usable_memory_mb(settings: Settings) -> int:
+    """Return the memory that work may use: the `memory_mb` setting, or else what is free."""
     return settings.memory_mb or free_memory_mb()
 
 
@@ -72,7 +77,10 @@ def stored_size(home: Home) -> Size:
 
 
 def require_room(home: Home, work: Work, processes: int = 1) -> None:
-    """For work on the home's network: its memory and, in the home's own Neo4j, the edges that it adds."""
+    """Refuse work on the home's network if it would not fit in memory or on disk.
+
+    The disk is checked only for the home's own Neo4j, and only for the edges that the work adds.
+    """
     size = stored_size(home)
     built = size.once_built(home.settings)
     require_memory(home.settings, work, built, processes)
@@ -83,6 +91,7 @@ def require_room(home: Home, work: Work, processes: int = 1) -> None:
 
 
 def require_memory(settings: Settings, work: Work, size: Size, processes: int = 1) -> None:
+    """Refuse work whose estimated memory is more than it may use."""
     needed, usable = processes * memory_mb(work, size), usable_memory_mb(settings)
     if needed > usable:
         fewer = "use fewer workers, " if processes > 1 else ""
@@ -94,6 +103,7 @@ def require_memory(settings: Settings, work: Work, size: Size, processes: int = 
 
 
 def require_disk(folder: Path, work: str, needed: float) -> None:
+    """Refuse work that needs more megabytes than the folder's disk has free."""
     if needed > (free := free_disk_mb(folder)):
         raise SimGraphError(
             f"The {work} needs about {readable(needed)} in {folder}, where {readable(free)} is free. "
@@ -102,8 +112,10 @@ def require_disk(folder: Path, work: str, needed: float) -> None:
 
 
 def free_disk_mb(folder: Path) -> float:
+    """Return the free space on the disk of a folder, which need not exist yet."""
     return shutil.disk_usage(next(filter(Path.exists, (folder, *folder.parents)))).free / 2**20
 
 
 def readable(megabytes: float) -> str:
+    """Format a size in MB or GB."""
     return f"{megabytes / 1024:,.1f} GB" if megabytes >= 1024 else f"{megabytes:,.0f} MB"

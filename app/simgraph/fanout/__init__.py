@@ -1,4 +1,4 @@
-"""Maps a function over blocks of work: on this machine's threads, or on a Dask cluster."""
+"""A parallel map over blocks of work: on this machine's threads, or on a Dask cluster."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +22,10 @@ _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 
 @contextmanager
 def using(scheduler: str | None) -> Iterator[None]:
-    """Within this, `mapped` runs on that scheduler's workers. One that cannot serve is refused at once."""
+    """Make `mapped` run on this scheduler's workers within the block, or locally if it is None.
+
+    A scheduler that cannot serve is refused at once.
+    """
     if scheduler is None:
         yield
         return
@@ -43,7 +46,7 @@ def using(scheduler: str | None) -> Iterator[None]:
 def mapped(
     work: Callable[[_Block], _Result], blocks: Sequence[_Block], description: str, *, threaded: bool = True
 ) -> Iterator[_Result]:
-    """`work(block)` for each block, in order.
+    """Yield `work(block)` for each block, in order.
 
     `work` and `blocks` are pickled together and reach each worker once, so they may hold large arrays.
     A block may run twice, and must change nothing that it shares. Without a cluster, blocks run on every

@@ -20,13 +20,15 @@ logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 30  # enough for a dead one to be started again
 _PACKAGE = "simgraph"
-_FRUITLESS_ATTEMPTS = 3
+_MAX_FAILED_ATTEMPTS = 3
 
 _Block = TypeVar("_Block")
 _Result = TypeVar("_Result")
 
 
 class Cluster:
+    """A connection to a Dask scheduler whose workers have this version of SimGraph."""
+
     def __init__(self, address: str) -> None:
         self._address = address
         try:
@@ -46,18 +48,21 @@ class Cluster:
         self._client.close()
 
     def map(self, work: Callable[[_Block], _Result], blocks: Sequence[_Block]) -> Iterator[_Result]:
-        """Dask runs a dead worker's blocks again, but cannot replace data whose last copy died with it."""
+        """Yield `work(block)` for each block, in order, and send the job again if the cluster loses it.
+
+        Dask runs a dead worker's blocks again, but cannot replace data whose last copy died with it.
+        """
         job = partial(_run_block, _installed(), work, blocks)
-        done = fruitless = 0
+        done = failed_attempts = 0
         while done < len(blocks):
             self._check_workers()
             try:
                 for result in self._attempt(job, range(done, len(blocks))):
-                    done, fruitless = done + 1, 0
+                    done, failed_attempts = done + 1, 0
                     yield result
             except (CancelledError, KilledWorker) as error:
-                fruitless += 1
-                if fruitless == _FRUITLESS_ATTEMPTS or isinstance(error, KilledWorker):
+                failed_attempts += 1
+                if failed_attempts == _MAX_FAILED_ATTEMPTS or isinstance(error, KilledWorker):
                     raise SimGraphError(
                         f"The workers of {self._address} keep dying. See their logs: each needs the memory "
                         "that this work takes on one machine."
@@ -85,7 +90,10 @@ class Cluster:
                 raise _mismatch(f"The worker {worker}", f"SimGraph {theirs}", _installed())
 
     def _versions(self) -> dict[str, Any]:
-        """By worker. One that is dying gives an error, and soon leaves the cluster."""
+        """Ask each worker for its version of SimGraph.
+
+        One that is dying gives an error instead, and soon leaves the cluster.
+        """
         try:
             if not self._client.nthreads():
                 progress.note(f"Waiting up to {WORKER_SECONDS} s for a worker to join {self._address}.")

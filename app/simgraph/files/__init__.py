@@ -1,1 +1,1 @@
-"""Reads and writes tables, and the files of platforms and their collectors."""
+"""Readers and writers of tables, and readers of the files of platforms and their collectors."""

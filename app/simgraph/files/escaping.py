@@ -18,7 +18,7 @@ FORMULA = "^[\\s\x00]*[=+\\-@\uff1d\uff0b\uff0d\uff20]|^[\t\r\n]"
 
 
 def escape(columns: Mapping[str, pa.Array], risky: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
-    """The columns with their `risky` cells escaped, and the marker column."""
+    """Return the columns with their `risky` cells escaped, and with the marker column added."""
     marked = reduce(pc.or_, risky.values())
     escaped = {**columns, MARKER: pc.if_else(marked, True, None)}
     if pc.any(marked).as_py():
@@ -30,17 +30,20 @@ def escape(columns: Mapping[str, pa.Array], risky: Mapping[str, pa.Array]) -> di
 
 
 def is_escaped(cells: pa.Array, marked: pa.Array) -> pa.Array:
+    """Tell for each cell whether it begins with an apostrophe in a marked row."""
     return pc.and_(marked, pc.starts_with(cells, "'")).fill_null(False)
 
 
 def defused(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
     return f"'{cell}" if re.search(FORMULA, cell) else cell
 
 
 def header_cells(names: Sequence[str]) -> list[str]:
-    """A header that `header_names` reads back, provided that any change comes with the marker."""
+    """Escape a header. `header_names` reads it back, provided that any change comes with the marker."""
     return [f"'{name}" if MARKER in names and name[:1] == "'" else defused(name) for name in names]
 
 
 def header_names(cells: Sequence[str]) -> list[str]:
+    """Read the names in a header, undoing `header_cells` and trimming the rest."""
     return [cell[1:] if cell[:1] == "'" and MARKER in cells else cell.strip() for cell in cells]

@@ -16,7 +16,7 @@ from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
 
 MAX_BATCH_EVENTS = 10_000
 # Milliseconds since 1985. As seconds, a larger number would be past the year 17,000.
-_FINER = 5e11
+_LEAST_MILLISECONDS = 5e11
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
 _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -67,7 +67,10 @@ _ONE: TypeAdapter[Any] = TypeAdapter(AnyEvent)
 
 
 def read_event(content: bytes) -> Event:
-    """One event from a file, where no arrival can stand in for its time. A fault is a ValueError."""
+    """Read one event from a file, and raise ValueError for a fault.
+
+    A post or share needs its time, since a file has no time of arrival to stand in for it.
+    """
     try:
         row = _ONE.validate_json(content)
     except ValidationError as error:
@@ -100,9 +103,15 @@ def read_events(content: bytes, now: int, latest: int, *, is_archive: bool) -> l
 
 
 def epoch_seconds(numbers: Floats) -> Floats:
-    """Whole seconds from Unix times in seconds, milliseconds, microseconds or nanoseconds."""
+    """Convert Unix times in seconds, milliseconds, microseconds or nanoseconds to whole seconds."""
     units = np.select(
-        [numbers >= _FINER * 1e6, numbers >= _FINER * 1e3, numbers >= _FINER], [1e9, 1e6, 1e3], 1
+        [
+            numbers >= _LEAST_MILLISECONDS * 1e6,
+            numbers >= _LEAST_MILLISECONDS * 1e3,
+            numbers >= _LEAST_MILLISECONDS,
+        ],
+        [1e9, 1e6, 1e3],
+        1,
     )
     seconds: Floats = np.floor(numbers / units)
     return seconds
@@ -111,7 +120,7 @@ def epoch_seconds(numbers: Floats) -> Floats:
 def _seconds(time: float | datetime) -> float:
     if isinstance(time, datetime):
         return time.timestamp()
-    return time if time < _FINER else float(epoch_seconds(np.array(time)))
+    return time if time < _LEAST_MILLISECONDS else float(epoch_seconds(np.array(time)))
 
 
 def _fault_in(error: ValidationError) -> str:

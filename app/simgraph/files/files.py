@@ -1,4 +1,4 @@
-"""Finds the files among the paths given, and opens them through any compression."""
+"""The files among the paths given to an import, opened through any compression."""
 
 import bz2
 import gzip
@@ -32,6 +32,8 @@ _NEVER_A_TABLE = re.compile(r"[._]|~\$|(readme|licen[cs]e|changelog)\b", re.IGNO
 
 @dataclass(frozen=True)
 class File:
+    """An input file, on disk or inside an archive."""
+
     name: str  # as shown to the user
     path: PurePath
     chosen: bool  # named by the user, rather than found in a folder or an archive
@@ -42,12 +44,13 @@ class File:
 
     @property
     def title(self) -> str:
-        """What may tell its kind: `likes/part-0.csv` and `likes.zip/data.csv` hold likes."""
+        """The name that may tell its kind: `likes/part-0.csv` and `likes.zip/data.csv` hold likes."""
         own, container = self._unpacked.stem, PurePath(self.name).parent.name.removesuffix(".zip")
         return container if names_a_link(container) and not kinds_named_by(own) else own
 
     @property
     def suffix(self) -> str:
+        """The suffix in lower case, without that of any compression."""
         return self._unpacked.suffix.lower()
 
     @property
@@ -58,13 +61,14 @@ class File:
 
     @property
     def may_be_table(self) -> bool:
+        """Whether it is worth trying to read."""
         return self.is_table or (
             self.suffix in _DOUBTFUL_SUFFIXES and not _NEVER_A_TABLE.match(self.path.name)
         )
 
 
 def list_files(paths: Sequence[Path]) -> list[File]:
-    """Each path once, a folder standing for its own entries in the order of their names."""
+    """List each file once. A folder stands for its own entries, in the order of their names."""
     files: dict[Path, File] = {}
     for path in map(Path, paths):
         if not path.exists():
@@ -78,6 +82,7 @@ def list_files(paths: Sequence[Path]) -> list[File]:
 
 
 def members_of(archive: zipfile.ZipFile, file: File) -> Iterator[tuple[File, zipfile.ZipInfo]]:
+    """Yield the files of a zip archive in the order of their names. Refuse one with a password."""
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         if member.flag_bits & 1:
             raise InvalidInputError("it has a password. Unpack it first.")
@@ -87,6 +92,7 @@ def members_of(archive: zipfile.ZipFile, file: File) -> Iterator[tuple[File, zip
 
 @contextmanager
 def decompressed(raw: IO[bytes], file: File) -> Iterator[IO[bytes]]:
+    """Open a file through the compression that its suffix names. Refuse formats that are not read."""
     if file.suffix in _OTHER_SPREADSHEETS:
         raise InvalidInputError(f"{file.suffix} files are not read. Save it as .xlsx or CSV.")
     if file.suffix in {".tar", ".tgz"}:

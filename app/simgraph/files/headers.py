@@ -1,4 +1,4 @@
-"""Tells from a header, a name and the user's hints what a table holds, and in which columns."""
+"""Recognition of what a table holds, and in which columns, from its header, its name and the user's hints."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,19 +16,19 @@ _KNOWN_NAMES = {name for kind in KINDS.values() for names in kind.synonyms.value
 
 
 class NotATableError(InvalidInputError):
-    """Nothing here looks like one of our tables."""
+    """Input in which nothing looks like one of our tables."""
 
 
 @dataclass(frozen=True)
 class Recogniser:
-    """Reads the header of the table called `title`: a file's name without suffixes, or a sheet's."""
+    """The header reader for the table called `title`: a file's name without suffixes, or a sheet's."""
 
     title: str
     hints: Hints
     settled: Layout | None = None  # further columns may add fields to it, but change none
 
     def layout(self, names: Sequence[str]) -> Layout:
-        """For formats that always name their columns."""
+        """Return the layout of these columns, for formats that always name them."""
         layout = self._fit([*self.hints.ordered, *names[len(self.hints.ordered) :]][: len(names)])
         if layout is None:
             raise self.failure([names])
@@ -36,7 +36,7 @@ class Recogniser:
         return layout
 
     def find(self, rows: Sequence[Sequence[str]]) -> tuple[Layout, int] | None:
-        """The layout of a grid that begins with these rows, and how many of them precede the data."""
+        """Find the layout of a grid that begins with these rows, and how many of them precede the data."""
         if self.hints.ordered:
             return self._without_header(rows, self.hints.ordered)
         fits = []
@@ -54,10 +54,11 @@ class Recogniser:
         return None
 
     def knows(self, name: str) -> bool:
+        """Tell whether a column's name is a field's synonym, or was given with --columns."""
         return plain(name) in _KNOWN_NAMES or name in self.hints.renamed.values()
 
     def failure(self, rows: Sequence[Sequence[str]]) -> NotATableError:
-        """Why none of these rows is a header."""
+        """Make the error that says why none of these rows is a header."""
         header = max(rows, key=lambda row: (sum(map(self.knows, row)), len(row)), default=())
         shown = repr(", ".join(header)[:200])
         named = max(kinds_named_by(self.title), key=lambda kind: bool(kind.link), default=None)
@@ -108,11 +109,11 @@ class Recogniser:
         if kind and kind.link and names_an_undoing(self.title):
             raise InvalidInputError(f"the name says that these are not {kind.name}. If they are, use --kind.")
         if kind and not kind.is_native(names) and kind not in kinds_named_by(self.title):
-            _refuse_strangers(kind, matches[kind.name], header)
+            _refuse_conflicting_columns(kind, matches[kind.name], header)
         return kind
 
     def _lists_tweets(self, guess: Kind | None, matches: Mapping[str, Match], header: Sequence[str]) -> bool:
-        """Whether each row is a tweet, with an id of its own, whatever kind was guessed."""
+        """Tell whether each row is a tweet, with an id of its own, whatever kind was guessed."""
         names, match, shares = [plain(name) for name in header], matches["posts"], matches["retweets"]
         names_originals = _names_originals(match, names)
         if guess is _RETWEETS and ("weight" in shares or ("user" in shares and len(match["author"]) > 1)):
@@ -147,7 +148,9 @@ class Recogniser:
         named, words = kinds_named_by(self.title), {*names, *map(plain, self.hints.renamed)}
         if "nodes" in self.title.lower():  # as Gephi calls its table of users
             named.append(KINDS["users"])
-        told = [kind for kind in fitting if kind in named or words.intersection(kind.telltales.split())]
+        told = [
+            kind for kind in fitting if kind in named or words.intersection(kind.identifying_columns.split())
+        ]
         filled = {kind.name: len(matches[kind.name].keys() & kind.synonyms) for kind in told}
         best = max(told, key=lambda kind: (filled[kind.name], kind in named), default=None)
         if best is _POSTS and best not in named and {*_RETWEETS.required, "author"} <= set(names):
@@ -162,23 +165,29 @@ class Recogniser:
 
 
 def _names_originals(posts: Match, names: Sequence[str]) -> bool:
-    """Whether a column names what a row retweets. Without a text, `retweet_id` may be the row's own id."""
+    """Tell whether a column names what a row retweets.
+
+    Without a text, `retweet_id` may be the row's own id.
+    """
     if "retweet_of" in posts:
         return "text" in posts or names[posts["retweet_of"][0]] != "retweetid"
     return "referenced" in posts
 
 
-def _refuse_strangers(kind: Kind, match: Match, header: Sequence[str]) -> None:
-    if strangers := [name for name in header if plain(name) in kind.strangers.split()]:
+def _refuse_conflicting_columns(kind: Kind, match: Match, header: Sequence[str]) -> None:
+    if misplaced := [name for name in header if plain(name) in kind.conflicting_columns.split()]:
         own = ", ".join(header[columns[0]] for columns in match.values())
         raise NotATableError(
-            f"the columns {own!r} suggest {kind.name}, but {', '.join(strangers)[:200]!r} would not belong "
+            f"the columns {own!r} suggest {kind.name}, but {', '.join(misplaced)[:200]!r} would not belong "
             "there. Say what it holds with --kind, and name any missing field with --columns FIELD=HEADER."
         )
 
 
 def _is_surely_a_header(layout: Layout) -> bool:
-    """A title can pass for a header of one column, and "From,2023,To,2024" for one of follows."""
+    """Tell whether a row that fits as a header cannot be a title instead.
+
+    A title can pass for a header of one column, and "From,2023,To,2024" for one of follows.
+    """
     dated = any(name[:1].isdigit() for name in layout.header)
     return len(layout.fields) > 1 and (not dated or set(layout.kind.required) <= set(layout.header))
 

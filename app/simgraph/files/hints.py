@@ -22,6 +22,7 @@ class Hints:
 
     @classmethod
     def of(cls, kind: str | None, columns: Columns | None) -> "Hints":
+        """Parse and check the values of --kind and --columns."""
         if kind is not None and kind not in KINDS:
             raise InvalidInputError(f"{kind!r} is not a kind of table. Choose from {', '.join(KINDS)}.")
         if isinstance(columns, Mapping):
@@ -44,7 +45,7 @@ class Hints:
         return bool(self.kind or self.renamed or self.ordered)
 
     def check(self, layout: Layout) -> None:
-        """An optional column that was asked for must not go missing in silence."""
+        """Refuse a layout that lacks an optional column which --columns asked for."""
         for name, column in self.renamed.items():
             # A handle may be meant for a table of users in the same command.
             optional = layout.kind.synonyms if name == "handle" else layout.kind.fields

@@ -53,31 +53,34 @@ _POST_SIGNS = {
 
 @dataclass(frozen=True)
 class Kind:
+    """A kind of table: its fields, and the names by which its columns and its file are recognised."""
+
     name: str
     synonyms: Mapping[str, str]  # for each field
     required: tuple[str, ...]
     file_words: str
     # One of these columns lets a header alone tell the kind. With none, the file's name must.
-    telltales: str = ""
+    identifying_columns: str = ""
     link: events.Link | None = None
     # Fields that collectors' tables have, and that the graph does not keep as they are.
     extras: Mapping[str, str] = field(default_factory=dict)
     # Columns that tell what a row is. Each sign may have several.
     signs: Mapping[str, str] = field(default_factory=lambda: _LINK_SIGNS)
     # Columns that speak against this kind, when only the header suggests it.
-    strangers: str = ""
+    conflicting_columns: str = ""
 
     @property
     def fields(self) -> Mapping[str, str]:
+        """The synonyms of every field, extras included."""
         return {**self.synonyms, **self.extras}
 
     def is_native(self, names: Collection[str]) -> bool:
-        """Whether a header with these plain names is our own, and so is taken at its word."""
+        """Tell whether a header with these plain names is our own, and so is taken at its word."""
         return all(name in names for name in self.required)
 
 
 def plain(name: str) -> str:
-    """`User ID`, `userId` and `user_id` are one name."""
+    """Reduce a name to lower-case letters and digits, so that `User ID` and `user_id` are one name."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -99,7 +102,9 @@ def _kind_of(link: events.Link) -> Kind:
     words = f"{plain(link.event)} {plain(link.table)} {_FILE_WORDS.get(link, '')}"
     if link.to == "user":
         return _to_user(link, words)
-    return _to_post(link, words, telltales=f"{_POST} {_RETWEET_OF}" if link is events.RETWEETS else "")
+    return _to_post(
+        link, words, identifying_columns=f"{_POST} {_RETWEET_OF}" if link is events.RETWEETS else ""
+    )
 
 
 def _to_user(link: events.Link, file_words: str) -> Kind:
@@ -107,7 +112,7 @@ def _to_user(link: events.Link, file_words: str) -> Kind:
     return Kind(link.table, synonyms, ("user", "target"), file_words, link=link)
 
 
-def _to_post(link: events.Link, file_words: str, telltales: str) -> Kind:
+def _to_post(link: events.Link, file_words: str, identifying_columns: str) -> Kind:
     synonyms = {
         "user": f"retweeter retweeterid | {_USER} | did | {_HANDLE}",
         "post": f"{_RETWEET_OF} | {_POST} | tweet",
@@ -118,9 +123,21 @@ def _to_post(link: events.Link, file_words: str, telltales: str) -> Kind:
     synonyms["time"] = f"retweetedat likedat sharedat | {_TIME}"
     synonyms["author"] = f"{_ORIGINAL_AUTHOR} | {_AUTHOR}"
     extras = {"retweet_id": "retweetid"} if link is events.RETWEETS else {}
-    strangers = "lang conversationid retweetcount likecount favoritecount replycount isquote isreply"
+    conflicting_columns = (
+        "lang conversationid retweetcount likecount favoritecount replycount isquote isreply"
+    )
     required = ("user", "post", "time")
-    return Kind(link.table, synonyms, required, file_words, telltales, link, extras, _POST_SIGNS, strangers)
+    return Kind(
+        link.table,
+        synonyms,
+        required,
+        file_words,
+        identifying_columns,
+        link,
+        extras,
+        _POST_SIGNS,
+        conflicting_columns,
+    )
 
 
 _OF_POSTS = f"{_POST} {_TEXT} {_RETWEET_OF} tweet isretweet"
@@ -136,7 +153,7 @@ _FOLLOWS = Kind(
     "follow follows follower followers following followings friends",
     f"{_FOLLOWER} {_FOLLOWEE}",
     events.FOLLOWS,
-    strangers=_OF_POSTS,
+    conflicting_columns=_OF_POSTS,
 )
 _POSTS = Kind(
     "posts",
@@ -185,7 +202,7 @@ _USERS = Kind(
     "users accounts profiles",
     f"{_HANDLE} timeset",
     signs={},
-    strangers=f"{_OF_POSTS} followerid followeeid followedid followingid friendid",
+    conflicting_columns=f"{_OF_POSTS} followerid followeeid followedid followingid friendid",
 )
 _HASHTAGS = Kind(
     "hashtags",
@@ -222,7 +239,7 @@ ID_FIELDS = frozenset(
 
 
 def kinds_named_by(title: str) -> list[Kind]:
-    """The kinds that a file's or a sheet's name speaks of, as `myLikes-2024` does of likes."""
+    """List the kinds that a file's or a sheet's name speaks of, as `myLikes-2024` does of likes."""
     words = _words_of(title)
     spoken = {*words, *map(str.__add__, words, words[1:])}
     return [
@@ -233,20 +250,25 @@ def kinds_named_by(title: str) -> list[Kind]:
 
 
 def names_a_link(title: str) -> bool:
+    """Tell whether the whole title is a word for a kind of link, as `reposts` is."""
     return any(plain(title) in kind.file_words.split() for kind in KINDS.values() if kind.link)
 
 
 def names_an_undoing(title: str) -> bool:
-    """As `unfollows` and `dislikes` do."""
+    """Tell whether a title speaks of undoing a link, as `unfollows` and `dislikes` do."""
     return any(names_a_link(undone[1]) for word in _words_of(title) if (undone := _UNDOING.match(word)))
 
 
 def lacks_direction(follower: str, followee: str) -> bool:
-    """A column like `user_id` is the followee only beside one that says "follower"."""
+    """Tell whether the names of two columns leave open who follows whom.
+
+    A column like `user_id` is the followee only beside one that says "follower".
+    """
     return plain(followee) in (*_USER.split(), "did") and not plain(follower).startswith("follower")
 
 
 def is_a_handle(column: str) -> bool:
+    """Tell whether a column's name says that it holds handles rather than ids."""
     return plain(column) in _AUTHOR_HANDLE.split()
 
 

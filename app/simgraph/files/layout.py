@@ -1,4 +1,4 @@
-"""Finds the columns that hold each field of a kind of table, and what the other columns mean."""
+"""The columns that hold each field of a kind of table, and the meaning of the other columns."""
 
 import re
 from collections import Counter
@@ -37,7 +37,7 @@ def match_columns(
 
 
 def _ranks(synonyms: str, names: Sequence[str]) -> dict[int, int]:
-    """The rank of each column that bears one of these names, best first."""
+    """Rank the columns that bear one of these names, best first."""
     present = set(names).intersection(synonyms.split())
     ranks: dict[int, int] = {}
     for rank, equals in enumerate(synonyms.split("|")):
@@ -85,10 +85,12 @@ class Layout:
 
     @property
     def used(self) -> list[int]:
+        """The positions of the columns that a reader must load."""
         return sorted({*self._read, *self.signs.get("event", ())})
 
     @property
     def ignored(self) -> list[str]:
+        """The names of the columns that the import takes nothing from."""
         read = self._read
         return [name for i, name in enumerate(self.header) if name and i not in read]
 
@@ -100,10 +102,12 @@ class Layout:
         return {*self.fields.values(), *self.properties.values(), *rivals, *signs, *marker}
 
     def name_of(self, field: str) -> str:
+        """Return the name that a field has in the header."""
         return self.header[self.fields[field]]
 
 
 def lay_out(kind: Kind, header: Sequence[str], match: Match, told: bool) -> Layout:
+    """Build a layout from the matched fields, and find the properties and signs among the other columns."""
     if len(header) > MAX_COLUMNS:
         raise InvalidInputError(f"it has over {MAX_COLUMNS:,} columns. Keep those that you need.")
     names, fields = [plain(name) for name in header], {field: found[0] for field, found in match.items()}
@@ -122,7 +126,10 @@ def lay_out(kind: Kind, header: Sequence[str], match: Match, told: bool) -> Layo
 
 
 def property_names(columns: Sequence[str]) -> list[str]:
-    """Each column's own name, unless Neo4j cannot take it or it already means something on a user."""
+    """Name the user property that each column becomes.
+
+    It keeps the column's name, unless Neo4j cannot take that or it already means something on a user.
+    """
     names, taken = [], set(columns)
     for column in columns:
         name = re.sub(r"[\s\x00-\x1f]+", " ", column).strip().translate(_SQUARE_BRACKETS)

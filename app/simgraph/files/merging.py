@@ -1,4 +1,4 @@
-"""Works out what the spool's rows amount to: each id and each link once, in the DuckDB table `<table>`.
+"""The merging of the spool's rows: each id and each link once, in the DuckDB table `<table>`.
 
 Users and posts get a number `n`, in the order of their ids, by which the rest refers to them.
 """
@@ -68,6 +68,7 @@ POST_REFERENCES = {"author": "user", "cited_author": "user", "reply_to": "post"}
 
 
 def consolidate(db: duckdb.DuckDBPyConnection) -> None:
+    """Create or replace every merged table from the spool's views."""
     with progress.task("Merging repeated rows", 4 + len(LINKS)) as advance:
         only_pruned = "nullif(bool_and(coalesce(pruned, false)), false) AS pruned"
         _create(db, "tombstones", f"SELECT tombstone, {only_pruned} FROM read_tombstones GROUP BY ALL")
@@ -90,17 +91,18 @@ def consolidate(db: duckdb.DuckDBPyConnection) -> None:
 
 
 def number_users(db: duckdb.DuckDBPyConnection) -> None:
+    """Create `user_ids`, which numbers every mentioned user in the order of the ids."""
     _create(db, "user_ids", _NUMBERED.format(mentions=_USER_MENTIONS))
 
 
 def number_shared_posts(db: duckdb.DuckDBPyConnection) -> None:
-    """In any order, which is quicker."""
+    """Create `post_ids` for the shared posts only, numbered in any order, which is quicker."""
     ids = f"SELECT DISTINCT id FROM ({_from_each(SHARES, 'target AS id')})"
     _create(db, "post_ids", f"SELECT (row_number() OVER () - 1)::INTEGER AS n, id FROM ({ids})")
 
 
 def standing(link: Link) -> str:
-    """A query for the rows that no later one undid, repeats and all, with their two ends numbered."""
+    """Return a query for the rows that no later one undid, repeats included, with their ends numbered."""
     return f"""
     SELECT s.n AS source, t.n AS target, time, weight, seq
     FROM read_{link.table} made {_unless_undone(link, "target")} {_unless_undone(link, "record")}
@@ -119,7 +121,10 @@ def _create(db: duckdb.DuckDBPyConnection, table: str, query: str) -> None:
 
 
 def _merge(db: duckdb.DuckDBPyConnection, kind: str, rows: str, merged: str) -> None:
-    """A slice at a time: DuckDB can spill a join or a sort, but not an aggregate of texts or lists."""
+    """Create the merged table of users or posts, a slice of ids at a time.
+
+    DuckDB can spill a join or a sort to disk, but not an aggregate of texts or lists.
+    """
     _create(db, "sorted", f"{rows} ORDER BY n")
     for first in range(0, max(len(db.table(f"{kind}_ids")), 1), _IDS_A_SLICE):
         within = f"n >= {first} AND n < {first + _IDS_A_SLICE}"

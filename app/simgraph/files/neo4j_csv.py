@@ -37,7 +37,10 @@ _USER_COLUMNS = {
 
 
 def write(db: duckdb.DuckDBPyConnection, folder: Path) -> tuple[Files, Files]:
-    """Each list of files is a header, then the rows. Texts may span lines."""
+    """Write the importer's files, and return those of the nodes by label and the relationships by type.
+
+    Each list of files is a header, then the rows. Texts may span lines.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     keys = [key for (key,) in db.sql("SELECT DISTINCT unnest(map_keys(properties)) FROM users").fetchall()]
     properties = {f"{key}:string": f"properties[${i}]" for i, key in enumerate(keys, start=1)}

@@ -18,7 +18,7 @@ _ROWS_A_BATCH = 1_000_000
 
 
 def numbered_users(spool: Spool) -> pa.Array:
-    """The ids in code-point order, which is how `pairs` numbers the users."""
+    """Number the users and shared posts for `pairs`, and return the users' ids in that (code-point) order."""
     with progress.task("Numbering users and posts", 2) as advance:
         merging.number_users(spool.db)
         advance(1)
@@ -27,7 +27,7 @@ def numbered_users(spool: Spool) -> pa.Array:
 
 
 def pairs(spool: Spool, links: Sequence[Link]) -> tuple[Numbers, Numbers]:
-    """The sources and targets of these links, in any order and with repeats."""
+    """Return the numbered sources and targets of these links, in any order and with repeats."""
     query = " UNION ALL ".join(f"SELECT source, target FROM ({merging.standing(link)})" for link in links)
     with progress.task(f"Numbering {' and '.join(link.table for link in links)}"):
         # Not streamed from the join itself: DuckDB 1.5 can hang there once the join spills to disk.

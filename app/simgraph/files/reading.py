@@ -1,4 +1,4 @@
-"""Reads files and frames as batches: picks each file's reader, and keeps the summary."""
+"""The reading of files and frames as batches: the choice of each file's reader, and the summary."""
 
 import codecs
 import io
@@ -57,11 +57,13 @@ _DAMAGE = (
 
 
 class _Refusal(InvalidInputError):  # noqa: N818
-    """Already names its file."""
+    """An input error whose message already names its file."""
 
 
 @dataclass
 class Reading:
+    """One pass over the inputs of an import, which gathers its summary and its bad rows."""
+
     hints: Hints
     now: int
     scratch: Path
@@ -71,6 +73,7 @@ class Reading:
     _opted_out: Reasons = field(default_factory=lambda: defaultdict(set))
 
     def batches(self, inputs: Inputs) -> Iterator[Batch]:
+        """Yield the good rows of every input. Refuse inputs that hold no table at all."""
         if isinstance(inputs, Mapping):
             for name, rows in inputs.items():
                 with self._naming(name):
@@ -113,7 +116,7 @@ class Reading:
                         yield from self._file(stream, inner)
 
     def _file(self, raw: IO[bytes], file: File) -> Iterator[Batch]:
-        """Picks the reader by content."""
+        """Read one file, with the reader that its content calls for."""
         recogniser = Recogniser(file.title, self.hints)
         doubtful = not file.is_table and not kinds_named_by(file.title)
         with self._naming(file.name, doubtful), decompressed(raw, file) as unpacked:
@@ -198,7 +201,7 @@ class Reading:
 
     @contextmanager
     def _naming(self, name: str, doubtful: bool = False) -> Iterator[None]:
-        """Puts the file's name to an error. A `doubtful` file may turn out to be no table at all."""
+        """Add the file's name to an error. A `doubtful` file that turns out to be no table is skipped."""
         try:
             yield
         except _Refusal:

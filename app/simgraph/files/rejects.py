@@ -19,7 +19,7 @@ _QUOTED = re.compile(r"""['"](?:.*['"]|.*)|\d{5,}""", re.DOTALL)
 
 
 class Rejects:
-    """Gathers rows in a draft, so that a refused import leaves no file."""
+    """The bad rows of an import, gathered in a draft so that a refused import leaves no file."""
 
     def __init__(self, draft: Path) -> None:
         self._draft = draft
@@ -36,6 +36,10 @@ class Rejects:
             )
 
     def publish(self, path: Path) -> Path | None:
+        """Copy the draft to `path` and return that, or None if no row was bad.
+
+        An existing file is replaced only if it is empty or is itself a list of bad rows.
+        """
         if not self._draft.exists():
             return None
         try:
@@ -58,7 +62,7 @@ def _holds_something_else(path: Path) -> bool:
 
 
 def with_contents(folder: Path) -> list[Path]:
-    """The files of bad rows in a folder that still have the rows themselves."""
+    """List the files of bad rows in a folder that still have the rows themselves."""
     return [path for path in folder.glob("*.csv") if path.stat().st_size and not _holds_something_else(path)]
 
 

@@ -1,4 +1,4 @@
-"""Turns the chunks of one table into batches of good rows, and sets the bad rows aside."""
+"""The conversion of one table's chunks into batches of good rows, with the bad rows set aside."""
 
 import re
 from collections import Counter, defaultdict
@@ -28,7 +28,10 @@ _EVENTS = (
 
 
 class RowReader:
-    """Its batches hold only the columns that the table has. A share's `author` stays on its row."""
+    """A reader of one table's chunks.
+
+    Its batches hold only the columns that the table has. A share's `author` stays on its row.
+    """
 
     def __init__(self, now: int) -> None:
         self._now = now
@@ -36,6 +39,7 @@ class RowReader:
         self.counts: Counter[str] = Counter()  # good rows by kind, and those that were `not_public`
 
     def read(self, chunk: Chunk) -> tuple[list[Batch], list[BadRow]]:
+        """Split a chunk into batches of good rows and a list of bad ones."""
         values = Values(chunk, self._now, self._times)
         rows, batches = _checked_rows(chunk, values), []
         kind, left_out = chunk.layout.kind, list(values.problems)
@@ -62,7 +66,7 @@ class RowReader:
 
 
 def _checked_rows(chunk: Chunk, values: Values) -> pa.Table:
-    """Every row, by field. `values` notes which of them are bad."""
+    """Read every row into a table of fields, and note the bad ones in `values`."""
     layout = chunk.layout
     _refuse_other_events(chunk)
     values.reject(repeats_header(chunk), "the header is repeated")
@@ -113,7 +117,7 @@ def _bad_rows(chunk: Chunk, problems: Mapping[int, str]) -> list[BadRow]:
 
 
 def _as_maps(columns: Mapping[str, pa.Array]) -> pa.Array:
-    """One map a row, of the cells that have a value."""
+    """Make one map a row, of the cells that have a value."""
     known = np.column_stack([cells.is_valid().to_numpy(zero_copy_only=False) for cells in columns.values()])
     rows, keys = np.nonzero(known)
     offsets = np.concatenate([[0], known.sum(axis=1).cumsum()]).astype(np.int32)

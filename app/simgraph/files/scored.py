@@ -23,7 +23,7 @@ _TARGETS: dict[Kind, str] = {"similar": "other", "prob": "post"}
 _ROWS_A_PART = 4_000_000
 _USERS_A_PART = 50_000
 # No similarity is higher, and above 1 propagation would not end.
-_MOST_SIMILAR = 0.92
+_MAX_SIMILARITY = 0.92
 
 
 def file_of(folder: Path, kind: Kind) -> Path:
@@ -31,7 +31,7 @@ def file_of(folder: Path, kind: Kind) -> Path:
 
 
 def prepare(folder: Path, inputs: Iterable[Path]) -> None:
-    """Refuses now what would fail only after the work."""
+    """Create the output folder, and refuse now what would fail only after the work."""
     if any(path.resolve() == folder.resolve() for path in inputs):
         raise InvalidInputError(f"{folder} holds the data, which results would spoil. Give --out another.")
     try:
@@ -45,7 +45,7 @@ def prepare(folder: Path, inputs: Iterable[Path]) -> None:
 
 
 def write(folder: Path, kind: Kind, users: pa.Array, targets: pa.Array, parts: Iterable[Edges]) -> None:
-    """The file is replaced whole or not at all."""
+    """Write numbered edges under their ids. The file is replaced whole or not at all."""
     schema, draft = _schema(kind), folder / f".{kind}.{os.getpid()}.part"
     try:
         with pq.ParquetWriter(draft, schema, compression="zstd", use_dictionary=False) as writer:
@@ -59,6 +59,7 @@ def write(folder: Path, kind: Kind, users: pa.Array, targets: pa.Array, parts: I
 
 
 def in_parts(edges: Edges, description: str) -> Iterator[Edges]:
+    """Yield the edges in slices for `write`, and report progress."""
     sources, targets, scores = edges
     with progress.task(description, len(sources)) as advance:
         for start in range(0, len(sources), _ROWS_A_PART):
@@ -68,7 +69,7 @@ def in_parts(edges: Edges, description: str) -> Iterator[Edges]:
 
 
 def read_similar(folder: Path, users: pa.Array) -> tuple[Edges, int]:
-    """The edges among these users, by their places, and how many others there were."""
+    """Read the edges among these users, numbered by their places in `users`, and count the others."""
     path, parts, total = file_of(folder, "similar"), [], 0
     if path.exists():
         with _opened(folder, "similar") as file:
@@ -89,7 +90,7 @@ def read_similar(folder: Path, users: pa.Array) -> tuple[Edges, int]:
 def _numbered(path: Path, rows: pa.RecordBatch, users: pa.Array) -> Edges:
     sources, targets = (pc.index_in(rows[end], users).fill_null(-1).to_numpy() for end in ("user", "other"))
     scores = rows["score"].to_numpy(zero_copy_only=False)
-    if len(wrong := scores[~((scores > 0) & (scores < _MOST_SIMILAR))]):
+    if len(wrong := scores[~((scores > 0) & (scores < _MAX_SIMILARITY))]):
         raise _not_ours(path, f"{wrong[0]} is no similarity")
     known = (sources >= 0) & (targets >= 0) & (sources != targets)
     return sources[known], targets[known], scores[known]

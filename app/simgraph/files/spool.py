@@ -1,4 +1,4 @@
-"""Parks every row as it is read, and then offers them all to SQL.
+"""A store on disk for every row as it is read, which then offers them all to SQL.
 
 The DuckDB view `read_<table>` has the rows as they came, with `seq` for their order.
 """
@@ -36,11 +36,12 @@ _SHARES = " UNION ALL ".join(f"SELECT source, target, time FROM read_{link.table
 
 
 def schema_as_read(table: str) -> pa.Schema:
+    """Return the schema of a table's rows before merging, `seq` included."""
     return pa.schema([*SCHEMAS.get(table, ()), *_EXTRA.get(table, ()), pa.field("seq", pa.int64())])
 
 
 class Spool:
-    """Rows wait in Parquet files, which take them ten times as fast as DuckDB's own tables do."""
+    """The rows of an import, in Parquet files, which take them ten times as fast as DuckDB's tables do."""
 
     def __init__(self, db: duckdb.DuckDBPyConnection, folder: Path) -> None:
         self.db, self._folder = db, folder
@@ -48,7 +49,10 @@ class Spool:
         self._sets = count()
 
     def fill(self, batches: Iterator[Batch]) -> None:
-        """Each batch has `seq`. Columns that it lacks are unknown."""
+        """Write the batches to disk and define the views over them.
+
+        Each batch must have `seq`. Columns that it lacks are unknown.
+        """
         writers: dict[str, pq.ParquetWriter] = {}
         with ExitStack() as opened:
             for table, rows in batches:
@@ -69,7 +73,7 @@ class Spool:
         return len(self.db.view(f"read_{table}"))
 
     def forget(self, users: list[str], posts: list[str]) -> None:
-        """Leaves out rows as they were read, so that nothing that followed from them remains either."""
+        """Leave these users and posts out of the rows as read, so that nothing derived from them remains."""
         self._forget(self._set_of_ids(users), self._set_of_ids(posts))
 
     def _forget(self, users: str, posts: str) -> None:
@@ -92,16 +96,17 @@ class Spool:
         self._define("tombstones", f"({self._views['tombstones']}) UNION ALL BY NAME {added}")
 
     def share_time_at(self, fraction: float) -> int | None:
-        """The time of the share that has this fraction of all rows of shares before it."""
+        """Return the time of the share that has this fraction of all rows of shares before it."""
         return self._time("max(time)" if fraction == 1 else f"quantile_disc(time, {fraction})", _SHARES)
 
     def newest(self) -> int | None:
+        """Return the time of the newest post or share."""
         return self._time(
             "max(time)", f"{_SHARES} UNION ALL BY NAME SELECT published AS time FROM read_posts"
         )
 
     def keep_shared_posts_since(self, moment: float) -> None:
-        """Leaves out the follows, and the posts that are older or unshared, but no one who ever shared."""
+        """Leave out the follows, and the posts that are older or unshared, but no one who ever shared."""
         newer = f"time >= {moment} OR target IN (SELECT post FROM read_posts WHERE published >= {moment})"
         posts = self._set_of(f"SELECT DISTINCT target FROM ({_SHARES}) WHERE {newer}")
         sharers = self._set_of(f'SELECT DISTINCT source AS "user" FROM ({_SHARES})')
@@ -142,7 +147,7 @@ class Spool:
         return self._set_of("FROM given")
 
     def _set_of(self, query: str) -> str:
-        """SQL for the right side of IN."""
+        """Store a query's result, and return SQL that names it on the right side of IN."""
         name = f"set_{next(self._sets)}"
         self.db.execute(f"CREATE TABLE {name} AS {query}")
         return f"(FROM {name})"
@@ -150,6 +155,7 @@ class Spool:
 
 @contextmanager
 def open_spool(folder: Path) -> Iterator[Spool]:
+    """Create an empty spool in a new folder, with DuckDB's memory and threads bounded."""
     folder.mkdir()
     config: dict[str, str | bool | int | float | list[str]] = {
         "memory_limit": f"{min(max(machine_memory_mb() // 6, _LEAST_MEMORY_MB), _MOST_MEMORY_MB)}MiB",
@@ -161,12 +167,13 @@ def open_spool(folder: Path) -> Iterator[Spool]:
     }
     with duckdb.connect(config=config) as db:
         db.execute("SET enable_progress_bar = false")
-        # It would hold on to the parked files, and leave less for joins.
+        # This cache would hold on to the parked files, and leave less for joins.
         db.execute("SET enable_external_file_cache = false")
         yield Spool(db, folder)
 
 
 def in_sequence(batch: Batch, rows_before: int) -> Batch:
+    """Number a batch's rows in `seq` from `rows_before`, unless they are numbered already."""
     if "seq" in batch.rows.column_names:
         return batch
     places = pa.array(np.arange(rows_before, rows_before + len(batch.rows)))
@@ -183,6 +190,7 @@ _PREFIX = "staging-"
 
 @contextmanager
 def scratch_in(workdir: Path) -> Iterator[Path]:
+    """Yield a temporary folder in `workdir`, after removing those that killed processes left there."""
     with ExitStack() as held:
         try:
             workdir.mkdir(parents=True, exist_ok=True)

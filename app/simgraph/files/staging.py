@@ -1,4 +1,4 @@
-"""Reads a whole import and consolidates it, before anything is written."""
+"""The staging of an import, which is read whole and merged before anything is written."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -71,7 +71,7 @@ class Staged:
         return len(self._db.table(table))
 
     def batches(self, table: str, size: int, *, numbered: bool = False) -> Iterator[pa.Table]:
-        """At most `size` rows at a time. Links come sorted by source, then target.
+        """Yield a table, at most `size` rows at a time. Links come sorted by source, then target.
 
         With `numbered`, they refer to users and posts as `numbered` does.
         """
@@ -84,7 +84,7 @@ class Staged:
                 yield pa.Table.from_arrays(rows.columns, schema=rows.schema if numbered else SCHEMAS[table])
 
     def numbered(self, table: str) -> pa.Table:
-        """The whole table, with each user or post that it refers to as an int32 row number."""
+        """Return the whole table, with each user or post that it refers to as an int32 row number."""
         references = _REFERENCES.get(table, {})
         schema = pa.schema(f.with_type(pa.int32()) if f.name in references else f for f in SCHEMAS[table])
         columns = ", ".join(f'"{name}"' for name in schema.names)
@@ -92,7 +92,7 @@ class Staged:
         return self._db.execute(query).to_arrow_table().cast(schema)
 
     def undoings(self, size: int) -> Iterator[list[Event]]:
-        """Those that name their link, which may be one from before this import."""
+        """Yield lists of the undoings that name their link, which may be one from before this import."""
         undo = {
             link.table: (link.undo_event or "", "target" if link.to == "user" else "post") for link in LINKS
         }
@@ -103,16 +103,16 @@ class Staged:
                 yield [Event(undo[link][0], 0, user, **{undo[link][1]: to}) for link, user, to in rows]
 
     def write_neo4j_csv(self, folder: Path) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
-        """Files for `neo4j-admin database import`: the nodes by label, the relationships by type."""
+        """Write the files for `neo4j-admin database import`: nodes by label, relationships by type."""
         return neo4j_csv.write(self._db, folder)
 
     def drop_erased(self, is_erased: IsErased) -> int:
-        """Leaves out the users and posts whose tombstones `is_erased` gives back, and counts them."""
+        """Leave out the users and posts whose tombstones `is_erased` gives back, and count them."""
         users, posts = self._erased("user", is_erased), self._erased("post", is_erased)
         if users or posts:
             theirs = self._posts_by(users)
             self._spool.forget(users, posts + theirs)
-            # Or a later share that names no author would bring such a post in.
+            # Without tombstones, a later share that names no author would bring such a post back.
             self._spool.add_tombstones([tombstone_of("post", post) for post in theirs])
             merging.consolidate(self._db)
         return len(users) + len(posts)
@@ -132,7 +132,10 @@ class Staged:
 
 
 def honour_tombstones(spool: Spool, summary: Summary) -> None:
-    """For work on the spool itself. Only merged rows tell whose post is whose, so this may merge them."""
+    """Leave out of the spool what its own tombstones erase, for work that reads the spool directly.
+
+    Only merged rows tell whose post is whose, so this may merge them.
+    """
     if spool.count("tombstones"):
         Staged(spool, summary)
 
@@ -151,7 +154,7 @@ def stage(
     kind: str | None = None,
     columns: Columns | None = None,
 ) -> Iterator[Staged]:
-    """Reads files and folders, or frames whose keys serve as file names.
+    """Read and merge files and folders, or frames whose keys serve as file names.
 
     `columns` names the header of each field (`{"user": "who"}` or `"user=who,post=what"`), or lists
     the fields of tables that have no header (`"follower,followee"`). Bad rows go to `rejects`. What
@@ -165,7 +168,7 @@ def stage(
 def spooled(
     inputs: Inputs, hints: Hints, now: int, workdir: Path, rejects: Path
 ) -> Iterator[tuple[Spool, Summary]]:
-    """The first half of `stage`: every row read and checked, and none merged yet."""
+    """Read and check every row into a spool without merging any, as the first half of `stage`."""
     with scratch_in(workdir) as scratch, open_spool(scratch / "spool") as spool:
         try:
             reading = Reading(hints, now, scratch, Rejects(scratch / "rejects.csv"))

@@ -32,7 +32,7 @@ _USE_ISO = "Save the times as Unix seconds or as ISO 8601, such as 2024-01-31T14
 
 
 class DoubtfulCellError(Exception):
-    """One cell shows that its whole column is damaged or ambiguous."""
+    """A cell which shows that its whole column is damaged or ambiguous."""
 
     def __init__(self, row: int, problem: str) -> None:
         super().__init__(problem)
@@ -40,19 +40,20 @@ class DoubtfulCellError(Exception):
 
 
 def refuse_any(doubtful: pa.Array, problem: str) -> None:
+    """Raise DoubtfulCellError for the first row that is `doubtful`, if there is one."""
     if (row := pc.index(doubtful, True).as_py()) >= 0:
         raise DoubtfulCellError(row, problem)
 
 
 class TimeReader:
-    """Reads one column, chunk after chunk, remembering whether its dates put the day first."""
+    """A reader of one column, chunk after chunk, which remembers whether its dates put the day first."""
 
     def __init__(self) -> None:
         self._day_first: bool | None = None
         self._has_numbers = False
 
     def read(self, cells: pa.Array) -> Seconds:
-        """NaN where a cell is null or is not a time."""
+        """Convert cells to Unix seconds, with NaN where a cell is null or is not a time."""
         if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
             return self._from_numbers(cells)
         refuse_any(pc.match_substring_regex(cells, _ROUNDED), f"was rounded by a spreadsheet. {_USE_ISO}")
@@ -61,7 +62,7 @@ class TimeReader:
             cells = pc.if_else(grouped, pc.replace_substring_regex(cells, r"\D", ""), cells)
         numeric = pc.match_substring_regex(cells, _NUMBER)
         numbers = self._from_numbers(pc.replace_substring(pc.if_else(numeric, cells, None), ",", "."))
-        return np.fmax(numbers, _from_words(self._year_first(pc.if_else(numeric, None, cells))))
+        return np.fmax(numbers, _parse_dates(self._year_first(pc.if_else(numeric, None, cells))))
 
     def _year_first(self, cells: pa.Array) -> pa.Array:
         dates = pc.extract_regex(cells, _DAY_AND_MONTH)
@@ -93,7 +94,7 @@ class TimeReader:
         return epoch_seconds(numbers)
 
 
-def _from_words(cells: pa.Array) -> Seconds:
+def _parse_dates(cells: pa.Array) -> Seconds:
     seconds = np.full(len(cells), np.nan)
     # pandas would also take "now", a year alone or a month alone.
     whole = pc.match_substring_regex(

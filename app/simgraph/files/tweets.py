@@ -1,4 +1,4 @@
-"""Reads a collector's table of tweets, in which some rows are retweets and some are not public."""
+"""A collector's table of tweets, in which some rows are retweets and some are not public."""
 
 import re
 from functools import reduce
@@ -24,7 +24,7 @@ _NAME_IT = "Name the column of the original posts with --columns retweet_of=HEAD
 
 
 def not_public(chunk: Chunk) -> pa.Array:
-    """For each row, whether it is a protected account's, or visible to fewer than everyone."""
+    """Tell for each row whether it is a protected account's, or visible to fewer than everyone."""
     found = _stated(chunk, "private")
     for i in chunk.layout.signs.get("visibility", ()):
         words = pc.ascii_lower(pc.utf8_trim_whitespace(chunk.cells[i]))
@@ -45,7 +45,7 @@ def check_retweet_ids(chunk: Chunk, columns: Columns) -> None:
 
 
 def resolved(chunk: Chunk, values: Values, columns: Columns) -> Columns:
-    """The columns of a table of posts, with `retweet_of` on just the rows that are retweets."""
+    """Return the columns of a table of posts, with `retweet_of` on just the rows that are retweets."""
     layout, marked = chunk.layout, _marked(chunk)
     original = columns.get("retweet_of", pa.nulls(len(marked), pa.string()))
     if "referenced" in columns:
@@ -73,7 +73,7 @@ def resolved(chunk: Chunk, values: Values, columns: Columns) -> Columns:
 
 
 def split(chunk: Chunk, rows: pa.Table) -> list[tuple[str, pa.Table]]:
-    """The posts, retweets and users in the good rows of a table of posts, each in its kind's fields."""
+    """Split the good rows of a table of posts into posts, retweets and users, each in its kind's fields."""
     by_handle = is_a_handle(chunk.layout.name_of("author"))
     writer = "original_handle" if by_handle else "original_author"
     retweets = rows.filter(rows["retweet_of"].is_valid())

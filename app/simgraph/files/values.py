@@ -1,4 +1,4 @@
-"""Reads each field of a chunk as its type, and notes why a row is bad."""
+"""The typed values of a chunk's fields, and the reasons why rows are bad."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -35,7 +35,10 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
 class Values:
-    """`problems` keeps the first reason for each bad row, by its position in the chunk."""
+    """A reader of one chunk's fields, each as its type.
+
+    `problems` keeps the first reason for each bad row, by its position in the chunk.
+    """
 
     def __init__(self, chunk: Chunk, now: int, times: defaultdict[int, TimeReader]) -> None:
         self._chunk, self._now, self._times = chunk, now, times
@@ -44,7 +47,7 @@ class Values:
         self.problems: dict[int, str] = {}
 
     def read(self, field: str) -> pa.Array:
-        """The field's column, with its gaps filled from its rivals. A rival that differs refuses it."""
+        """Read a field's column, and fill its gaps from its rivals. Refuse the table if a rival differs."""
         chunk, column = self._chunk, self._chunk.layout.fields[field]
         values = self._column(field, column)
         for rival in chunk.layout.rivals[field]:
@@ -71,18 +74,19 @@ class Values:
             "tombstone": self._tombstones,
         }
         try:
-            return readers[field](field, _as_meant(self._chunk.layout, field, self._chunk.cells[column]))
+            return readers[field](field, _normalised(self._chunk.layout, field, self._chunk.cells[column]))
         except DoubtfulCellError as doubt:
             raise self._chunk.refusal(doubt.row, column, str(doubt)) from None
 
     def reject(self, bad: pa.Array, reason: str, cells: pa.Array | None = None) -> None:
-        """`reason` may show the row's cell as {}."""
+        """Note a reason for each `bad` row that has none yet. `reason` may show the row's cell as {}."""
         rows = pc.indices_nonzero(bad)
         shown = [None] * len(rows) if cells is None else cells.take(rows).to_pylist()
         for row, cell in zip(rows.to_pylist(), shown, strict=True):
             self.problems.setdefault(row, reason if cell is None else reason.format(repr(cell[:60])))
 
     def texts(self, field: str, cells: pa.Array) -> pa.Array:
+        """Read free text: unescaped, null where it is empty, and a bad row where it is too long."""
         return self._within(MAX_TEXT_LENGTH, field, self._unescaped(cells, cells))
 
     def _names(self, field: str, cells: pa.Array) -> pa.Array:
@@ -170,19 +174,19 @@ class Values:
 
 
 def stated(cells: pa.Array) -> pa.Array:
-    """For each cell, whether it holds anything but a way to say "no" or "unknown"."""
+    """Tell for each cell whether it holds anything but a way to say "no" or "unknown"."""
     words = _word(cells)
     return pc.and_not(words.is_valid(), pc.is_in(words, pa.concat_arrays([_FALSE, _NOTHING])))
 
 
 def repeats_header(chunk: Chunk) -> pa.Array:
-    """As happens where files were joined end to end."""
+    """Tell for each row whether it repeats the header, as happens where files were joined end to end."""
     layout = chunk.layout
     same = (pc.equal(chunk.cells[i], layout.header[i]) for i in layout.fields.values())
     return pc.and_(reduce(pc.and_, same), chunk.grid).fill_null(False)
 
 
-def _as_meant(layout: Layout, field: str, cells: pa.Array) -> pa.Array:
+def _normalised(layout: Layout, field: str, cells: pa.Array) -> pa.Array:
     """Undo the ways in which collectors spell ids and gaps. Under our own header, `NA` is an id."""
     is_extra = field in layout.kind.extras
     if layout.native and not is_extra:
@@ -208,13 +212,16 @@ def _as_meant(layout: Layout, field: str, cells: pa.Array) -> pa.Array:
 
 
 def _is_from_rtweet(layout: Layout) -> bool:
-    """It puts an x before each id, so that spreadsheets do not round them."""
+    """Tell whether rtweet wrote the table. It puts an x before each id, so that spreadsheets keep it."""
     names = set(map(plain, layout.header))
     return {"userid", "screenname"} <= names and not names.isdisjoint(("statusid", "accountcreatedat"))
 
 
 def _check_for_zeroed_digits(ids: pa.Array) -> None:
-    """One long id in a thousand ends in zeros by chance. All of them do after a spreadsheet."""
+    """Refuse a column of long ids whose last digits a spreadsheet has turned to zeros.
+
+    One long id in a thousand ends in zeros by chance. All of them do after a spreadsheet.
+    """
     if not pc.any(pc.ends_with(ids.drop_null()[:100], "000")).as_py():  # the usual case, and much quicker
         return
     long = ids.filter(pc.match_substring_regex(ids, _LONG_ID))
@@ -228,6 +235,6 @@ def _without_empty(cells: pa.Array) -> pa.Array:
 
 
 def _word(cells: pa.Array) -> pa.Array:
-    """For fields that are not free text: in lower case, and null for each way to say "unknown"."""
+    """Trim and lower the cells of a field that is not free text, with null for each way to say "unknown"."""
     words = pc.ascii_lower(pc.utf8_trim_whitespace(cells))
     return pc.if_else(pc.is_in(words, _NO_VALUE), None, words)

@@ -1,4 +1,4 @@
-"""Writes a network as the public tables, such that importing them gives the same network."""
+"""The export of a network as the public tables, such that importing them gives the same network."""
 
 import csv
 import io
@@ -35,7 +35,10 @@ _TYPES = {
 
 
 def write_tables(batches: Iterable[Batch], folder: Path, format: Format = "csv") -> dict[str, int]:
-    """Gives the number of rows in each table written. Batches may come in any order."""
+    """Write the tables into a folder, and return the number of rows in each.
+
+    Batches may come in any order.
+    """
     if format not in ("csv", "parquet"):
         raise InvalidInputError(f"{format!r} is not a format for tables. Choose csv or parquet.")
     try:
@@ -115,7 +118,7 @@ class _Draft:
             name: self._risky(name, cells) for name, cells in columns.items() if cells.type == pa.string()
         }
         rows = pa.table(escaping.escape(columns, risky))
-        self._needed.update(name for name in rows.column_names if _says_something(rows[name]))
+        self._needed.update(name for name in rows.column_names if _has_values(rows[name]))
         if self._kind.name == "posts" and rows["time"].null_count:
             self._needed.add("first_seen")  # which lets a post have no time
         with self._parked.open("ab") as file, pa.ipc.new_stream(file, rows.schema) as stream:
@@ -124,7 +127,7 @@ class _Draft:
         self.rows += len(rows)
 
     def _risky(self, name: str, cells: pa.Array) -> pa.Array:
-        """The cells that a spreadsheet would run, or that an import would trim or doubt."""
+        """Mark the cells that a spreadsheet would run, or that an import would trim or doubt."""
         field = name in self._kind.synonyms
         risky = pc.and_(pc.equal(cells, name), field and self._format == "csv")
         if not pc.all(pc.ascii_is_alnum(cells)).as_py():
@@ -162,7 +165,7 @@ class _Draft:
                 advance(len(rows))
 
 
-def _says_something(cells: pa.ChunkedArray) -> bool:
+def _has_values(cells: pa.ChunkedArray) -> bool:
     return bool(pc.any(cells).as_py() if cells.type == pa.bool_() else cells.null_count < len(cells))
 
 

@@ -1,1 +1,1 @@
-"""Installs, starts and stops a home's own Neo4j."""
+"""A home's own Neo4j: its installation, start and stop."""

@@ -1,4 +1,4 @@
-"""Runs neo4j-admin, which works on the files of a database that no server has open."""
+"""The neo4j-admin tool, which works on the files of a database that no server has open."""
 
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -21,11 +21,13 @@ DUMP = f"{DATABASE}.dump"
 
 
 class AdminError(SimGraphError):
-    """Its message is neo4j-admin's own account of the failure."""
+    """A failure of neo4j-admin, with the tool's own account of it as the message."""
 
 
 @dataclass(frozen=True)
 class Admin:
+    """A runner of neo4j-admin's database commands, in a side folder."""
+
     distribution: Distribution
     memory: Memory
     side: Layout
@@ -33,6 +35,7 @@ class Admin:
     is_brief: bool
 
     def import_csv(self, nodes: CsvGroups, relationships: CsvGroups) -> None:
+        """Build a new database from CSV files with integer ids."""
         node_files, relationship_files = self._stage(nodes, "n"), self._stage(relationships, "r")
         if not node_files:
             raise InvalidInputError("There are no nodes to import.")
@@ -49,7 +52,10 @@ class Admin:
         )
 
     def import_with_ids(self, nodes: Path, relationships: Sequence[Path]) -> None:
-        """Takes the nodes' ids, which must rise, as their internal ones. Each file has a header."""
+        """Build a new database whose nodes keep their ids as internal ones.
+
+        The ids must rise, and each file must have a header.
+        """
         tables = self._stage({str(number): [file] for number, file in enumerate(relationships)}, "r")
         self._run(
             "import",
@@ -61,18 +67,24 @@ class Admin:
         )
 
     def dump(self, source: Layout, folder: Path) -> None:
-        """Writes DUMP in the folder. Not --to-stdout: the JVM and the tool print their messages there too."""
+        """Dump the source's database to the file DUMP in the folder.
+
+        --to-stdout would not do: the JVM and the tool print their messages there too.
+        """
         self._run("dump", DATABASE, f"--to-path={folder.resolve()}", "--overwrite-destination", home=source)
 
     def load(self, dump: IO[bytes]) -> None:
         self._run("load", DATABASE, "--from-stdin", stdin=dump)
 
     def check_that_it_opens(self) -> None:
-        """An intact dump can still lack files, or be of an older version, which `load` only warns about."""
+        """Raise AdminError unless the loaded database can be opened.
+
+        An intact dump can still lack files, or be of an older version, which `load` only warns about.
+        """
         self._run("check", DATABASE, *(f"--check-{part}=false" for part in ("graph", "indexes", "counts")))
 
     def _stage(self, groups: CsvGroups, prefix: str) -> dict[str, str]:
-        """Gives the files plain names: the importer splits a path at commas and reads it as a pattern."""
+        """Give the files plain names: the importer splits a path at commas and reads it as a pattern."""
         staged = {}
         for group, (name, files) in enumerate(groups.items()):
             names = [f"{prefix}{group}-{part}" for part in range(len(files))]

@@ -1,4 +1,4 @@
-"""Writes and reads backup files. A backup is a plain neo4j-admin dump, which has a checksum of its own."""
+"""Backup files. A backup is a plain neo4j-admin dump, which has a checksum of its own."""
 
 import os
 import tempfile
@@ -13,7 +13,7 @@ from simgraph.localdb.layout import explaining_file_errors
 
 @contextmanager
 def writing(file: Path) -> Iterator[Path]:
-    """Yields a private folder on the file's own disk. The dump in it becomes `file` only if all goes well."""
+    """Yield a private folder on the file's own disk. The dump in it becomes `file` only if all goes well."""
     if os.path.lexists(file):
         raise InvalidInputError(f"{file} already exists. Choose another name, or delete it first.")
     if not file.parent.is_dir():
@@ -38,7 +38,7 @@ def writing(file: Path) -> Iterator[Path]:
 
 
 def load(file: Path, admin: Admin) -> None:
-    """Loads into the tool's side folder."""
+    """Load a backup into the tool's side folder, and check that it opens."""
     try:
         with file.open("rb") as dump:
             admin.load(dump)

@@ -1,4 +1,4 @@
-"""Gives the home's Neo4j Browser a guide and a style sheet, made from `cypher/explore/`.
+"""A guide and a style sheet for the home's Neo4j Browser, made from `cypher/explore/`.
 
 The guide goes into an unpacked copy of Browser, so Neo4j serves it itself. From a jar it would serve nothing
 under a path that is not ASCII.
@@ -28,6 +28,8 @@ data; to choose another, type a handle or an id between the quotes on its first 
 
 
 class Exploration(NamedTuple):
+    """One page of the guide, with the query that it offers."""
+
     title: str
     description: str
     query: str
@@ -42,11 +44,15 @@ def guide_url(origin: str) -> str:
 
 
 def greeting(origin: str) -> str:
-    """What Browser runs on connecting. Left to itself, it would add every other edge between the nodes."""
+    """Return the commands that Browser runs on connecting.
+
+    They turn off auto-completion, which would add every other edge between the nodes shown.
+    """
     return f"config autoComplete: false; style {_style_as_json()}; play {guide_url(origin)}"
 
 
 def install_browser(layout: Layout, distribution: Distribution) -> None:
+    """Unpack Browser into the home unless this version is there, and write the guide into it."""
     jar = next(jar for jar in distribution.jars if "/neo4j-browser/" in jar.source)
     folder = layout.root / OWN_BROWSER
     mark = folder / jar.sha256
@@ -62,13 +68,16 @@ def install_browser(layout: Layout, distribution: Distribution) -> None:
 
 
 def _style_as_json() -> str:
-    """A style that is fetched would arrive after the guide, and cover it. One in a command has no `;`."""
+    """Convert the style sheet to JSON, which has no `;` and so can be part of a command.
+
+    A style that is fetched would arrive after the guide, and cover it.
+    """
     rules = re.findall(r"(\S+) \{\n(.*?)\n\}", STYLE_SHEET.read_text(encoding="utf-8"), re.DOTALL)
     return json.dumps({selector: dict(re.findall(r"(\S+): '?(.*?)'?;", body)) for selector, body in rules})
 
 
 def _exploration(file: Path) -> Exploration:
-    """A file's opening comment is a line of title, then the description."""
+    """Read a query's file, whose opening comment is a line of title and then the description."""
     lines = file.read_text(encoding="utf-8").splitlines()
     title, *description = (line.removeprefix("// ") for line in lines if line.startswith("//"))
     return Exploration(title, " ".join(description), "\n".join(lines[1 + len(description) :]))

@@ -1,4 +1,7 @@
-"""Writes neo4j.conf, anew for every start. It holds no absolute path: Neo4j garbles any that is not ASCII."""
+"""neo4j.conf, written anew for every start.
+
+It holds no absolute path: Neo4j garbles any that is not ASCII.
+"""
 
 import shutil
 
@@ -51,10 +54,11 @@ _SCRATCH = {
 def configure_server(
     layout: Layout, distribution: Distribution, ports: Ports, memory: Memory, *, is_scratch: bool
 ) -> None:
+    """Prepare the folders and neo4j.conf for one run, with GDS and Browser unless `is_scratch`."""
     for name in ("import", "logs", "plugins", "run", "web"):
         (layout.root / name).mkdir(exist_ok=True)
     if not is_scratch:
-        _offer_procedures(layout, distribution)
+        _install_plugins(layout, distribution)
         install_browser(layout, distribution)
     this_run = {
         "server.bolt.listen_address": f"{LOOPBACK}:{ports.bolt}",
@@ -72,8 +76,11 @@ def write_settings(layout: Layout, settings: dict[str, str]) -> None:
     write_private(layout.conf / "neo4j.conf", "".join(["# SimGraph rewrites this at every start.\n", *lines]))
 
 
-def _offer_procedures(layout: Layout, distribution: Distribution) -> None:
-    """Neo4j looks for procedures by loading every class in plugins/, so only jars that have some go there."""
+def _install_plugins(layout: Layout, distribution: Distribution) -> None:
+    """Copy the jars that have procedures into plugins/.
+
+    The others stay out, since Neo4j looks for procedures by loading every class there.
+    """
     plugins = layout.root / "plugins"
     for earlier in plugins.glob("org.neo4j.gds.*.jar"):
         earlier.unlink()

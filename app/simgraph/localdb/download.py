@@ -1,4 +1,4 @@
-"""Fetches jars from a Maven repository. A file gets its name only once its checksum is right."""
+"""The download of jars from a Maven repository. A file gets its name only once its checksum is right."""
 
 import re
 import threading
@@ -19,12 +19,13 @@ RETRY_PAUSES = (0.5, 2.0, 5.0)
 
 
 class _FetchError(Exception):
-    def __init__(self, cause: str, *, may_pass: bool = True) -> None:
+    def __init__(self, cause: str, *, is_transient: bool = True) -> None:
         super().__init__(cause)
-        self.may_pass = may_pass
+        self.is_transient = is_transient
 
 
 def download(jars: list[Jar], folder: Path, mirror: str | None) -> None:
+    """Fetch the jars into the folder in parallel, retrying failures that may be temporary."""
     repository = _Repository(mirror or MAVEN_CENTRAL_URL)
     largest_first = sorted(jars, key=lambda jar: -jar.size)
     total = sum(jar.size for jar in jars)
@@ -57,7 +58,7 @@ class _Repository:
             try:
                 return self._fetch_once(jar, target)
             except _FetchError as error:
-                if not (error.may_pass and pauses):
+                if not (error.is_transient and pauses):
                     raise SimGraphError(
                         f"Cannot download {self.name}/{jar.source}: {error}. Run the command again to go on "
                         "from here, or set SIMGRAPH_MIRROR to a Maven repository that you can reach."
@@ -81,10 +82,12 @@ class _Repository:
     def _save(self, jar: Jar, file: Path) -> None:
         with self.session.get(f"{self.url}/{jar.source}", stream=True, timeout=TIMEOUT_SECONDS) as response:
             if (status := response.status_code) != HTTPStatus.OK:
-                may_pass = (
+                is_transient = (
                     status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.TOO_MANY_REQUESTS
                 )
-                raise _FetchError(f"the server answered {status} {response.reason}", may_pass=may_pass)
+                raise _FetchError(
+                    f"the server answered {status} {response.reason}", is_transient=is_transient
+                )
             with file.open("wb") as output:
                 for chunk in response.iter_content(1 << 16):
                     output.write(chunk)
@@ -93,7 +96,7 @@ class _Repository:
 
 
 def _describe(error: requests.RequestException) -> str:
-    """The library's own messages can quote the URL, password included."""
+    """Describe a failed request without the library's message, which can quote the URL's password."""
     if isinstance(error, requests.exceptions.SSLError):
         return "its certificate is not trusted (REQUESTS_CA_BUNDLE names your own authorities)"
     if isinstance(error, requests.Timeout):

@@ -52,6 +52,7 @@ def status(layout: Layout, distribution: Distribution) -> Status:
 
 
 def checks(layout: Layout, options: LocalOptions, distribution: Distribution) -> list[Check]:
+    """Check Java, the jars, the memory, the disk and the password file."""
     return [_java(), _jars(distribution), _memory(options), _disk(layout), _password(layout)]
 
 

@@ -12,6 +12,8 @@ JAR_LIST = Path(__file__).with_name("jars.txt")
 
 @dataclass(frozen=True)
 class Jar:
+    """One pinned jar, with its size and checksum."""
+
     source: str
     """Its path in a Maven repository: group/.../artifact/version/file.jar"""
     size: int
@@ -29,6 +31,7 @@ class Jar:
         return self.source.startswith(("org/neo4j/gds/proc-", "org/neo4j/gds/alpha-proc/"))
 
     def is_intact(self, file: Path) -> bool:
+        """Tell whether the file exists and has this jar's checksum."""
         if not file.is_file():
             return False
         with file.open("rb") as content:
@@ -50,14 +53,15 @@ class Distribution:
 
     @property
     def version(self) -> str:
+        """The version of Neo4j."""
         return next(j.source.split("/")[-2] for j in self.jars if j.source.startswith("org/neo4j/neo4j/"))
 
     def missing(self) -> list[Jar]:
-        """The jars that are absent or differ from their checksum."""
+        """List the jars that are absent or differ from their checksum."""
         return [jar for jar in self.jars if not jar.is_intact(self.folder / jar.place)]
 
     def install(self, mirror: str | None) -> None:
-        """Downloads what is missing. A complete cache is only read."""
+        """Download what is missing. A complete cache is only read."""
         if not self.missing():
             return
         from simgraph.localdb.download import download

@@ -28,7 +28,10 @@ def executable() -> Path:
 
 
 def command(distribution: Distribution, heap_mb: int, *flags: str, is_brief: bool) -> list[str]:
-    """Everything up to the main class. Wildcards keep it far below the length that Windows allows."""
+    """Build the JVM's command line, up to the main class.
+
+    Wildcards in the class path keep it far below the length that Windows allows.
+    """
     jars = (str(distribution.folder / name / "*") for name in ("plugins", "lib"))
     class_path = os.pathsep.join([OWN_BROWSER, *jars])
     compilers = ["-XX:TieredStopAtLevel=1"] if is_brief else []
@@ -36,6 +39,7 @@ def command(distribution: Distribution, heap_mb: int, *flags: str, is_brief: boo
 
 
 def environment() -> dict[str, str]:
+    """Return this process's environment, without secrets and variables meant for other programs."""
     variables = {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN_VARIABLES)}
     if sys.platform == "linux":
         variables["LC_ALL"] = "C.UTF-8"  # Java decodes file names by the locale

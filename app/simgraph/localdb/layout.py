@@ -30,7 +30,7 @@ class Layout:
 
     @property
     def log(self) -> Path:
-        """What the latest start printed."""
+        """The file of what the latest start printed."""
         return self.root / "logs" / "server.log"
 
     @property
@@ -47,7 +47,7 @@ class Layout:
 
     @property
     def should_run(self) -> Path:
-        """Exists from a start until a stop that was asked for."""
+        """A marker file that exists from a start until a stop that was asked for."""
         return self.root / "should-run"
 
     @property
@@ -56,16 +56,16 @@ class Layout:
 
     @property
     def backups(self) -> Path:
-        """Holds the backups that were taken before migrations."""
+        """The folder of the backups that were taken before migrations."""
         return self.root / "backups"
 
     @property
     def incoming(self) -> "Layout":
-        """Holds a complete database from the moment that it is chosen until it has replaced the old one."""
+        """The place of a complete database from when it is chosen until it has replaced the old one."""
         return Layout(self.root / "incoming")
 
     def database_folders(self, name: str = DATABASE) -> tuple[Path, Path]:
-        """A database is its store and its transaction log; neither is of use without the other."""
+        """Return the folders of a database's store and transaction log. Neither is of use alone."""
         return self.data / "databases" / name, self.data / "transactions" / name
 
 
@@ -76,6 +76,7 @@ _LEAST_FREE_MB = 64
 def explaining_file_errors(
     path: Path, next_step: str = "Check its permissions and free space."
 ) -> Iterator[None]:
+    """Turn an OSError in the block into an error that names the path and the next step."""
     try:
         yield
     except OSError as error:
@@ -83,7 +84,10 @@ def explaining_file_errors(
 
 
 def require_room(folder: Path, more_mb: int = 0) -> None:
-    """Neo4j must write in order to start or to go on, so no work may begin that would fill its disk."""
+    """Refuse to go on unless the folder's disk has `more_mb` free, besides a reserve.
+
+    Neo4j must write in order to start or to go on, so no work may begin that would fill its disk.
+    """
     if (free_mb := shutil.disk_usage(folder).free >> 20) < (needed_mb := _LEAST_FREE_MB + more_mb):
         raise UnavailableError(
             f"The disk of {folder} is full: {free_mb} MB are free, and Neo4j needs {needed_mb}. "
@@ -93,7 +97,10 @@ def require_room(folder: Path, more_mb: int = 0) -> None:
 
 @contextmanager
 def locked(file: Path, holder: str) -> Iterator[None]:
-    """A lock between processes and threads that its own thread may take again. Death releases it."""
+    """Hold a lock between processes and threads, and show `holder` while waiting for it.
+
+    Its own thread may take it again, and the death of its process releases it.
+    """
     import filelock
 
     lock = filelock.FileLock(file, is_singleton=True)
@@ -109,7 +116,7 @@ def locked(file: Path, holder: str) -> Iterator[None]:
 
 
 def write_private(file: Path, text: str) -> None:
-    """Replaces the file in one step with one that only the user can read."""
+    """Replace the file in one step with one that only the user can read."""
     file.parent.mkdir(parents=True, exist_ok=True)
     descriptor, partial = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
     with os.fdopen(descriptor, "w", encoding="utf-8") as output:

@@ -1,4 +1,4 @@
-"""Reads from Neo4j's output how far a start has come, and why something failed."""
+"""What Neo4j's output says of how far a start has come, and of why something failed."""
 
 import re
 from pathlib import Path
@@ -16,6 +16,7 @@ def has_started(log: Path) -> bool:
 
 
 def tail(log: Path) -> str:
+    """Return the end of a log, or nothing if there is no such file."""
     if not log.exists():
         return ""
     with log.open("rb") as content:
@@ -24,18 +25,22 @@ def tail(log: Path) -> str:
 
 
 def database_failure(debug_log: Path) -> str | None:
-    """A server whose database fails to open starts all the same, and says why only in its debug log."""
+    """Return why the database failed to open in the latest run, or None.
+
+    The server starts all the same, and says why only in its debug log.
+    """
     latest_run = tail(debug_log).rpartition("Logging config in use")[2]
     errors = latest_run.partition(" ERROR ")[2]
     return cause(errors) if errors else None
 
 
 def lost_a_port(output: str) -> bool:
+    """Tell whether a start failed because another program had taken one of its ports."""
     return "already in use" in output
 
 
 def cause(output: str) -> str:
-    """The innermost cause of the last stack trace, or else the last lines that say something."""
+    """Return the innermost cause of the last stack trace, or else the last lines that say something."""
     if causes := _CAUSE.findall(output):
         return str(causes[-1]).strip()[:600]
     lines = [line.strip() for line in output.splitlines() if not _NOISE.match(line)]

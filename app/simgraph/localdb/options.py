@@ -18,6 +18,8 @@ def default_cache_dir() -> Path:
 
 @dataclass(frozen=True)
 class LocalOptions:
+    """The choices with which a home's own Neo4j is installed and started."""
+
     cache_dir: Path = field(default_factory=default_cache_dir)
     """Where the jars are kept, for all homes."""
     mirror: str | None = field(default=None, repr=False)
@@ -38,6 +40,8 @@ class LocalOptions:
 
 @dataclass(frozen=True)
 class Credentials:
+    """The addresses and the login of a local server."""
+
     uri: str
     username: str
     password: str = field(repr=False)
@@ -55,7 +59,10 @@ class Memory:
 
 
 def plan_memory(options: LocalOptions, machine_mb: int) -> Memory:
-    """Takes three eighths at most by default: the engine's arrays live on the same machine."""
+    """Size the heap and the page cache, and refuse sizes that are too small or do not fit.
+
+    By default they take three eighths at most: the engine's arrays live on the same machine.
+    """
     heap = min(max(machine_mb // 4, MIN_HEAP_MB), 8192) if options.heap_mb is None else options.heap_mb
     cache = min(machine_mb // 8, 8192) if options.page_cache_mb is None else options.page_cache_mb
     if heap < MIN_HEAP_MB or cache < MIN_PAGE_CACHE_MB:
@@ -80,7 +87,7 @@ class Ports(NamedTuple):
 
 
 def choose_ports(*wishes: Ports) -> Ports:
-    """For each port the first wish that is free, or else any free one."""
+    """Choose for each port the first preference that is free, or else any free port."""
     with ExitStack() as held:
         bolt = _hold_first_free([wish.bolt for wish in wishes], held)
         return Ports(bolt, _hold_first_free([wish.http for wish in wishes], held))
@@ -95,7 +102,10 @@ def _hold_first_free(ports: list[int], held: ExitStack) -> int:
 
 
 def _bind_on_every_address(port: int) -> None:
-    """macOS and Windows would let us take loopback from a server that listens on every address."""
+    """Raise OSError if the port is taken on any address.
+
+    macOS and Windows would let us take loopback from a server that listens on every address.
+    """
     with socket.socket() as probe:
         # On POSIX this only overlooks the last run's closed connections; on Windows it would hide a listener.
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")

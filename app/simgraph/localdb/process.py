@@ -1,4 +1,4 @@
-"""Spawns, finds and ends the server's process."""
+"""The server's process: how it is spawned, found and ended."""
 
 import subprocess
 import sys
@@ -26,8 +26,8 @@ kernel.FreeConsole()
 sent = kernel.AttachConsole(int(sys.argv[1])) and kernel.SetConsoleCtrlHandler(None, True)
 sys.exit(0 if sent and kernel.GenerateConsoleCtrlEvent(0, 0) else 1)
 """
-# Its input ends when the command that started it dies, however that comes about.
-_TETHER = """
+# The watchdog's input ends when the command that started it dies, however that comes about.
+_WATCHDOG = """
 import contextlib, sys, psutil
 with contextlib.suppress(psutil.Error):
     server = psutil.Process(int(sys.argv[1]))
@@ -38,7 +38,7 @@ _OWN_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def spawn(jvm: list[str], layout: Layout, *, is_tethered: bool) -> psutil.Process:
-    """Starts the server apart from this terminal. Unless tethered, it outlives the command and its Ctrl-C."""
+    """Start the server apart from this terminal. Unless tethered, it outlives the command and its Ctrl-C."""
     if layout.log.exists():
         layout.log.replace(layout.log.with_suffix(".previous.log"))
     with layout.log.open("wb") as log:
@@ -53,10 +53,10 @@ def spawn(jvm: list[str], layout: Layout, *, is_tethered: bool) -> psutil.Proces
             creationflags=_OWN_CONSOLE,
         )
     process = psutil.Process(child.pid)
-    tether = _tether(child.pid) if is_tethered else nullcontext()
+    watchdog = _start_watchdog(child.pid) if is_tethered else nullcontext()
 
     def reap() -> None:
-        with tether:
+        with watchdog:
             child.wait()
 
     threading.Thread(target=reap, name="reap-neo4j", daemon=True).start()
@@ -64,7 +64,7 @@ def spawn(jvm: list[str], layout: Layout, *, is_tethered: bool) -> psutil.Proces
 
 
 def find(layout: Layout) -> psutil.Process | None:
-    """This home's server, known by its command line. The recorded pid only saves the search."""
+    """Find this home's server by its command line. The recorded pid only saves the search."""
     run = Run.load(layout)
     if run and run.pid and (server := _server_at(run.pid, layout)):
         return server
@@ -72,7 +72,7 @@ def find(layout: Layout) -> psutil.Process | None:
 
 
 def wait_for(process: psutil.Process, condition: Callable[[], bool], seconds: float) -> bool:
-    """Whether the condition came true before the time ran out or the process ended."""
+    """Wait for a condition, and tell whether it came true before the time ran out or the process ended."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline or not is_alive(process):
@@ -82,7 +82,10 @@ def wait_for(process: psutil.Process, condition: Callable[[], bool], seconds: fl
 
 
 def is_alive(process: psutil.Process) -> bool:
-    """An unreaped process is dead once its last thread has let go of its files."""
+    """Tell whether a process still runs.
+
+    An unreaped process is dead once its last thread has let go of its files.
+    """
     try:
         return process.is_running() and (
             process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
@@ -92,6 +95,7 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 def end(process: psutil.Process) -> None:
+    """Ask the server to stop, and kill it if it has not within STOP_SECONDS."""
     try:
         if not (_ask_to_stop(process) and _ends_within(process, STOP_SECONDS)):
             progress.note("Neo4j did not stop when asked and was killed. It recovers at its next start.")
@@ -105,8 +109,9 @@ def end(process: psutil.Process) -> None:
         ) from None
 
 
-def _tether(pid: int) -> "subprocess.Popen[bytes]":
-    command = [sys.executable, "-P", "-c", _TETHER, str(pid)]
+def _start_watchdog(pid: int) -> "subprocess.Popen[bytes]":
+    """Start a watchdog process that kills the server when this process dies."""
+    command = [sys.executable, "-P", "-c", _WATCHDOG, str(pid)]
     return subprocess.Popen(
         command, stdin=subprocess.PIPE, start_new_session=True, creationflags=_OWN_CONSOLE
     )

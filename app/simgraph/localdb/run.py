@@ -20,7 +20,7 @@ def read_password(layout: Layout) -> str | None:
 
 
 def prepare_password(layout: Layout) -> None:
-    """Gives a stopped server its password, or a new one if the file is lost."""
+    """Give a stopped server its password, or a new one if the file is lost."""
     password = read_password(layout)
     if password is None:
         # Neo4j takes an initial password only into a new system database, which holds nothing else of ours.
@@ -31,7 +31,7 @@ def prepare_password(layout: Layout) -> None:
 
 
 def _initial_user(password: str) -> str:
-    """The line that `neo4j-admin dbms set-initial-password` writes, without the cost of its JVM."""
+    """Make the line that `neo4j-admin dbms set-initial-password` writes, without the cost of its JVM."""
     salt = secrets.token_bytes(32)
     digest = salt + password.encode()
     for _ in range(_HASH_ROUNDS):
@@ -41,6 +41,8 @@ def _initial_user(password: str) -> str:
 
 @dataclass(frozen=True)
 class Run:
+    """The record of the server's latest start."""
+
     ports: Ports
     wished_ports: Ports
     memory: Memory
@@ -62,7 +64,7 @@ class Run:
 
     @classmethod
     def load(cls, layout: Layout) -> Self | None:
-        """None when there is no record or it is damaged."""
+        """Read the record, or return None if there is none or it is damaged."""
         try:
             record = json.loads(layout.last_run.read_bytes())
             ports, wished_ports = (Ports(*map(int, record[key])) for key in ("ports", "wished_ports"))
@@ -75,6 +77,7 @@ class Run:
 
 
 def saved_credentials(layout: Layout) -> Credentials:
+    """Return the credentials of the latest run. Refuse a server that has never been started."""
     run, password = Run.load(layout), read_password(layout)
     if not (run and password):
         raise UnavailableError(f"Neo4j has not been started in {layout.root}. Run `simadmin db start`.")

@@ -27,7 +27,7 @@ _BRIEF_COPY_MB = 100
 
 
 class LocalServer:
-    """Keeps all of its state under `home/neo4j`, so any number of processes may manage the same server.
+    """A home's own Neo4j. All its state is under `home/neo4j`, so any number of processes may manage it.
 
     `answers` says whether the database runs `RETURN 1` for those credentials, and `has_halted` whether it
     refuses to until it is restarted.
@@ -42,7 +42,7 @@ class LocalServer:
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """Keeps other processes and threads from starting, stopping or replacing the database. Re-entrant."""
+        """Keep other processes and threads from starting, stopping or replacing the database. Re-entrant."""
         with ExitStack() as held:
             with explaining_file_errors(self._layout.root):
                 self._create_root()
@@ -50,14 +50,14 @@ class LocalServer:
             yield
 
     def start(self) -> Credentials:
-        """Returns once the database answers. The server outlives this process."""
+        """Start the server if need be, and return once the database answers. It outlives this process."""
         with self._changing():
             self._ensure_running()
             self._layout.should_run.touch()
             return self.credentials()
 
     def stop(self) -> bool:
-        """Whether there was a server to stop."""
+        """Stop the server, and tell whether there was one to stop."""
         if not (self._layout.root.is_dir() or self.running()):
             return False
         with self._changing():
@@ -65,7 +65,7 @@ class LocalServer:
             return self._end()
 
     def revive(self) -> bool:
-        """Starts a server that has died or halted, unless it was stopped, and says whether it did."""
+        """Start a server that has died or halted, unless it was stopped, and tell whether that was done."""
         with self._changing():
             is_due = self._layout.should_run.exists() and (
                 not self.running() or self._has_halted(self.credentials())
@@ -78,11 +78,11 @@ class LocalServer:
         return process.find(self._layout) is not None
 
     def has_data(self) -> bool:
-        """Whether a database has been created, even an empty one."""
+        """Tell whether a database has been created, even an empty one."""
         return any(layout.database_folders()[0].exists() for layout in (self._layout.incoming, self._layout))
 
     def credentials(self) -> Credentials:
-        """Those of the current or the latest run."""
+        """Return the credentials of the current or the latest run."""
         return saved_credentials(self._layout)
 
     def status(self) -> Status:
@@ -92,21 +92,21 @@ class LocalServer:
         return health.checks(self._layout, self._options, self._distribution)
 
     def reset(self) -> None:
-        """Stops the server and deletes its data. The password and the ports stay."""
+        """Stop the server and delete its data. The password and the ports stay."""
         with self._changing():
             self.stop()
             staging.settle(self._layout)
             staging.discard(self._layout, self._layout.data)
 
     def backup_folder(self) -> Path:
-        """Makes the folder for the backups that precede migrations."""
+        """Create and return the folder for the backups that precede migrations."""
         with self._changing():
             self._layout.backups.mkdir(exist_ok=True)
         return self._layout.backups
 
     @contextmanager
     def snapshot(self) -> Iterator[tuple["ScratchServer", Path]]:
-        """Yields a stopped server with a copy of the database, and an empty folder. Pauses nothing."""
+        """Yield a stopped server with a copy of the database, and an empty folder. Nothing is paused."""
         if not self.has_data():
             raise InvalidInputError(
                 f"There is no database in {self._layout.root} yet. Import some data first."
@@ -127,7 +127,7 @@ class LocalServer:
 
     @contextmanager
     def restoring(self, file: Path) -> Iterator[None]:
-        """Replaces the database once the backup has loaded beside it, and restarts a running server.
+        """Replace the database once the backup has loaded beside it, and restart a running server.
 
         The block runs after that, and before any other command can start.
         """
@@ -143,7 +143,7 @@ class LocalServer:
 
     @contextmanager
     def prepare_import(self, nodes: CsvGroups, relationships: CsvGroups) -> Iterator[PreparedDatabase]:
-        """Builds a database from CSV files with the offline importer, and leaves the live one alone.
+        """Build a database from CSV files with the offline importer, and leave the live one alone.
 
         Ids in `:ID(space)`, `:START_ID(space)` and `:END_ID(space)` are integers. Fields may span
         lines. The result has no constraints: Community's importer cannot create them.
@@ -155,7 +155,7 @@ class LocalServer:
             yield PreparedDatabase(admin.side)
 
     def adopt(self, prepared: PreparedDatabase) -> None:
-        """Stops the server and replaces its database. It stays stopped."""
+        """Stop the server and replace its database. It stays stopped."""
         with self._changing():
             self.stop()
             staging.swap_in(self._layout, prepared)
@@ -198,7 +198,7 @@ class LocalServer:
     def _paused(self) -> Iterator[None]:
         if was_running := self.running():
             progress.note("Pausing Neo4j.")
-            self._end()  # no stop: should this process be killed, a `serve` starts it again
+            self._end()  # not `stop`, so that a `serve` starts it again if this process is killed
         try:
             staging.settle(self._layout)
             yield
@@ -216,7 +216,7 @@ class LocalServer:
 
 
 class ScratchServer(LocalServer):
-    """Serves a snapshot to the command that took it."""
+    """A temporary server of a snapshot, for the command that took it."""
 
     def start(self) -> Credentials:
         try:
@@ -229,7 +229,7 @@ class ScratchServer(LocalServer):
             ) from error
 
     def rebuild(self, nodes: Path, relationships: Sequence[Path]) -> None:
-        """Stops the server, and replaces its database by one that the importer makes from these tables."""
+        """Stop the server, and replace its database by one that the importer makes from these tables."""
         self.stop()
         staging.discard(self._layout, *self._layout.database_folders())
         with self._admin() as admin, progress.task("Building a new store"):
@@ -237,7 +237,7 @@ class ScratchServer(LocalServer):
             self.adopt(PreparedDatabase(admin.side))
 
     def dump(self, folder: Path) -> None:
-        """Stops the server, and writes its database to the folder."""
+        """Stop the server, and write its database to the folder."""
         self.stop()
         with self._admin() as admin, progress.task("Writing the backup"):
             admin.dump(self._layout, folder)

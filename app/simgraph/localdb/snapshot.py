@@ -1,4 +1,4 @@
-"""Copies the files of a database that may be in use, in a form that Neo4j recovers as it does after a crash.
+"""Copies of a database that may be in use, in a form that Neo4j recovers as it does after a crash.
 
 Recovery replays the log from the last checkpoint. So the checkpoints are copied first, the records next and
 the log last: whatever changed in the records while they were read is then in the part that is replayed.
@@ -22,6 +22,7 @@ _TREES = (".id", ".counts.db", ".degrees.db", ".indexstats.db")
 
 
 def snapshot_bytes(layout: Layout) -> int:
+    """Return how many bytes a snapshot would copy."""
     total = sum(file.stat().st_size for file in _record_files(layout))
     for file in layout.database_folders()[1].glob(_LOGS):
         with suppress(FileNotFoundError), file.open("rb") as log:  # a running server prunes them
@@ -30,7 +31,10 @@ def snapshot_bytes(layout: Layout) -> int:
 
 
 def take_snapshot(source: Layout, target: Layout) -> None:
-    """The copy recovers to the last transaction that was in the log when the log was read."""
+    """Copy the source's database to the target.
+
+    The copy recovers to the last transaction that was in the log when the log was read.
+    """
     log_folder, (store_copy, log_copy) = source.database_folders()[1], target.database_folders()
     store_copy.mkdir(parents=True)
     log_copy.mkdir(parents=True)
@@ -38,7 +42,7 @@ def take_snapshot(source: Layout, target: Layout) -> None:
         logs: dict[int, IO[bytes]] = {}
 
         def hold_logs() -> None:
-            """An open file can still be read after Neo4j has pruned it."""
+            """Open each new log, since an open file can still be read after Neo4j has pruned it."""
             for file in log_folder.glob(_LOGS):
                 if (number := int(file.suffix[1:])) not in logs:
                     with suppress(FileNotFoundError):
@@ -68,7 +72,7 @@ def take_snapshot(source: Layout, target: Layout) -> None:
 
 
 def _extent(log: IO[bytes]) -> tuple[int, int]:
-    """A log's length without its last zeros, and how many of those may belong to its last entry.
+    """Return a log's length without its last zeros, and how many of those may belong to its last entry.
 
     The others were allocated in advance. Neo4j may be filling them, so a copy of them could have gaps.
     """

@@ -1,4 +1,4 @@
-"""Builds a database beside the live one and swaps it in. A kill at any moment leaves one of them whole."""
+"""Databases built beside the live one and swapped in. A kill at any moment leaves one of them whole."""
 
 import os
 import shutil
@@ -22,7 +22,7 @@ class PreparedDatabase:
 
 @contextmanager
 def side_folder(layout: Layout) -> Iterator[Layout]:
-    """A scratch Neo4j home on the data's own disk. Its lock tells `sweep` that its owner is alive."""
+    """Yield a scratch Neo4j home on the data's own disk. Its lock tells `sweep` that its owner is alive."""
     import filelock
 
     layout.staging.mkdir(parents=True, exist_ok=True)
@@ -39,7 +39,7 @@ def side_folder(layout: Layout) -> Iterator[Layout]:
 
 
 def sweep(layout: Layout) -> None:
-    """Deletes the side folders that nobody uses any more."""
+    """Delete the side folders that nobody uses any more."""
     import filelock
 
     if not layout.staging.exists():
@@ -53,14 +53,14 @@ def sweep(layout: Layout) -> None:
 
 
 def discard(layout: Layout, *folders: Path) -> None:
-    """Deletes each folder in one step, so that none is ever left with half of its files."""
+    """Delete each folder in one step, so that none is ever left with half of its files."""
     for folder in filter(Path.exists, folders):
         with side_folder(layout) as trash:
             folder.rename(trash.data)
 
 
 def swap_in(layout: Layout, prepared: PreparedDatabase) -> None:
-    """The server must be stopped."""
+    """Replace the live database by a prepared one. The server must be stopped."""
     if not all(folder.is_dir() for folder in prepared.layout.database_folders()):
         raise SimGraphError(f"There is no prepared database in {prepared.layout.root}. Prepare it again.")
     settle(layout)
@@ -70,7 +70,7 @@ def swap_in(layout: Layout, prepared: PreparedDatabase) -> None:
 
 
 def settle(layout: Layout) -> None:
-    """Finishes a swap that was begun, by this process or a killed one. The server must be stopped."""
+    """Finish a swap that was begun, by this process or a killed one. The server must be stopped."""
     _refuse_if_in_use(layout)
     for new, live in zip(layout.incoming.database_folders(), layout.database_folders(), strict=True):
         if new.exists():
@@ -88,7 +88,10 @@ def _flush(folder: Path) -> None:
 
 
 def _refuse_if_in_use(layout: Layout) -> None:
-    """Catches a server that is not known by its command line. Windows refuses to move open files anyway."""
+    """Refuse a store that another Neo4j has locked.
+
+    This catches a server that is not known by its command line. Windows refuses to move open files anyway.
+    """
     store_lock = layout.data / "databases" / "store_lock"
     if sys.platform != "win32" and store_lock.exists():
         import fcntl

@@ -1,4 +1,4 @@
-"""Brings a server from any state to answering queries. The caller holds the home's lock."""
+"""The steps that bring a server from any state to answering queries. The caller holds the home's lock."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ Probe = Callable[[Credentials], bool]
 
 @dataclass(frozen=True)
 class Startup:
+    """One attempt to get a home's server answering."""
+
     layout: Layout
     options: LocalOptions
     distribution: Distribution
@@ -31,11 +33,15 @@ class Startup:
     has_halted: Probe
 
     def ensure_running(self) -> None:
+        """Wait for the server that is already there, or else launch one."""
         if not self._join():
             self._launch()
 
     def _join(self) -> bool:
-        """Waits for a server that is already there, which may still be starting, or just stopping."""
+        """Wait for a server that is already there, and tell whether it answers.
+
+        It may still be starting, or just stopping.
+        """
         server, run = process.find(self.layout), Run.load(self.layout)
         if server is None:
             return False
@@ -72,7 +78,7 @@ class Startup:
         raise self._failure()
 
     def _try(self, run: Run) -> bool:
-        """False when another program took a port between its choice and its use."""
+        """Launch the server once. Return False if another program took a port after it was chosen."""
         is_scratch = self.options.is_scratch
         configure_server(self.layout, self.distribution, run.ports, run.memory, is_scratch=is_scratch)
         run.save(self.layout)

@@ -12,7 +12,7 @@ from simgraph.store.queries import query
 
 
 def stored_facts(database: Database, users: Ids) -> Facts:
-    """All but the topics, about these users and in their numbers."""
+    """Read the replies, weights and hashtags of these users, in their numbering. Topics are not read."""
 
     def read(name: str, key_of: Callable[[str], int | None]) -> Entries:
         parts = []

@@ -17,7 +17,7 @@ _PROJECTION = "simgraph-ties"
 
 
 def leiden(database: Database, ties: Ties, resolution: float, seed: int) -> tuple[Longs, Longs]:
-    """The nodes, and the community of each."""
+    """Run Leiden on the ties in GDS, and return the nodes and the community of each."""
     columns = {name: column.tolist() for name, column in ties._asdict().items()}
     database.run(query("similar/drop_projection"), projection=_PROJECTION)  # a killed run leaves one
     try:
@@ -34,7 +34,7 @@ def replace(
     bubbles: Sequence[dict[str, Any]],
     ties: Sequence[tuple[int, int, float]],
 ) -> None:
-    """`moves` has the users whose bubble is not the stored one."""
+    """Replace the stored bubbles and their ties. `moves` has the users whose bubble has changed."""
     pace = log.Pace(database)
     with log.bulk_work(database, "refresh"):
         while moves:
@@ -48,18 +48,22 @@ def replace(
 
 
 def listed(database: Database) -> list[dict[str, Any]]:
+    """List the stored bubbles, each with its name."""
     return [named(row.data()) for row in database.run(query("bubbles/list"))]
 
 
 def refresh_names(database: Database) -> None:
-    """The stored names are for Browser. They hold terms and handles, so they follow each erasure."""
+    """Store each bubble's current name, for Browser.
+
+    Names hold terms and handles, so this follows each erasure.
+    """
     if rows := [(bubble["id"], bubble["name"]) for bubble in listed(database)]:
         with locked(database) as (run, _):
             run(query("bubbles/rename"), rows=rows)
 
 
 def named(bubble: dict[str, Any]) -> dict[str, Any]:
-    """By the first key term of its first topics or, without topics, by its first members."""
+    """Name a bubble by the first key term of its first topics or, without topics, by its first members."""
     terms = dict.fromkeys(topic["name"].partition(",")[0] for topic in bubble["topics"])
     name = name_from(list(terms) or [member["name"] for member in bubble["members"]])
     return bubble | {"name": name or f"Bubble {bubble['id']}"}

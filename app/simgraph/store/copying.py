@@ -1,4 +1,4 @@
-"""Copies all that a database holds, through files, into a new store that has no byte of anything deleted.
+"""The copying of a whole database, through files, into a new store that has no byte of anything deleted.
 
 The offline importer makes the nodes, bare and with their old internal ids, and the relationships that hold
 only numbers, which are nearly all. Everything else goes back through Bolt, which carries any value exactly.
@@ -44,7 +44,7 @@ class Contents:
 
 
 def read_contents(database: Database, folder: Path) -> Contents:
-    """Reads a database that no one writes to into a private folder."""
+    """Read a database that no one writes to into a private folder."""
     schema = [
         *database.one("backup/constraints")["statements"],
         *database.one("backup/indexes")["statements"],
@@ -57,7 +57,7 @@ def read_contents(database: Database, folder: Path) -> Contents:
 
 
 def complete(database: Database, contents: Contents) -> None:
-    """Adds the rest to a database that the importer has made from the tables."""
+    """Add the rest to a database that the importer has made from the tables."""
     database.run(query("backup/create_types"), types=contents.types)
     _write_rows(database, "backup/fill_nodes", contents.node_rows, "Writing nodes")
     _write_rows(database, "backup/create_links", contents.link_rows, "Writing relationships")
@@ -82,7 +82,7 @@ def _read_nodes(database: Database, contents: Contents, count: int) -> None:
         table.write(":ID\n")
         for node in database.stream(query("backup/nodes")):
             table.write(f"{node['id']}\n")
-            _park(node, rows)
+            _pickle_row(node, rows)
             advance(1)
 
 
@@ -95,7 +95,7 @@ def _read_links(database: Database, contents: Contents, ids: int) -> None:
                     _append(contents, header, found)
                 else:
                     for link in database.stream(query("backup/links"), ids=found):
-                        _park(link, rows)
+                        _pickle_row(link, rows)
             advance(last + 1 - first)
 
 
@@ -107,16 +107,16 @@ def _append(contents: Contents, header: str, lines: list[str]) -> None:
         table.write("\n".join(lines) + "\n")
 
 
-def _park(row: Iterable[Any], file: IO[bytes]) -> None:
+def _pickle_row(row: Iterable[Any], file: IO[bytes]) -> None:
     pickle.dump(list(row), file)
 
 
 def _write_rows(database: Database, name: str, file: Path, step: str) -> None:
     size = file.stat().st_size
-    with progress.task(step, size) as advance, file.open("rb") as parked:
-        while (start := parked.tell()) < size:
+    with progress.task(step, size) as advance, file.open("rb") as pickled:
+        while (start := pickled.tell()) < size:
             rows = []
-            while parked.tell() < min(start + _BYTES_A_WRITE, size):
-                rows.append(pickle.load(parked))
+            while pickled.tell() < min(start + _BYTES_A_WRITE, size):
+                rows.append(pickle.load(pickled))
             database.run(query(name), rows=rows)
-            advance(parked.tell() - start)
+            advance(pickled.tell() - start)

@@ -23,6 +23,7 @@ _SURELY_TOO_MANY = 10_000
 
 
 def estimated_seconds(database: Database, strategy: Strategy, users: Sequence[str] | None) -> float:
+    """Estimate how long this builder would take for these users, or for everyone if None."""
     counts = totals(database)
     if (count := counts["users"] if users is None else len(users)) > _SURELY_TOO_MANY:
         return count * _USER_COST
@@ -41,6 +42,8 @@ def estimated_seconds(database: Database, strategy: Strategy, users: Sequence[st
 
 
 class CypherBuilder:
+    """A builder of SIMILAR edges that computes them inside Neo4j, a batch of users at a time."""
+
     def __init__(
         self, database: Database, settings: SimilaritySettings, check_lock: Callable[[], object]
     ) -> None:
@@ -48,7 +51,7 @@ class CypherBuilder:
         self.candidates = settings.candidates_for(*database.one("similar/sharers_who_follow"))
 
     def build(self, strategy: Strategy, users: Sequence[str] | None) -> Counter[str]:
-        """How many edges were added, changed and removed."""
+        """Rebuild the edges of these users, or of everyone, and count those added, changed and removed."""
         # Users are listed before the projections are made, since GDS fails on a node that is newer.
         with_edges, without_edges = self._database.one("similar/users", users=users)
         from_scratch: Literal["FOLLOWS"] | None = "FOLLOWS" if self.candidates == "follows" else None

@@ -50,7 +50,10 @@ class Address:
 
 
 def open_driver(address: Address) -> neo4j.Driver:
-    """Connects at first use, and gives up on a silent server within seconds. ValueError for a bad URI."""
+    """Make a driver, which connects at first use and gives up on a silent server within seconds.
+
+    A bad URI raises ValueError.
+    """
     try:
         return neo4j.GraphDatabase.driver(
             address.uri,
@@ -66,7 +69,10 @@ def open_driver(address: Address) -> neo4j.Driver:
 
 
 class Database:
-    """Safe to share between threads. Work of unknown outcome is never retried: callers know what may be."""
+    """A connection to Neo4j that is safe to share between threads.
+
+    Work whose outcome is unknown is never retried, since only the caller knows whether that is safe.
+    """
 
     def __init__(self, address: Address) -> None:
         self.address = address
@@ -82,13 +88,15 @@ class Database:
         self._driver.close()
 
     def run(self, text: str, /, **parameters: Any) -> list[Record]:
-        """One statement in a transaction of its own."""
+        """Run one statement in a transaction of its own, and again after a transient rollback."""
         return retrying(lambda: list(self.stream(text, **parameters)))
 
     def one(self, name: str | Path, /, **parameters: Any) -> Record:
+        """Run the query of this name, and return its first record."""
         return self.run(query(name), **parameters)[0]
 
     def stream(self, text: str, /, **parameters: Any) -> Iterator[Record]:
+        """Run one statement, and yield its records as they arrive. It is never retried."""
         with self._session() as session:
             yield from session.run(_LANGUAGE + text, parameters)
 
@@ -96,18 +104,25 @@ class Database:
     def transaction(
         self, *, timeout: float = WRITE_TIMEOUT_SECONDS, metadata: dict[str, Any] | None = None
     ) -> Iterator[Run]:
-        """Commits when the block ends, and rolls back when it raises. A timeout of 0 is none."""
+        """Open a transaction, and yield a function that runs statements in it.
+
+        It commits when the block ends, and rolls back when the block raises. A timeout of 0 is none.
+        """
         with self._session() as session, session.begin_transaction(metadata, timeout) as transaction:
             yield lambda text, /, **parameters: list(transaction.run(_LANGUAGE + text, parameters))
 
     def answers(self) -> bool:
+        """Tell whether Neo4j answers a trivial query."""
         try:
             return bool(self.one("state/ping"))
         except UnavailableError:
             return False
 
     def has_halted(self) -> bool:
-        """Once a write to its disk has failed, Neo4j refuses every transaction until it is restarted."""
+        """Tell whether Neo4j has halted.
+
+        Once a write to its disk has failed, Neo4j refuses every transaction until it is restarted.
+        """
         try:
             self.one("state/ping")
         except UnavailableError as error:
@@ -151,21 +166,23 @@ class Database:
 
 
 class QueryError(SimGraphError):
+    """A failure that Neo4j reported, with its status code."""
+
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
 
 
 class TransientError(QueryError, UnavailableError):
-    """Neo4j answers, and may do the same work later."""
+    """A failure of work that Neo4j, which still answers, may be able to do later."""
 
 
 class OutOfMemoryError(TransientError):
-    """The transaction was rolled back. Trying again at once would only crowd the heap further."""
+    """A rollback for lack of memory. Trying again at once would only crowd the heap further."""
 
 
 class StorageError(UnavailableError):
-    """Neo4j is there, but cannot write to its disk."""
+    """A failure of a running Neo4j to write to its disk."""
 
 
 def retrying(transaction: Callable[[], _Result]) -> _Result:

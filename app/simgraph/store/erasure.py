@@ -1,4 +1,4 @@
-"""Purges what has been erased. The tombstones are already committed, so this can stop and resume."""
+"""The purge of what has been erased. The tombstones are already committed, so it can stop and resume."""
 
 import time
 from collections.abc import Callable
@@ -21,6 +21,7 @@ DatesItself = Callable[[str, float], bool]
 
 
 def purge(database: Database) -> None:
+    """Delete the users and posts that are marked as erased, with their links and those users' posts."""
     while database.one("erase/pending")["pending"]:
         with progress.task("Purging erased users and posts"):
             while posts := database.one("erase/posts_of_erased", limit=_POSTS_A_BATCH)["posts"]:
@@ -31,6 +32,7 @@ def purge(database: Database) -> None:
 
 
 def count_older(database: Database, before: float) -> dict[str, int]:
+    """Count the posts and shares that pruning at this time would remove."""
     return database.one("erase/count_old", before=before).data()
 
 
@@ -60,11 +62,12 @@ def prune_posts(
 
 
 def forget_snoozes(database: Database, before: float) -> None:
-    """Delete those that had worn off by that time."""
+    """Delete the `show_less` links that had worn off by this time."""
     log.delete_in_batches(database, query("erase/old_snoozes"), before=before - SHOW_LESS_SECONDS)
 
 
 def erased_among(database: Database, tombstones: list[str]) -> set[str]:
+    """Return those of these tombstones that the database holds."""
     return set(database.one("lookup/tombstones", ids=tombstones)["erased"])
 
 

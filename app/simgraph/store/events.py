@@ -1,4 +1,4 @@
-"""Commits events: many callers' batches in one transaction, each applied once."""
+"""The commit of events: many callers' batches in one transaction, each applied once."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
@@ -25,13 +25,17 @@ class Submission(NamedTuple):
 
 
 class Commit(NamedTuple):
+    """The result of a commit: its entry in the log, and the digests of its receipts."""
+
     epoch: str
     change: log.Change
     digests: dict[str, str]  # for each receipt, the digest of the batch that first came with it
 
 
 def commit(database: Database, submissions: Sequence[Submission], also: _Also = None) -> Commit:
-    """Tombstones and receipts are seldom met, so write as if there were none, and start over if there are.
+    """Write the submissions in one transaction, leaving out repeated batches and what has been erased.
+
+    Tombstones and receipts are seldom met, so it writes as if there were none, and starts over if there are.
 
     `also` writes last in the same transaction, as a stream does with its cursor.
     """
@@ -49,7 +53,11 @@ def _attempt(
     known: dict[str, str],
     also: _Also,
 ) -> Commit | None:
-    """Writes nothing if it meets a tombstone or a receipt that is not yet in `erased` or `known`."""
+    """Try to commit once.
+
+    On meeting a tombstone or a receipt that is not yet in `erased` or `known`, add it there, write nothing
+    and return None.
+    """
     digests, offered = dict(known), []
     for events, receipt, digest in submissions:
         if receipt not in digests:
@@ -57,7 +65,7 @@ def _attempt(
         if receipt is not None:
             digests.setdefault(receipt, digest)
     receipts = {receipt: digest for receipt, digest in digests.items() if receipt not in known}
-    events = list(_sparing(database, offered, set(erased)))
+    events = list(_without_erased(database, offered, set(erased)))
     writes = Writes()
     for event in events:
         writes.add_event(event)
@@ -100,8 +108,8 @@ def _write(
     return retrying(in_steps)
 
 
-def _sparing(database: Database, events: list[Event], erased: set[_Mention]) -> Iterator[Event]:
-    """The events that bring nothing erased back, counting erasures among them from their place on."""
+def _without_erased(database: Database, events: list[Event], erased: set[_Mention]) -> Iterator[Event]:
+    """Yield the events that bring nothing erased back, counting erasures among them from their place on."""
     for event in events:
         if erased:
             if ("post", event.reply_to) in erased:
@@ -116,7 +124,7 @@ def _sparing(database: Database, events: list[Event], erased: set[_Mention]) -> 
 
 
 def _is_late_post(database: Database, event: Event, erased: set[_Mention]) -> bool:
-    """Whether it tells of a post by an erased user, which a share without an author could bring in."""
+    """Tell whether an event names an erased user's post, which a share without an author could bring in."""
     author = event.user if event.kind.action == "publish" else event.author
     if ("user", author) not in erased or ("post", event.post) in erased:
         return False

@@ -14,8 +14,10 @@ _FETCH_ROWS = 20_000
 
 
 class ForeignDatabase:
+    """A read-only connection to a Neo4j that is imported from."""
+
     def __init__(self, uri: str, password: str) -> None:
-        """`uri` may name the user and the database: bolt://ann@localhost:7687/tweets."""
+        """Make a driver for `uri`, which may name the user and the database: bolt://ann@host:7687/tweets."""
         try:
             parts = urlsplit(uri)
             if parts.password:
@@ -32,14 +34,17 @@ class ForeignDatabase:
         self._driver.close()
 
     def rows(self, text: str) -> Iterator[Sequence[object]]:
-        """The names of the columns, then the rows. The server refuses writes, and nothing is committed."""
+        """Run a query, and yield the names of the columns and then the rows.
+
+        The server refuses writes, and nothing is committed.
+        """
         try:
             with self._driver.session(
                 database=self._database, default_access_mode=neo4j.READ_ACCESS, fetch_size=_FETCH_ROWS
             ) as session:
                 result = session.begin_transaction().run(text)
                 yield (names := result.keys())
-                _refuse_wholes(names, result.peek() or ())
+                _refuse_entities(names, result.peek() or ())
                 yield from map(tuple, result)
         except (Neo4jError, DriverError, ValueError) as error:
             raise InvalidInputError(self._explained(error)) from None
@@ -54,7 +59,7 @@ class ForeignDatabase:
         return f"{self._uri} refused the query: {error.message}"
 
 
-def _refuse_wholes(names: Sequence[str], row: Sequence[object]) -> None:
+def _refuse_entities(names: Sequence[str], row: Sequence[object]) -> None:
     for name, value in zip(names, row, strict=False):
         if isinstance(value, Entity | Path):
             raise InvalidInputError(f"{name} is a whole node, relationship or path. Return a property of it.")

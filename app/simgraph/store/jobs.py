@@ -16,11 +16,12 @@ def save(
 
 
 def any_under_way(database: Database, heard_within_seconds: float) -> bool:
+    """Tell whether any server has a queued or running job whose record was saved this recently."""
     return bool(database.one("jobs/under_way", seconds=heard_within_seconds)["found"])
 
 
 def read(database: Database, id_: str | None, limit: int) -> list[tuple[str, float]]:
-    """Records, newest first, each with the seconds since it was last saved."""
+    """Return job records, newest first, each with the seconds since it was last saved."""
     return [(record, silence) for record, silence in database.run(query("jobs/read"), id=id_, limit=limit)]
 
 
@@ -29,9 +30,10 @@ def report(database: Database, id_: str) -> str | None:
 
 
 def trim(database: Database) -> None:
+    """Delete the old records of jobs."""
     delete_in_batches(database, query("jobs/trim"), keep=_KEPT)
 
 
 def drop_lists(database: Database) -> None:
-    """Deletes the records that may name erased users. Only a database that awaits migration has any."""
+    """Delete the records that may name erased users. Only a database that awaits migration has any."""
     database.run(query("jobs/drop_lists"))

@@ -12,10 +12,12 @@ def stored(database: Database) -> list[dict[str, Any]]:
 
 
 def add(database: Database, name: str, scope: str, digest: str, *, only_first: bool) -> bool:
+    """Add a key unless its name is taken or, with `only_first`, there is one. Tell whether it was added."""
     return _change(database, "keys/add", name=name, scope=scope, digest=digest, only_first=only_first)
 
 
 def revoke(database: Database, name: str) -> bool:
+    """Revoke the key of this name, and tell whether there was one."""
     return _change(database, "keys/revoke", name=name)
 
 
@@ -26,11 +28,15 @@ def _change(database: Database, statement: str, **parameters: Any) -> bool:
 
 
 def offer(database: Database, code: str, seconds: int) -> None:
+    """Store the hash of a log-in code, valid for so many seconds."""
     database.run(query("logins/offer"), digest=code, seconds=seconds)
 
 
 def redeem(database: Database, code: str, name: str, digest: str, seconds: int) -> int | None:
-    """When the new key ends, or None if the code is unknown, spent or too old."""
+    """Exchange a log-in code for a key, and return when that key expires.
+
+    Return None if the code is unknown, spent or too old.
+    """
     if not database.one("logins/valid", digest=code)["is_valid"]:
         return None
     with database.transaction() as run:
@@ -40,4 +46,5 @@ def redeem(database: Database, code: str, name: str, digest: str, seconds: int) 
 
 
 def ended(database: Database, digests: list[str]) -> list[str]:
+    """List the names of the log-in keys that have expired, or whose hash is in `digests`."""
     return [name for (name,) in database.run(query("logins/ended"), digests=digests)]

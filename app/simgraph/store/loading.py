@@ -1,4 +1,4 @@
-"""Reads the graph into arrays."""
+"""The loading of the graph into arrays."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -35,7 +35,7 @@ class Nodes:
         self._numbers[self.internal] = np.arange(len(ids))
 
     def numbers(self, internal: Sequence[int] | Longs) -> Numbers:
-        """-1 for a node that was not loaded."""
+        """Map internal ids to numbers, with -1 for a node that was not loaded."""
         return self._numbers.take(np.asarray(internal, np.int64), mode="clip")
 
 
@@ -53,13 +53,15 @@ class Edges(NamedTuple):
         return cls._make(np.concatenate([part[column] for part in (none, *parts)]) for column in range(4))
 
     def known(self) -> "Edges":
-        """A node that is newer than the load is left to the replay of the log."""
+        """Drop the edges to nodes that are newer than the load, which are left to the replay of the log."""
         return self if self.targets.min(initial=0) >= 0 else self._part(self.targets >= 0)
 
     def out_of(self, users: Numbers) -> "Edges":
+        """Keep the edges whose source is one of these users."""
         return self._part(np.isin(self.sources, users))
 
     def as_rows(self, count: int) -> Rows:
+        """Build `count` rows from the edges that have a loaded target and a positive value."""
         usable = (self.targets >= 0) & (self.values > 0)
         return Rows.of(count, self.sources[usable], self.targets[usable], self.values[usable])
 
@@ -68,7 +70,7 @@ class Edges(NamedTuple):
 
 
 class Loader:
-    """Loads the users at once, and the rest on request. Use it through `loading`."""
+    """A reader that loads the users at once, and the rest on request. Use it through `loading`."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -80,7 +82,10 @@ class Loader:
     def network(
         self, *, since: float | None = None, also: Sequence[str] = (), links: Sequence[Link] = LINKS
     ) -> Network:
-        """With `since`, only the posts after that time and those named in `also`, and no follows."""
+        """Load the posts and these links as a network.
+
+        With `since`, load only the posts after that time and those named in `also`, and no follows.
+        """
         if since is None:
             nodes = self._database.one("load/post_nodes")["nodes"]
         else:
@@ -95,7 +100,10 @@ class Loader:
         return network
 
     def pattern(self, links: Sequence[Link]) -> Pattern:
-        """Who has any of these links to what, with no times. Posts go by their internal ids, unloaded."""
+        """Load who has any of these links to what, with no times.
+
+        Posts are not loaded, and go by their internal ids.
+        """
         nodes = self.users.internal
         numbers = self.users.numbers if links[0].to == "user" else lambda ids: ids.astype(np.int32)
         edges = Edges.joined(
@@ -104,19 +112,22 @@ class Loader:
         return Pattern.of(len(nodes), *edges.known()[:2])
 
     def similar(self, users: Numbers | None = None) -> Edges:
+        """Load the SIMILAR edges from these users, or from everyone."""
         nodes = self.users.internal if users is None else self.users.internal[users]
         return self._edges("load/scores_from", "SIMILAR", nodes, self.users.numbers, "SIMILAR edges")
 
     def prob(self) -> Edges:
+        """Load every PROB edge, with its post numbered as in the latest `network`."""
         return self._edges("load/scores_from", "PROB", self.users.internal, self.posts.numbers, "PROB edges")
 
     def listeners(self, users: Numbers) -> Numbers:
-        """The users with a SIMILAR edge to one of these."""
+        """Find the users with a SIMILAR edge to one of these."""
         found = self.columns(query("load/listeners"), self.users.internal[users].tolist(), "SIMILAR edges")
         numbers = self.users.numbers(found["nodes"])
         return np.unique(numbers[numbers >= 0])
 
     def columns(self, text: str, nodes: list[int], what: str, **parameters: Any) -> dict[str, list[Any]]:
+        """Run a query over the nodes in chunks, and join the lists that it returns, by column."""
         columns: dict[str, list[Any]] = defaultdict(list)
         for record in in_chunks(self._database, text, nodes, what, **parameters):
             for key, values in dict(record).items():
@@ -170,13 +181,17 @@ def flag_names(subject: Subject) -> list[str]:
 
 @contextmanager
 def loading(database: Database) -> Iterator[Loader]:
+    """Yield a loader whose internal ids stay valid throughout the block."""
     with ids_held(database):
         yield Loader(database)
 
 
 @contextmanager
 def ids_held(database: Database) -> Iterator[None]:
-    """While a transaction is open, Neo4j gives no deleted node's internal id to a new one."""
+    """Keep internal ids from being reused during the block.
+
+    While a transaction is open, Neo4j gives no deleted node's internal id to a new one.
+    """
     with database.transaction(timeout=0) as run:
         run(query("state/ping"))
         yield
@@ -185,7 +200,7 @@ def ids_held(database: Database) -> Iterator[None]:
 def in_chunks(
     database: Database, text: str, nodes: Sequence[int] | Longs, what: str, **parameters: Any
 ) -> Iterator[Record]:
-    """The one record that a query gives for each chunk of $nodes, in order, reading a few chunks ahead."""
+    """Yield the one record that a query gives for each chunk of $nodes, in order, reading a few ahead."""
     starts = range(0, max(len(nodes), 1), _NODES_A_CHUNK)
     with progress.task(f"Reading {what}", len(starts)) as advance, ThreadPoolExecutor(_READERS) as pool:
         reads = (

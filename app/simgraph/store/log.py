@@ -53,6 +53,8 @@ _RECEIPTS_A_TRIM = 500_000
 
 
 class Change(NamedTuple):
+    """One entry of the log."""
+
     seq: int
     kind: Kind
     body: Any
@@ -64,13 +66,13 @@ def record_of(events: list[Event]) -> dict[str, Any]:
 
 
 def entry(kind: Kind, body: Any = None, **given: Any) -> dict[str, Any]:
-    """The parameters of log/append."""
+    """Build the parameters of log/append."""
     defaults = {"newest": None, "invalidates_prob": False, "traits": (), "tombstones": (), "receipts": ()}
     return {"kind": kind, "body": orjson.dumps(body).decode(), **defaults, **given}
 
 
 def append(run: Run, kind: Kind, body: Any = None) -> None:
-    """Takes the write lock, so it comes first in its transaction."""
+    """Append a change to the log. This takes the write lock, so it comes first in its transaction."""
     run(query("log/append"), **entry(kind, body))
 
 
@@ -84,6 +86,7 @@ def announce(database: Database, kind: Kind, body: Any = None, **state: Any) -> 
 
 
 def changes_since(database: Database, seq: int, limit: int = 200) -> tuple[StoredState, list[Change]]:
+    """Return the stored state, and up to `limit` changes after number `seq`."""
     found = database.run(query("log/since"), seq=seq, limit=limit)
     if found and limit and found[0]["state"]["seq"] > seq and not found[0]["changes"]:
         # A commit's number shows a moment before its change does. Under the lock, none is under way.
@@ -104,11 +107,15 @@ def _decoded(seq: int, kind: Kind, body: Any) -> Change:
 
 
 def trim(database: Database, seconds: float = LOG_SECONDS) -> None:
+    """Delete the changes that are older than so many seconds."""
     delete_in_batches(database, query("log/trim"), seconds=seconds)
 
 
 def trim_receipts(database: Database) -> None:
-    """The search passes over a day's receipts, so it is made without the lock that events wait for."""
+    """Delete the receipts that have expired.
+
+    The search passes over a day's receipts, so it is made without the lock that events wait for.
+    """
     old = database.one("log/old_receipts", seconds=RECEIPT_SECONDS, limit=_RECEIPTS_A_TRIM)["ids"]
     for start in range(0, len(old), _BATCH):
         with locked(database) as (run, _):
@@ -129,7 +136,7 @@ def delete_in_batches(database: Database, text: str, **parameters: Any) -> int:
 
 
 class Pace:
-    """Sizes the batches of long work: large while the log is quiet, small while events wait behind them."""
+    """The batch size of long work: large while the log is quiet, small while events wait behind it."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -143,6 +150,7 @@ class Pace:
 
     @contextmanager
     def batch(self, *, bulk: bool = False) -> Iterator[Run]:
+        """Open one batch's transaction under the write lock, and note whether others wrote since the last."""
         with locked(self._database, bulk=bulk) as (run, seq):
             if self._seq not in (None, seq):
                 self._quiet_from = time.monotonic() + _QUIET_SECONDS
@@ -152,7 +160,7 @@ class Pace:
 
 @contextmanager
 def bulk_work(database: Database, kind: Kind, body: Any = None) -> Iterator[None]:
-    """Around writes that mark the state instead of listing their rows: records their end, if there were any.
+    """Wrap writes that mark the state instead of listing their rows, and log their end if there were any.
 
     After a kill the mark stays, and the next bulk work or a running server records it.
     """
@@ -162,7 +170,10 @@ def bulk_work(database: Database, kind: Kind, body: Any = None) -> Iterator[None
 
 
 def end_bulk(database: Database, kind: Kind = "reload", body: Any = None) -> None:
-    """Clears the mark of bulk writes. If it also stands for another client's, anything may have changed."""
+    """Clear the mark of bulk writes, and log their end.
+
+    If the mark also stands for another client's writes, anything may have changed, so a reload is logged.
+    """
     if read_state(database).bulk_at is None:
         return
     with locked(database) as (run, _):

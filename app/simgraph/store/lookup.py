@@ -10,19 +10,22 @@ _SEARCH_SECONDS = 5
 
 
 def names(database: Database, users: Iterable[str]) -> dict[str, str]:
-    """The handle, or else the id, of each of these users that exists."""
+    """Return the handle, or else the id, of each of these users that exists."""
     return {user: name or user for user, name in database.run(query("lookup/names"), ids=list(users))}
 
 
 def posts(database: Database, ids: Iterable[str]) -> dict[str, dict[str, str | None]]:
-    """The text and the author's name of each of these posts that exists."""
+    """Return the text and the author's name of each of these posts that exists."""
     return {
         row["id"]: row.data("text", "author") for row in database.run(query("lookup/posts"), ids=list(ids))
     }
 
 
 def search_users(database: Database, text: str, limit: int) -> dict[str, str]:
-    """Handles by id, best match first. It reads every user, so it has a time limit."""
+    """Search for users, and return their handles by id, best match first.
+
+    It reads every user, so it has a time limit.
+    """
     try:
         with database.transaction(timeout=_SEARCH_SECONDS) as run:
             handle = text.removeprefix("@") or text
@@ -37,6 +40,7 @@ def search_users(database: Database, text: str, limit: int) -> dict[str, str]:
 
 
 def trained_at(database: Database) -> int | None:
+    """Return when the feed's live ranker was stored, or None if there is none."""
     at: int | None = database.one("lookup/trained_at")["at"]
     return at
 

@@ -1,4 +1,4 @@
-"""Brings a database to this release's format, through the numbered files in `migrations/`."""
+"""The numbered files in `migrations/`, which bring a database to this release's format."""
 
 import hashlib
 import re
@@ -19,11 +19,14 @@ def migration_files() -> list[Path]:
 
 
 def migrate(database: Database) -> list[str]:
-    """Return the names of those applied. Each statement is safe to repeat, so a kill loses nothing."""
+    """Apply the pending migrations, and return their names.
+
+    Each statement is safe to repeat, so a kill loses nothing.
+    """
     files, checksums, applied = migration_files(), _checksums(), applied_migrations(database)
     for number in range(len(applied), len(files)):
         for statement in _statements(files[number]):
-            _run_beside_others(database, statement)
+            _run_retrying_clashes(database, statement)
         database.run("CALL db.awaitIndexes(86400)")
         database.run(query("state/record_migration"), checksums=checksums[: number + 1])
     return [file.stem for file in files[len(applied) :]]
@@ -34,13 +37,19 @@ def are_pending(database: Database) -> bool:
 
 
 def would_change_data(database: Database) -> bool:
-    """Whether an earlier release's data awaits a migration. A new or bulk-imported database has had none."""
+    """Tell whether an earlier release's data awaits a migration.
+
+    A new or bulk-imported database has had no migration, and so does not count.
+    """
     is_outdated = 0 < len(applied_migrations(database)) < len(migration_files())
     return is_outdated and bool(database.one("state/contents")["is_in_use"])
 
 
 def applied_migrations(database: Database) -> list[str]:
-    """Their checksums. Refuses a database that is someone else's, or from a newer release."""
+    """Return the checksums of the applied migrations.
+
+    Refuse a database that is someone else's, or from a newer release.
+    """
     files, applied = migration_files(), _applied(database)
     if len(applied) > len(files):
         raise SimGraphError(
@@ -83,8 +92,11 @@ def _statements(file: Path) -> list[str]:
     return [statement for statement in re.split(r";\s*\n", text) if statement.strip()]
 
 
-def _run_beside_others(database: Database, statement: str) -> None:
-    """Two first commands may create the same constraint at once, and Neo4j then fails one of them."""
+def _run_retrying_clashes(database: Database, statement: str) -> None:
+    """Run a statement, and retry it if it clashes with another process's.
+
+    Two first commands may create the same constraint at once, and Neo4j then fails one of them.
+    """
     for attempt in range(1, _ATTEMPTS + 1):
         try:
             database.run(statement)

@@ -21,19 +21,23 @@ def named(network: Network, lists: Iterable[tuple[int, Scored]]) -> Lists:
 
 
 def replace(run: Run, lists: Lists) -> None:
+    """Replace these users' PROB edges by their lists."""
     run(query("prob/replace"), rows=lists)
 
 
 def holders(database: Database) -> list[str]:
+    """List the users who have PROB edges."""
     return list(database.one("prob/holders")["users"])
 
 
 def stamps(loader: Loader) -> dict[str, int]:
+    """Read the loaded posts' stamps, which record what `propagate` last solved each from."""
     found = loader.columns(query("prob/stamps"), loader.posts.internal.tolist(), "posts")
     return dict(zip(found["ids"], found["stamps"], strict=True))
 
 
 def stamp(database: Database, stamps: Mapping[str, int | None]) -> None:
+    """Store these posts' stamps, in batches."""
     pace, rows = Pace(database), list(stamps.items())
     while rows:
         size = pace.size

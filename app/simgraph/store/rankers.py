@@ -21,6 +21,7 @@ class StoredRanker(NamedTuple):
 
 
 def live(database: Database, slot: Slot = "ranker") -> StoredRanker | None:
+    """Return the ranker that serves in this slot, or None if no trained one does."""
     return next((StoredRanker(*row) for row in database.run(query("rankers/live"), slot=slot)), None)
 
 
@@ -33,7 +34,10 @@ def save(database: Database, text: str, features: Sequence[str], report: str, sl
 
 
 def roll_back(database: Database, slot: Slot = "ranker") -> tuple[int, int | None]:
-    """The version withdrawn, and the one that serves in its place: None for the untrained model."""
+    """Withdraw the live ranker, and return its version and the one that serves in its place.
+
+    The second is None for the untrained model.
+    """
     with database.transaction() as run:
         log.append(run, "ranker")
         if not (rows := run(query("rankers/roll_back"), slot=slot)):

@@ -1,4 +1,4 @@
-"""Writes the native builder's edges, and reads a few users' edges back."""
+"""The writing of the native builder's edges, and the reading of a few users' edges."""
 
 from collections.abc import Callable, Sequence
 
@@ -22,7 +22,10 @@ def write_differences(
     differences: Differences,
     check_lock: Callable[[], object],
 ) -> None:
-    """A transaction holds all of a user's changes, so each user has either the old edges or the new."""
+    """Add, rescore and remove SIMILAR edges, in batches.
+
+    A transaction holds all of a user's changes, so each user has either the old edges or the new.
+    """
     sources, targets, scores = new
     owners = sources[differences.added], sources[differences.rescored_to], old.sources[differences.removed]
     done_before = np.cumsum(np.bincount(np.concatenate(owners) + 1, minlength=1))
@@ -56,4 +59,5 @@ def write_differences(
 
 
 def neighbors_of(database: Database, users: Sequence[str]) -> dict[str, list[tuple[str, float]]]:
+    """Return each user's SIMILAR neighbours, with their scores."""
     return {row["id"]: row["neighbors"] for row in database.run(query("similar/neighbors"), users=users)}

@@ -17,6 +17,8 @@ from simgraph.store.queries import query
 
 
 class StoredState(BaseModel):
+    """The properties of the state node."""
+
     epoch: str  # changes when the whole database is replaced
     seq: int  # the number of the last change in the log
     basis: int  # rises when PROB may differ for a reason other than a post's own shares
@@ -37,6 +39,7 @@ class StoredState(BaseModel):
     bluesky_feeds: list[str] = []  # the URIs that `bluesky publish` has made
 
     def now(self, wall_clock: float) -> float:
+        """Return the network's time: the wall clock or, in an archive, that of the newest post or share."""
         return (self.newest or 0) if self.clock == "archive" else wall_clock
 
 
@@ -63,28 +66,33 @@ def count_time(database: Database, wall_clock: float, elapsed: float, patience: 
 
 
 def totals(database: Database) -> dict[str, int]:
+    """Count the nodes and relationships of each kind."""
     return database.one("state/totals").data()
 
 
 def signing_secret(database: Database) -> bytes:
+    """Return the database's signing secret, which the first call creates."""
     return bytes.fromhex(database.one("state/secret", secret=secrets.token_hex(32))["secret"])
 
 
 def lead(database: Database, server: str, seconds: float) -> bool:
-    """Whether this server holds the lease for so many seconds from now."""
+    """Try to take or renew the leader's lease for so many seconds, and tell whether this server holds it."""
     return bool(database.run(query("state/lead"), server=server, seconds=seconds))
 
 
 @contextmanager
 def held_empty(database: Database) -> Iterator[StoredState | None]:
-    """The state, if there is nothing else to lose. Nothing commits during the block, which may stop Neo4j."""
+    """Hold the write lock, and yield the state if there is nothing else to lose, or else None.
+
+    Nothing commits during the block, which may stop Neo4j.
+    """
     with suppress(_Released), locked(database) as (run, _):
         yield None if run(query("state/contents"))[0]["is_in_use"] else read_state(database)
         raise _Released
 
 
 class _Released(Exception):  # noqa: N818
-    """Ends a transaction by rolling it back, which also works when the server has gone."""
+    """A signal that ends a transaction by rolling it back, which also works when the server has gone."""
 
 
 def has_stream(database: Database) -> bool:
@@ -92,7 +100,7 @@ def has_stream(database: Database) -> bool:
 
 
 def has_gds(database: Database) -> bool:
-    """Whether Graph Data Science is installed, and can project a graph."""
+    """Tell whether Graph Data Science is installed, and can project a graph."""
     if not database.one("state/has_gds")["present"]:
         return False
     try:
@@ -109,7 +117,7 @@ def server_version(database: Database) -> str:
 
 
 def web_settings(database: Database) -> dict[str, str]:
-    """Empty where the server keeps its settings from this user."""
+    """Return Neo4j's settings for its web address, or none if it keeps them from this user."""
     try:
         return {row["name"]: row["value"] for row in database.run(query("state/web_address"))}
     except QueryError:
@@ -127,7 +135,7 @@ def locked(database: Database, *, bulk: bool = False) -> Iterator[tuple[Run, int
 def running_alone(
     database: Database, name: str, *, wait_for_lock: bool = False
 ) -> Iterator[Callable[[], object]]:
-    """Yields a check that raises once the lock is lost.
+    """Hold the lock of this name during the block, and yield a check that raises once it is lost.
 
     A second command is refused. A server's jobs wait for the lock, and are waited for.
     The lock is an open transaction. While one is open Neo4j reuses no deleted node's or relationship's

@@ -30,7 +30,7 @@ _NODE_COLUMNS: dict[str, dict[str, Literal["user", "post"]]] = {
 
 
 class TableWriter:
-    """Merges tables into the graph, in the order of SCHEMAS. Use it while `ids_held`.
+    """A writer that merges tables into the graph, in the order of SCHEMAS. Use it while `ids_held`.
 
     Links come sorted by source, and name users and posts by their place in those two tables.
     """
@@ -79,7 +79,7 @@ class TableWriter:
 
 
 def _not_erased(run: Run, table: str, rows: pa.Table) -> pa.Table:
-    """Honours erasures that came after the import began."""
+    """Leave out of the rows the users and posts that were erased after the import began."""
     if not run(query("lookup/has_tombstones"))[0]["any"]:
         return rows
     for column, kind in _NODE_COLUMNS[table].items():
@@ -96,7 +96,10 @@ def _not_erased(run: Run, table: str, rows: pa.Table) -> pa.Table:
 
 
 def read_batches(database: Database) -> Iterator[Batch]:
-    """All that events and imports can store. Tombstones come last, to cover what is erased meanwhile."""
+    """Yield all that events and imports can store.
+
+    Tombstones come last, to cover what is erased meanwhile.
+    """
     with ids_held(database):
         users, posts = database.one("load/user_nodes")["nodes"], database.one("load/post_nodes")["nodes"]
         parts = [("users", query("export/users"), users), ("posts", query("export/posts"), posts)]

@@ -24,7 +24,7 @@ _TOPICS_OF_A_USER = 5
 
 
 def texts_of(database: Database, network: Network) -> list[str | None]:
-    """By the network's post numbers."""
+    """Read the posts' texts, indexed by the network's post numbers."""
     texts: list[str | None] = [None] * len(network.posts)
     nodes = database.one("load/post_nodes")["nodes"]
     for ids, some in in_chunks(database, query("topics/texts"), nodes, "texts"):
@@ -35,6 +35,7 @@ def texts_of(database: Database, network: Network) -> list[str | None]:
 
 
 def stored_topics(database: Database, network: Network) -> Topics:
+    """Read the topics' names, and the topic of each of the network's posts."""
     names: dict[int, str] = {}
     of_post = np.full(len(network.posts), NONE, np.int32)
     for topic, name, ids in database.stream(query("topics/members")):
@@ -49,13 +50,16 @@ def has_model(database: Database) -> bool:
 
 
 def labeller(database: Database) -> Labeller | None:
-    """None until the topics have been learned."""
+    """Load the stored model as a labeller, or return None until the topics have been learned."""
     found = database.run(query("topics/model"))
     return Labeller(TopicModel.from_text(found[0]["text"]), found[0]["version"]) if found else None
 
 
 def replace(database: Database, learned: Learned, labels: list[Label]) -> None:
-    """Part of bulk work. The model goes first and comes last, so no one labels by it in between."""
+    """Replace the topics, their model and the posts' labels, as a part of bulk work.
+
+    The old model is dropped first and the new one saved last, so no one labels by either in between.
+    """
     pace = log.Pace(database)
     with pace.batch(bulk=True) as run:
         run(query("topics/drop_model"))
@@ -72,7 +76,10 @@ def replace(database: Database, learned: Learned, labels: list[Label]) -> None:
 
 
 def write_labels(database: Database, version: str, labels: list[Label], *, bulk: bool = False) -> None:
-    """Nothing is written if that version of the model has been replaced. Unless `bulk`, servers are told."""
+    """Store posts' labels and, unless `bulk`, tell the servers.
+
+    Nothing is written if that version of the model has been replaced.
+    """
     with locked(database, bulk=bulk) as (run, _):
         if [version] != [row["version"] for row in run(query("topics/version"))]:
             return

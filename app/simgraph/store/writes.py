@@ -30,7 +30,7 @@ _USUAL: tuple[Statement, ...] = (
 
 
 class Writes:
-    """Folds changes by what they touch, so that one statement of each kind has the effect of all in order."""
+    """Changes folded by what they touch, so one statement of each kind has the effect of all in order."""
 
     def __init__(self) -> None:
         self.newest: int | None = None
@@ -72,7 +72,7 @@ class Writes:
             (self._add_user if table == "users" else self._add_post)(row)
 
     def statements(self) -> dict[Statement, list[Any]]:
-        """Those that have rows, in the order in which they must run."""
+        """Return the statements that have rows, in the order in which they must run."""
         rows: dict[Statement, Iterable[Any]] = {
             ("write/users", None): self._users,
             ("write/posts", None): (
@@ -97,7 +97,7 @@ class Writes:
     def _add_undoing(self, link: Link, event: Event) -> None:
         pair = event.user or "", event.other
         if self._links[link].pop(pair, None) is not None:
-            self._users[pair[0]] = None  # whom that link would have made
+            self._users[pair[0]] = None  # the undone link would have created this user
         self._unlinks[link].add(pair)
 
     def _add_flag(self, subject: Subject, id_: str, properties: dict[str, Any]) -> None:
@@ -174,6 +174,7 @@ class Writes:
 
 
 def write(run: Run, statements: Mapping[Statement, list[Any]]) -> None:
+    """Run each statement with its rows, in order."""
     for (name, link), rows in statements.items():
         run(query(name, link), rows=rows, renews=bool(link and link.renews))
 
@@ -187,7 +188,10 @@ def _flags_in(row: Mapping[str, Any], subject: Subject) -> dict[str, bool | None
 
 
 def _known(**values: Any) -> dict[str, Any]:
-    """A flag is stored only while it is true, and Cypher removes a property that is set to null."""
+    """Drop the unknown values, and turn False into None.
+
+    A flag is stored only while it is true, and Cypher removes a property that is set to null.
+    """
     return {name: value or None for name, value in values.items() if value not in (None, "")}
 
 

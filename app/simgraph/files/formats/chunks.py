@@ -22,6 +22,8 @@ _EXACT_FLOATS = 2**53
 
 
 class BadRow(NamedTuple):
+    """A row that was left out, with its line and the reason."""
+
     line: int
     reason: str
     content: str
@@ -29,6 +31,8 @@ class BadRow(NamedTuple):
 
 @dataclass(frozen=True)
 class Chunk:
+    """Consecutive rows of one table, as columns of text."""
+
     format: str
     layout: Layout
     cells: Mapping[int, pa.Array]  # by position: at least the columns that the layout uses
@@ -38,7 +42,7 @@ class Chunk:
     short: Collection[int] = ()  # the lines of a text file that have one cell and no separator
 
     def says(self, sign: str, pattern: str) -> pa.Array:
-        """For each row, whether any column of this sign matches the pattern, in any case."""
+        """Tell for each row whether any column of this sign matches the pattern, ignoring case."""
         found = pa.repeat(False, len(self.lines))
         for i in self.layout.signs.get(sign, ()):
             cells = pc.utf8_trim_whitespace(self.cells[i])
@@ -51,14 +55,16 @@ class Chunk:
             raise self.refusal(row, column, problem)
 
     def refusal(self, row: int, column: int, problem: str) -> InvalidInputError:
+        """Make the error that refuses the table because of one cell."""
         return InvalidInputError(f"line {self.lines[row]}: {self.shown(row, column)} {problem}")
 
     def shown(self, row: int, column: int) -> str:
+        """Format a cell for a message: its column's name, then the start of its text."""
         return f"{self.layout.header[column]} {(self.cells[column][row].as_py() or '')[:60]!r}"
 
 
 class Grid:
-    """Gathers the rows of a text file or a sheet, which can be of any width."""
+    """A builder of one chunk from the rows of a text file or a sheet, which can be of any width."""
 
     def __init__(self, format_: str, layout: Layout) -> None:
         self._format, self._layout, self._width = format_, layout, len(layout.header)
@@ -68,6 +74,7 @@ class Grid:
         self.broken: list[BadRow] = []
 
     def add(self, line: int, row: list[str]) -> None:
+        """Add a row, padded to the header's width. One with text beyond that width is a bad row."""
         if len(row) != self._width:
             if "".join(row[self._width :]).strip():
                 reason = f"{len(row)} cells under {self._width} columns: is a separator left unquoted?"
@@ -84,7 +91,10 @@ class Grid:
 
 
 def cell_text(value: object) -> str | None:
-    """A float too large to be exact keeps its exponent, which marks it as damaged if it is an id."""
+    """Convert a value to the text of a cell, or to None if it is missing.
+
+    A float too large to be exact keeps its exponent, which marks it as damaged if it is an id.
+    """
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, float):
@@ -97,6 +107,7 @@ def cell_text(value: object) -> str | None:
 
 
 def texts_of(values: Iterable[object]) -> pa.Array:
+    """Convert values to a column of text, each as `cell_text` does."""
     return pa.array([cell_text(value) for value in values], pa.string())
 
 

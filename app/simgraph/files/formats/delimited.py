@@ -43,6 +43,7 @@ class _Dialect:
 
 
 def read_delimited(text: TextIO, recogniser: Recogniser) -> Iterator[Chunk]:
+    """Find the separator and the header of a text file, and yield its rows in chunks."""
     block = _next_block(text)
     dialect, layout, line, offset = _find_header(block, recogniser)
     block = block[offset:]
@@ -68,7 +69,10 @@ def _next_line(text: TextIO) -> str:
 
 
 def _find_header(block: str, recogniser: Recogniser) -> tuple[_Dialect, Layout, int, int]:
-    """The separator is the one that reveals a header. Also gives the data's first line and offset."""
+    """Return the dialect and the layout, with the data's first line and its offset in the block.
+
+    The separator is the one that reveals a header.
+    """
     lines = list(islice(io.StringIO(block, newline=""), 4 * MAX_TITLE_ROWS))
     found: list[tuple[_Dialect, Layout, int]] = []
     tried: list[list[str]] = []
@@ -92,7 +96,10 @@ def _find_header(block: str, recogniser: Recogniser) -> tuple[_Dialect, Layout, 
 
 
 def _as_spaced_row(row: list[str], recogniser: Recogniser) -> list[str]:
-    """Any sentence has spaces, so only known names make a header; "from here to there" does not."""
+    """Return a row that was split at spaces if it may begin a table, or else an empty row.
+
+    Any sentence has spaces, so only known names make a header; "from here to there" does not.
+    """
     if recogniser.hints.ordered or "".join(row).isdecimal():
         return row
     names = row[1:] if row[:1] == ["#"] else row
@@ -100,7 +107,7 @@ def _as_spaced_row(row: list[str], recogniser: Recogniser) -> list[str]:
 
 
 def _first_rows(lines: list[str], dialect: _Dialect) -> tuple[list[list[str]], list[int]]:
-    """The rows, and how many lines lie above each."""
+    """Parse the first rows, and count how many lines lie above each."""
     reader = csv.reader(lines, delimiter=dialect.separator, skipinitialspace=dialect.padded)
     rows, ends = [], [0]
     try:
@@ -113,6 +120,7 @@ def _first_rows(lines: list[str], dialect: _Dialect) -> tuple[list[list[str]], l
 
 
 def _parse_plain(block: str, line: int, dialect: _Dialect, layout: Layout) -> Chunk | None:
+    """Parse a block with pandas, or return None if it needs the `csv` module."""
     if '"' in block or "\0" in block or block.startswith("\ufeff"):
         return None
     try:
@@ -138,13 +146,16 @@ def _parse_plain(block: str, line: int, dialect: _Dialect, layout: Layout) -> Ch
 
 
 def _takes_one_cell(layout: Layout) -> bool:
-    """Whether a row's first cell would make a good row without the others, as in a table of users."""
+    """Tell whether a row's first cell would make a good row by itself, as in a table of users."""
     return len(layout.kind.required) == 1 < len(layout.header)
 
 
 class _TextGrid(Grid):
     def add(self, line: int, row: list[str]) -> None:
-        """Programs write every separator. A line with none is a person's: a bare id, or else a note."""
+        """Add a row, or set it aside if it is a note.
+
+        Programs write every separator, so a line with none is a person's: a bare id, or else a note.
+        """
         alone = row[0].strip() if len(row) == 1 and _takes_one_cell(self._layout) else ""
         if alone and not _LIKE_AN_ID.fullmatch(alone):
             self.broken.append(BadRow(line, A_NOTE, alone))
@@ -181,6 +192,7 @@ class _Lines:
 
 
 def _parse_carefully(lines: _Lines, dialect: _Dialect, layout: Layout) -> tuple[Chunk, int]:
+    """Parse a block with the `csv` module, and return its chunk and the number of the next line."""
     grid = _TextGrid(_FORMATS[dialect.separator], layout)
     reader = dialect.reader(iter(lines))
     while lines.waiting:

@@ -30,6 +30,7 @@ class _Record(NamedTuple):
 
 
 def read_json_lines(text: TextIO, recogniser: Recogniser) -> Iterator[Chunk]:
+    """Yield the objects in chunks, with every key seen so far as a column."""
     keys: dict[str, None] = {}  # a key may first appear on any line
     for records, broken in _blocks(text):
         keys.update((key, None) for record in records for key in record.values if key not in keys)

@@ -29,6 +29,7 @@ def read_parquet(stream: IO[bytes], recogniser: Recogniser) -> Iterator[Chunk]:
 
 
 def read_frame(frame: pd.DataFrame, recogniser: Recogniser) -> Iterator[Chunk]:
+    """Yield a frame's rows in chunks. The named levels of its index count as columns."""
     if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(levels)
     layout = recogniser.layout([str(name) for name in frame.columns])
@@ -38,7 +39,7 @@ def read_frame(frame: pd.DataFrame, recogniser: Recogniser) -> Iterator[Chunk]:
 
 
 def read_rows(rows: Iterator[Sequence[object]], recogniser: Recogniser) -> Iterator[Chunk]:
-    """The result of a query: the names of its columns, then its rows."""
+    """Yield a query's result in chunks. `rows` gives the names of the columns first."""
     layout = recogniser.layout([str(name) for name in next(rows)])
     for start in count(0, CHUNK_ROWS):
         some = list(islice(rows, CHUNK_ROWS))

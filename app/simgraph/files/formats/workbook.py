@@ -21,6 +21,7 @@ _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
 
 def sheets_of(stream: IO[bytes]) -> Iterator[tuple[str, Sheet]]:
+    """Yield the title and the rows of each sheet."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
@@ -46,6 +47,7 @@ def _checked(rows: Sheet) -> Sheet:
 
 
 def read_sheet(sheet: Sheet, recogniser: Recogniser) -> Iterator[Chunk]:
+    """Find a sheet's header, and yield the rows below it in chunks."""
     rows = map(_texts, sheet)
     head = list(islice(rows, MAX_TITLE_ROWS + 1))
     if not any(map(any, head)):
@@ -63,7 +65,7 @@ def read_sheet(sheet: Sheet, recogniser: Recogniser) -> Iterator[Chunk]:
 
 
 def _texts(row: tuple[object, ...]) -> list[str]:
-    """Without the empty cells that formatting leaves on the right."""
+    """Convert a row to text, without the empty cells that formatting leaves on the right."""
     width = max((i + 1 for i, value in enumerate(row) if value is not None), default=0)
     return [_text(value) for value in row[:width]]
 

@@ -1,4 +1,4 @@
-"""Turns the entries of one platform file into batches, and sets its bad lines aside."""
+"""The conversion of one platform file's entries into batches, with its bad lines set aside."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,10 @@ Reasons = defaultdict[str, set[str]]  # why each account is opted out
 
 
 class Batcher:
-    """Rows carry their `seq`, because an undoing and its link are in different tables."""
+    """A builder of batches from the documents of one platform file.
+
+    Rows carry their `seq`, because an undoing and its link are in different tables.
+    """
 
     def __init__(self, read: Reader, now: int, reasons: Reasons, rows_before: int) -> None:
         self._read, self._latest, self._reasons = read, now + CLOCK_SKEW_SECONDS, reasons
@@ -39,16 +42,17 @@ class Batcher:
     def through(
         self, documents: Iterable[tuple[int, Any] | BadRow]
     ) -> Iterator[tuple[list[Batch], list[BadRow]]]:
+        """Read the documents, and yield the batches and the bad rows a chunk at a time."""
         for found in documents:
             if isinstance(found, BadRow):
                 self._reject(found)
             else:
                 self._add(*found)
             if self._seq + len(self._bad) >= self._full_at or self._characters >= CHUNK_CHARACTERS:
-                yield self._emptied()
-        yield self._emptied()
+                yield self._flush()
+        yield self._flush()
 
-    def _emptied(self) -> tuple[list[Batch], list[BadRow]]:
+    def _flush(self) -> tuple[list[Batch], list[BadRow]]:
         rows, bad, self._rows, self._bad = self._rows, self._bad, defaultdict(list), []
         self._full_at, self._characters = self._seq + CHUNK_ROWS, 0
         structs = {table: pa.array(own, pa.struct(schema_as_read(table))) for table, own in rows.items()}

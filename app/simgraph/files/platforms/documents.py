@@ -18,7 +18,7 @@ _PAIR_LENGTH = 12  # of a surrogate pair, as JSON spells it
 
 
 def documents_in(text: TextIO, head: str) -> Iterator[tuple[int, Any] | BadRow]:
-    """Each with its line, or its place in the list. `head` is how the text begins."""
+    """Yield each object with its line, or its place in the list. `head` is how the text begins."""
     lines = re.split("[\r\n]+", head.strip(), maxsplit=_LINES_TRIED)[:_LINES_TRIED]
     if lines[0].startswith("[") and not _is_json(lines[0]):
         return _in_stream(text, "item")

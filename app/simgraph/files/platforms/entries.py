@@ -18,7 +18,7 @@ class Keyed(NamedTuple):
 
 
 class OptOutReason(NamedTuple):
-    """A reason not to recommend an account begins or ends. It is opted out while any holds."""
+    """The start or end of a reason not to recommend an account, which is opted out while any holds."""
 
     user: str
     time: int
@@ -26,6 +26,7 @@ class OptOutReason(NamedTuple):
     holds: bool
 
     def applied_to(self, reasons: set[str]) -> list[Event]:
+        """Update the account's reasons in place, and return the opt-out or opt-in that follows, if any."""
         was_out = bool(reasons)
         (reasons.add if self.holds else reasons.discard)(self.reason)
         kind = "opt_out" if reasons else "opt_in"
@@ -42,6 +43,7 @@ MALFORMED = (LookupError, TypeError, AttributeError, ValueError, OverflowError, 
 
 
 def why_malformed(error: Exception) -> str:
+    """Word one of the MALFORMED errors as the reason for a bad row."""
     if isinstance(error, KeyError):
         return f"it has no {error.args[0]!r:.60}"
     if isinstance(error, ValueError):
@@ -50,6 +52,7 @@ def why_malformed(error: Exception) -> str:
 
 
 def id_of(value: object) -> str:
+    """Return a string or an integer as an id, and raise ValueError for anything that cannot be one."""
     if type(value) is str and 0 < len(value) <= MAX_ID_LENGTH:
         return value
     if type(value) is int:
@@ -62,12 +65,13 @@ def optional_id(value: object) -> str | None:
 
 
 def seconds_of(iso: str) -> int:
+    """Convert an ISO 8601 time to Unix seconds. A time with no zone is in UTC."""
     moment = datetime.fromisoformat(iso)
     return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
 
 
 def text_with(text: str, links: Iterable[str] = (), tags: Iterable[str] = ()) -> str | None:
-    """Links and hashtags travel in the text, so those that a platform keeps beside it are appended."""
+    """Append the links and hashtags that a platform keeps beside a text, since events carry them in it."""
     for link in links:
         if link not in text and len(text) < MAX_TEXT_LENGTH:
             text += " " + link
@@ -78,5 +82,8 @@ def text_with(text: str, links: Iterable[str] = (), tags: Iterable[str] = ()) ->
 
 
 def mention(post: str, author: str | None, time: int) -> Event:
-    """A post that is known only by its id, which tells its age. The post itself overrules this."""
+    """Make the event for a post that is known only by its id, which tells its age.
+
+    The post itself overrules this event.
+    """
     return Event("post", time, author, post, dated=False)

@@ -39,6 +39,8 @@ _STILL_PRESENT = {"desynchronized", "throttled"}  # these speak of a relay, not 
 
 
 class Message(NamedTuple):
+    """A Jetstream message, in the same form for both wire versions."""
+
     kind: str  # commit, identity, account, or one that says nothing of the network
     did: str
     micros: int  # when the server saw it
@@ -47,7 +49,7 @@ class Message(NamedTuple):
 
 
 def message_in(document: Document) -> Message | None:
-    """None for a notice about the stream itself."""
+    """Parse a message, or return None for a notice about the stream itself."""
     if "time_us" in document:
         kind = document["kind"]
         return Message(kind, document["did"], int(document["time_us"]), None, document[kind])
@@ -61,17 +63,23 @@ def message_in(document: Document) -> Message | None:
 
 @dataclass(frozen=True)
 class Translator:
-    """Of a post's languages it takes one of `languages`, if it can. What is not allowed gets hidden."""
+    """A translator of Jetstream messages into entries.
+
+    Of a post's languages it takes one of `languages`, if it can. Replies and adult posts are hidden unless
+    they are allowed.
+    """
 
     languages: frozenset[str] = frozenset()
     replies: bool = False
     adult: bool = False
 
     def read(self, document: Document) -> Iterator[Entry]:
+        """Translate one JSON document."""
         if message := message_in(document):
             yield from self.entries(message)
 
     def entries(self, message: Message) -> Iterator[Entry]:
+        """Translate one parsed message."""
         user, time, body = _did(message.did), message.micros // 1_000_000, message.body
         if message.kind == "commit":
             yield from self._commit(user, time, body)
@@ -107,6 +115,7 @@ class Translator:
         yield Event("post", time, user, post, lang=language, reply_to=parent, text=_text_of(record))
 
     def wants(self, language: str | None) -> bool:
+        """Tell whether a language is among `languages`. With none chosen, every language is."""
         return not self.languages or primary_language(language or "") in self.languages
 
 
@@ -123,7 +132,7 @@ def _link(link: Link, user: str, time: int, key: str, record: Document | None) -
 
 
 def _created(record: Document, seen: int) -> int:
-    """`createdAt` is whatever the client wrote."""
+    """Return a record's `createdAt` if it is plausible, or else `seen`: clients may write anything there."""
     try:
         created = seconds_of(record["createdAt"])
     except (KeyError, TypeError, ValueError):
@@ -132,12 +141,15 @@ def _created(record: Document, seen: int) -> int:
 
 
 def _time_in(key: str, otherwise: int) -> int:
-    """A key is nearly always a TID: microseconds, then ten bits that tell clocks apart."""
+    """Return the Unix seconds in a record's key, or `otherwise` if it has none.
+
+    A key is nearly always a TID: microseconds, then ten bits that tell clocks apart.
+    """
     return (int(key.translate(_TID_DIGITS), 32) >> 10) // 1_000_000 if _TID.fullmatch(key) else otherwise
 
 
 def _text_of(record: Document) -> str | None:
-    """The text shows links cut short; facets and cards have them whole."""
+    """Return a post's text with its links in full. The text cuts them short; facets and cards do not."""
     text, links = record.get("text") or "", []
     for facet in record.get("facets") or ():
         if link := next((feature["uri"] for feature in facet["features"] if "uri" in feature), None):
@@ -166,6 +178,6 @@ def _post_uri(value: str) -> str:
 
 
 def is_dated_before(post: str, time: float) -> bool:
-    """Whether the id is a Bluesky post's whose key is older, so that a later share will find it old."""
+    """Tell whether an id is a Bluesky post's whose key is older, so that a later share finds it old."""
     uri = POST_URI.fullmatch(post)
     return uri is not None and _time_in(uri[2], int(time) + 1) < time

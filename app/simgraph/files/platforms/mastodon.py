@@ -14,6 +14,7 @@ _MENTION = re.compile(r'\bclass="[^"]*\b(?:mention|hashtag)|\brel="tag')
 
 
 def read(status: Document) -> Iterator[Event]:
+    """Yield the events of a status or a boost, or NOT_PUBLIC in their place."""
     original = status.get("reblog")
     if not _is_public(status) or (original and not _is_public(original)):
         yield NOT_PUBLIC
@@ -36,11 +37,12 @@ def read(status: Document) -> Iterator[Event]:
 
 
 def _is_public(status: Document) -> bool:
-    """An unlisted post is one that its author keeps out of discovery."""
+    """Tell whether a status is public. An unlisted one is not: its author keeps it out of discovery."""
     return status["visibility"] == "public" and not status.get("local_only")
 
 
 def text_of(status: Document) -> str | None:
+    """Return a status as plain text, with its content warning, links and hashtags."""
     content = status.get("content") or ""
     anchors = (tag for tag in _TAG.findall(content) if tag.startswith("<a ") and not _MENTION.search(tag))
     links = [html.unescape(address) for anchor in anchors for address in _ADDRESS.findall(anchor)]

@@ -1,4 +1,4 @@
-"""Tells a platform's format by the keys in the first part of a file."""
+"""Recognition of a platform's format by the keys in the first part of a file."""
 
 import re
 from typing import NamedTuple
@@ -16,6 +16,8 @@ X_ARCHIVE_FILES = {"Your archive.html", "tweets.js", "tweet.js"}
 
 
 class Platform(NamedTuple):
+    """A platform's format: its reader, and the patterns by which its files are recognised."""
+
     name: str
     read: Reader
     signs: tuple[str, ...]  # all must occur; inside a text, a key's quotes would be escaped
@@ -42,6 +44,7 @@ _PLATFORMS = (
 
 
 def platform_of(head: str) -> Platform | None:
+    """Return the platform whose files begin like this, if any. Refuse an X account archive."""
     if head.lstrip().startswith("window.YTD."):
         raise x_archive()
     # A capture that was cut out of a longer one may begin with half a line.
@@ -54,6 +57,7 @@ def platform_of(head: str) -> Platform | None:
 
 
 def x_archive() -> InvalidInputError:
+    """Make the error that refuses an X account archive."""
     return InvalidInputError(
         "this is an X account archive. It holds one user, and its retweets do not name the original posts, "
         "so it cannot show who is similar to whom. Import tweets collected from many accounts instead."

@@ -11,6 +11,7 @@ NO_LANGUAGE = {"und", "zxx", "qam", "qct", "qht", "qme", "qst"}  # only links, m
 
 
 def read(document: Document) -> Iterator[Event]:
+    """Yield the events of a tweet, a deletion or a page of search results. Skip a stream's notices."""
     if "statuses" in document:  # a page of search results
         for tweet in document["statuses"]:
             yield from _tweet(tweet)
@@ -21,7 +22,7 @@ def read(document: Document) -> Iterator[Event]:
 
 
 def text_of(text: str, entities: Document | None) -> str | None:
-    """With each t.co link as the address that it stands for."""
+    """Return a tweet's text, with each t.co link replaced by the address that it stands for."""
     text = html.unescape(text)
     for link in (entities or {}).get("urls") or ():
         if target := link.get("unwound_url") or link.get("expanded_url"):

@@ -13,6 +13,7 @@ _FIRST_SNOWFLAKE, _SNOWFLAKE_EPOCH_MS = 30_000_000_000, 1_288_834_974_657
 
 
 def read(document: Document) -> Iterator[Event]:
+    """Yield the events of a response page, or of one flattened tweet or user."""
     if "id" in document:
         items = [document]
     elif "data" in document:
@@ -92,7 +93,7 @@ def _account(account: Document, request: re.Match[str] | None = None) -> Iterato
 
 
 def _either(document: Document, key: str) -> Any:
-    """The value under Twitter's name or under X's, which says "post" for "tweet"."""
+    """Return the value under Twitter's name or under X's, which says "post" for "tweet"."""
     return document.get(key) or document.get(key.replace("tweet", "post"))
 
 
@@ -102,11 +103,11 @@ def _references(tweet: Document) -> dict[str, Document]:
 
 
 def _first_id(tweet: Document) -> str:
-    """Each edit gets a new id, and all are one post."""
+    """Return the id of a tweet's first version. Each edit gets a new id, and all are one post."""
     return id_of((_either(tweet, "edit_history_tweet_ids") or [tweet["id"]])[0])
 
 
 def _time_in(id_: str) -> int | None:
-    """Ids since November 2010 begin with the time."""
+    """Return the Unix seconds that an id begins with, or None for an id from before November 2010."""
     number = int(id_) if str(id_).isdecimal() else 0
     return ((number >> 22) + _SNOWFLAKE_EPOCH_MS) // 1000 if number > _FIRST_SNOWFLAKE else None
