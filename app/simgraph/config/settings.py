@@ -45,7 +45,7 @@ class Settings(SimilaritySettings, PropagationSettings):
     neo4j_database: str | None = Field(None, alias="neo4j_database")
     cache_dir: Path | None = Field(None, description="Where Neo4j's jars are kept, for all homes.")
     mirror: SecretStr | None = Field(None, description="A Maven repository in place of Maven Central.")
-    heap_mb: int | None = Field(None, ge=128, description="Neo4j's heap; by default sized to the machine.")
+    heap_mb: int | None = Field(None, ge=256, description="Neo4j's heap; by default sized to the machine.")
     page_cache_mb: int | None = Field(None, ge=16, description="Neo4j's page cache; likewise.")
     memory_mb: int | None = Field(None, ge=1, description="What work may use; by default, what is free.")
     bolt_port: int = Field(7687, ge=1, le=65_535)
