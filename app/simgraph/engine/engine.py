@@ -1,4 +1,4 @@
-"""Answers questions about the live state, in the ids that users know."""
+"""Queries on the live state, in the ids that users know."""
 
 from collections.abc import Collection
 
@@ -25,6 +25,8 @@ class Account(TypedDict):
 
 
 class Engine:
+    """The read side of a `State`: feeds, similar users and audiences."""
+
     def __init__(self, state: State, settings: FeedSettings | None = None) -> None:
         self.state, self.settings = state, settings or FeedSettings()
         self._pipelines: dict[str, Pipeline] = {}
@@ -54,6 +56,7 @@ class Engine:
             feed.ranker = ranker
 
     def reader(self, user: int, languages: Collection[str] = (), groups: Collection[str] = ()) -> Filter:
+        """Build the filter for a user, or NOBODY, with these languages and groups."""
         network, window = self.state.network, self.state.window
         return Filter(network, window, user, languages, groups, public_likes=self.settings.public_likes)
 
@@ -72,9 +75,11 @@ class Engine:
         return number
 
     def rank(self, reader: Filter, model: str, depth: int, explore: float = 0) -> Scored:
+        """Rank the user's best `depth` posts by a model, as post numbers and scores."""
         return self.pipeline(model).rank(FeedRequest(reader, depth, explore))
 
     def page(self, reader: Filter, model: str, limit: int, explore: float = 0) -> list[Item]:
+        """Give the user's best `limit` posts by a model, with their ids and reasons."""
         return self.pipeline(model).page(FeedRequest(reader, limit, explore))
 
     def similar(self, user: str, limit: int) -> list[Account]:

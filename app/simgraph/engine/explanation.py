@@ -138,7 +138,7 @@ def _paths(engine: Engine, reader: Filter, post: int) -> tuple[float, list[Path]
 
 
 class _NearbyScores:
-    """Gives the scores of `Scores.of_post`, but only for those asked about: a post may reach everyone."""
+    """The scores of `Scores.of_post`, computed on demand, since a post may reach everyone."""
 
     def __init__(self, state: State, post: int) -> None:
         self._edges, self._sharers, self._post = state.scores.graph.influencers, state.window.sharers, post

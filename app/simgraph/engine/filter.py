@@ -23,7 +23,10 @@ from simgraph.network.window import Window
 
 
 class Filter:
-    """For one user (or NOBODY), who asked for some languages (or any) and is in some groups."""
+    """The rules for what one user, or NOBODY, may be shown.
+
+    Empty `languages` allow any language. `groups` are those that the user is in.
+    """
 
     def __init__(
         self,
@@ -40,28 +43,32 @@ class Filter:
         self.public_shares = window.shared if public_likes else network.links[PUBLIC_SHARES]
 
     def may_see(self, posts: Numbers) -> Flags:
+        """Flag the posts that no rule bars."""
         barred = np.zeros(len(posts), np.bool_)
         for _, flags in self._bars_on(posts):
             barred |= flags
         return ~barred
 
     def why_not(self, post: int) -> str | None:
+        """Name the first rule that bars the post, or give None."""
         return next((reason for reason, flags in self._bars_on(np.array([post], np.int32)) if flags[0]), None)
 
     def may_hear_of(self, users: Numbers) -> Flags:
+        """Flag the accounts that may be named to this user."""
         barred = self._network.erased.take(users)
         for _, flags in self._bars_on_accounts(users):
             barred |= flags
         return ~barred
 
     def may_follow(self, users: Numbers) -> Flags:
-        """Which accounts may be suggested to this user, who must be a known one."""
+        """Flag the accounts that may be suggested to this user, who must be a known one."""
         allowed: Flags = self.may_hear_of(users) & (users != self.user)
         for link in (FOLLOWS, DISMISSALS):
             allowed &= ~self._network.links[link].has(self.user, users)
         return allowed
 
     def _bars_on(self, posts: Numbers) -> Iterator[tuple[str, Flags]]:
+        """Yield each rule's name, and flags for the posts that it bars."""
         network = self._network
         yield "expired", ~self._window.is_live.take(posts)
         for flag in FLAGS_ON["post"]:

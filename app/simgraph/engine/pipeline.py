@@ -33,6 +33,8 @@ class Item(TypedDict):
 
 
 class FeedRequest(NamedTuple):
+    """A request for one user's ranking."""
+
     reader: Reader
     depth: int  # how many posts to rank
     explore: float = 0  # how much to favour other bubbles, from 0 to 1
@@ -89,6 +91,7 @@ class Pipeline(NamedTuple):
         ]
 
     def page(self, request: FeedRequest) -> list[Item]:
+        """Rank the posts, and give each its id and reason."""
         return self.items(request.reader, self.rank(request))
 
 
@@ -145,13 +148,18 @@ def bubbles_of(context: Context, posts: Numbers) -> Numbers:
 
 
 def inside_share(homes: Numbers, own: int) -> float | None:
-    """Give the part that comes from the bubble `own`, of the posts that come from any."""
+    """Give the fraction of posts from the bubble `own`, among those that have a bubble."""
     known = homes[homes != NONE]
     return float(np.mean(known == own)) if len(known) and own != NONE else None
 
 
 @kernel
 def _homes(posts: Numbers, authors: Numbers, bubbles: Numbers, spans: Longs, sharers: Numbers) -> Numbers:
+    """Give each post's bubble, or NONE, as a (posts,) array.
+
+    `authors` is indexed by post and `bubbles` by user. `spans` (all posts, 3) and `sharers` are the rows post
+    → users.
+    """
     homes = np.full(len(posts), NONE, np.int32)
     for i, post in enumerate(posts):
         if authors[post] != NOBODY:

@@ -41,7 +41,7 @@ def best_posts(
 
 
 class ProbChanges:
-    """Gathers whose best posts may have changed in a live state, in a flag for each user."""
+    """The users of a live state whose best posts may have changed, kept as a flag for each."""
 
     def __init__(self, state: State) -> None:
         self.state, self._traits = state, len(state.network.traits)
@@ -52,7 +52,7 @@ class ProbChanges:
         return bool(self._filtered or self.state.scores.touched.any())
 
     def note(self, events: Iterable[Event]) -> None:
-        """Mark whom applied events keep from a post, or give it back to. Scores mark their own holders."""
+        """Mark the users for whom applied events bar or unbar a post. Scores mark their own holders."""
         network, scores = self.state.network, self.state.scores
         if self._traits != len(network.traits):  # a new trait may bar any awaited post
             self._traits, scores.touched[:] = len(network.traits), True

@@ -44,7 +44,10 @@ class Spread(TypedDict):
 def spread(
     engine: Engine, post: str, supposed: Collection[str], limit: int, groups: Collection[str] = ()
 ) -> Generator[None, None, Spread]:
-    """Yields between short steps, so that a server can go on answering. Nothing is stored."""
+    """Compute how a post spreads if the `supposed` users share it too. Nothing is stored.
+
+    The generator yields between short steps, so that a server can go on answering.
+    """
     number = engine.post_number(post)
     newcomers = np.array([engine.user_number(user) for user in supposed], np.int32)
     if reason := engine.reader(NOBODY, groups=groups).why_not(number):
@@ -70,6 +73,7 @@ class _Picture:
         self.scores = self.before = self._what_if.scores
 
     def propagate(self, newcomers: Numbers) -> Generator[None, None, None]:
+        """Compute `before` from the real sharers, and `scores` with the newcomers added."""
         yield from self._what_if.share(self.sharers)
         before = self._what_if.scores
         if len(newcomers := np.setdiff1d(newcomers, self.sharers).astype(np.int32)):
@@ -81,7 +85,10 @@ class _Picture:
         )
 
     def nodes(self, limit: int) -> Generator[None, None, list[Node]]:
-        """A quarter of the places go to the supposed and the earliest sharers; the rings divide the rest."""
+        """Choose up to `limit` users to show, ring by ring.
+
+        A quarter of the places go to the supposed and the earliest sharers; the rings divide the rest.
+        """
         ring = self.sharers[self._anyone.may_hear_of(self.sharers)][: max(limit // 4, 1)]
         nodes = [self._node(user, 0, None) for user in ring.tolist()]
         is_nearer = np.zeros(len(self.scores), np.bool_)
@@ -100,6 +107,7 @@ class _Picture:
     def _next_ring(
         self, ring: Numbers, is_nearer: Flags, places: int
     ) -> Generator[None, None, dict[int, int]]:
+        """Choose up to `places` users one hop beyond `ring`, each with the user who gives it most."""
         sources, listeners, weights = self._engine.state.scores.graph.influenced.entries(ring)
         known = np.flatnonzero(listeners < len(is_nearer))
         edges = known[~is_nearer[listeners[known]]]
@@ -116,7 +124,7 @@ class _Picture:
         return vias
 
     def _most_telling(self, users: Numbers, count: int) -> list[int]:
-        """Places in `users`: by turns the highest score and the greatest rise."""
+        """List places in `users`, taking by turns the greatest rise and the highest score."""
         scores = self.scores[users]
         highest, risen = (
             np.lexsort((-scores, -key))[:count] for key in (scores, scores - self.before[users])

@@ -1,4 +1,4 @@
-"""Applies events to the network, its live window and the scores."""
+"""The state that events change: the network, its live window and the scores."""
 
 import math
 from collections.abc import Callable
@@ -20,9 +20,10 @@ _SMALL_STEP_SECONDS = 60
 
 
 class State:
-    """Knows neither a database nor the wall clock, and is for one thread at a time.
+    """The network, its live window and the scores, kept in step as events are applied.
 
-    The filter follows an event at once. Scores follow when `settle` is called, at the start too.
+    It knows neither a database nor the wall clock, and is for one thread at a time. The filter follows an
+    event at once. Scores follow when `settle` is called, at the start too.
     """
 
     def __init__(
@@ -38,7 +39,7 @@ class State:
         self._solve_all()
 
     def make_room(self) -> None:
-        """For a server, so that its first events do not stall it."""
+        """Allocate spare room now, so that a server's first events do not stall it."""
         self.network.share_index()
         self.network.make_room()
         self._reserve()
@@ -62,7 +63,7 @@ class State:
         postponed_too: bool = False,
         outdated_too: bool = True,
     ) -> bool:
-        """Propagate the posts whose turn has come. False if `enough()` stopped it first."""
+        """Propagate the posts whose turn has come. Return False if `enough()` stopped it first."""
         now = math.inf if postponed_too else self.window.now
         while turn := self.schedule.next_due(now, or_outdated=outdated_too):
             post, pending = turn
@@ -95,7 +96,10 @@ class State:
             self._delete_post(network.find_post(event.post or ""))
 
     def swap_graph(self, graph: InfluenceGraph) -> None:
-        """Reads use the new edges at once, beside the old scores until each post has had its turn."""
+        """Replace the similarity graph, and schedule every shared post to be solved anew.
+
+        Reads use the new edges at once, beside the old scores until each post has had its turn.
+        """
         self.scores.graph = graph
         self.scores.reserve(*self._capacity)
         for user in np.flatnonzero(self.network.erased).tolist():
@@ -123,6 +127,7 @@ class State:
         self.schedule.delta_seconds = seconds
 
     def set_neighbors(self, user: int, neighbors: Numbers, similarities: Floats) -> None:
+        """Replace a user's SIMILAR edges, and schedule the posts that the change affects."""
         self._solve_around(np.array([user], np.int32))
         self.scores.graph.replace(user, neighbors, similarities)
         self._solve_around(np.array([user], np.int32))

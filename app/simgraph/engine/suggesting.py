@@ -1,4 +1,4 @@
-"""Suggests accounts to follow, in the ids that users know."""
+"""Suggestions of accounts to follow, in the ids that users know."""
 
 from typing import Annotated
 
@@ -42,7 +42,7 @@ def query_user_of(graph: Graph, user: int) -> QueryUser:
 
 
 def ranked(graph: Graph, query_user: QueryUser, scored: Sparse, depth: int) -> Sparse:
-    """The best `depth` accounts that pass the filter, best first and equals by id."""
+    """Rank the best `depth` accounts that pass the filter, best first and ties by id."""
     # A few more than are needed, so that which of some equals make the cut does not depend on `depth`.
     best = query_user.best(scored, max(2 * depth, 200))
     ids = np.array(graph.network.users.named(best.keys), object)
@@ -51,7 +51,7 @@ def ranked(graph: Graph, query_user: QueryUser, scored: Sparse, depth: int) -> S
 
 
 def best_for(graph: Graph, model: AccountModel, query_user: QueryUser, limit: int) -> tuple[Sparse, int]:
-    """The list, and how many at its head are personal.
+    """Give the list of suggestions, and how many at its head are personal.
 
     Active, popular accounts fill the blend's list, and that of any model for a user without ties.
     """
@@ -63,6 +63,7 @@ def best_for(graph: Graph, model: AccountModel, query_user: QueryUser, limit: in
 
 
 def suggest(graph: Graph, name: str, model: AccountModel, user: str, limit: int) -> list[Suggestion]:
+    """Suggest up to `limit` accounts to a user, with reasons. `name` is that of `model`."""
     if (number := graph.network.find_user(user)) is None:
         raise NotFoundError.of("user", user)
     best, personal = best_for(graph, model, query_user_of(graph, number), limit)
@@ -84,7 +85,7 @@ def suggest(graph: Graph, name: str, model: AccountModel, user: str, limit: int)
 
 
 def _filled(graph: Graph, query_user: QueryUser, best: Sparse, limit: int) -> Sparse:
-    """Scores still fall down the list."""
+    """Append popular accounts to a short list, scored below its last entry."""
     popular = ranked(graph, query_user, Popular(graph).score(query_user, limit), limit)
     rest = popular.where(np.flatnonzero(~np.isin(popular.keys, best.keys))[: limit - len(best.keys)])
     rest = rest.times(best.values.min(initial=2) / 2 / rest.values.max(initial=1))

@@ -1,1 +1,1 @@
-"""Replays history through the engine: metrics, the papers' experiments and reports."""
+"""Evaluation on replayed history: metrics, the papers' experiments and reports."""

@@ -1,4 +1,4 @@
-"""Divides users by how much they shared."""
+"""Activity bands, which divide users by how much they shared."""
 
 from typing import NamedTuple
 
@@ -12,12 +12,13 @@ _PAPER_BOUNDS = (100, 1000)
 
 
 class Bands(NamedTuple):
-    """A band starts at its bound: `low` is below the first, `intensive` from the second."""
+    """The two bounds of the bands: `low` is below the first, and `intensive` starts at the second."""
 
     bounds: tuple[int, int]
     kind: str
 
     def of(self, activity: Longs) -> Longs:
+        """Give the place in BANDS of each count of shares."""
         return np.searchsorted(self.bounds, activity, side="right")
 
     def described(self) -> dict[str, str]:
@@ -26,11 +27,15 @@ class Bands(NamedTuple):
 
 
 def activity_before(history: History, moment: float) -> Longs:
+    """Count each user's shares before a moment."""
     return np.bincount(history.between(-np.inf, moment).users, minlength=history.network.capacity[0])
 
 
 def bands_for(activity: Longs, needed: int) -> Bands:
-    """The paper's bounds if each band then has `needed` members; else terciles, as near as ties allow."""
+    """Choose the paper's bounds if each band then has `needed` members, or else terciles.
+
+    Terciles are as near as ties allow.
+    """
     paper = Bands(_PAPER_BOUNDS, "paper")
     if not len(activity) or np.bincount(paper.of(activity), minlength=len(BANDS)).min() >= needed:
         return paper
@@ -40,6 +45,6 @@ def bands_for(activity: Longs, needed: int) -> Bands:
 
 
 def _bound_above(activity: Longs, fraction: float) -> int:
-    """The bound that leaves nearest this fraction below it, and never no one."""
+    """Find the bound that leaves nearest this fraction of users below it, and at least one."""
     values, counts = np.unique(activity, return_counts=True)
     return int(values[np.argmin(np.abs(np.cumsum(counts) / len(activity) - fraction))]) + 1

@@ -1,4 +1,7 @@
-"""95% intervals. Users are drawn, not queries, since one user's queries succeed or fail together."""
+"""Bootstrap 95% intervals.
+
+Users are drawn, not queries, since one user's queries succeed or fail together.
+"""
 
 import numpy as np
 
@@ -10,7 +13,10 @@ Interval = list[float] | None
 
 
 def resampled_sums(users: Numbers, columns: Floats, seed: int) -> Floats:
-    """From (columns, queries) to (columns, resamples). Equal users and seed give equal draws: they pair."""
+    """Sum each column over resamples of the users: (columns, queries) to (columns, resamples).
+
+    Equal users and seed give equal draws, so the results of two calls are paired.
+    """
     distinct, places = np.unique(users, return_inverse=True)
     by_user = np.array([np.bincount(places, column, len(distinct)) for column in columns])
     rng, count = np.random.default_rng(seed), len(distinct)
@@ -19,7 +25,7 @@ def resampled_sums(users: Numbers, columns: Floats, seed: int) -> Floats:
 
 
 def interval(numerators: Floats, denominators: Floats) -> Interval:
-    """Of a ratio of resampled sums; None if it is never defined."""
+    """Give the 95% interval of a ratio of resampled sums, or None if it is never defined."""
     defined = denominators > 0
     if not defined.any():
         return None

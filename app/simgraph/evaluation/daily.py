@@ -17,7 +17,10 @@ from simgraph.replay.history import History
 
 
 class Ledger:
-    """A post is recommended to a user once. Memory follows the live posts, since the rest cannot return."""
+    """The posts that each user has been recommended, so that none is recommended twice.
+
+    Memory follows the live posts, since the rest cannot return.
+    """
 
     def __init__(self, posts: int) -> None:
         # By user: posts, and for each a bit for every limit under which it was recommended.
@@ -25,11 +28,17 @@ class Ledger:
         self._marks: Longs = np.zeros(posts, np.int64)
 
     def held(self, user: int) -> int:
-        """A ranking must be this much deeper than the allowance, to be sure to reach new posts."""
+        """Count the posts remembered for a user.
+
+        A ranking must be this much deeper than the allowance, to be sure to reach new posts.
+        """
         return len(self._given[user][0]) if user in self._given else 0
 
     def deal(self, user: int, ranked: Numbers, allowances: Longs, is_live: Flags) -> Flags:
-        """A (ranked, limits) array: under each limit, the best posts not yet given, up to its allowance."""
+        """Recommend under each limit the best posts not yet given, up to its allowance.
+
+        The result flags them in a (ranked, limits) array.
+        """
         posts, bits = self._given.get(user, (NO_NUMBERS, self._marks[:0]))
         dealt, posts, bits = _deal(ranked, allowances, posts, bits, is_live, self._marks)
         self._given[user] = posts, bits
@@ -40,7 +49,11 @@ class Ledger:
 def _deal(
     ranked: Numbers, allowances: Longs, posts: Numbers, bits: Longs, is_live: Flags, marks: Longs
 ) -> tuple[Flags, Numbers, Longs]:
-    """`marks` goes by post; it is zero, and left so."""
+    """Give the (ranked, limits) flags of `Ledger.deal`, and the user's new `posts` and `bits`.
+
+    `allowances` is (limits,), and `bits` is parallel to `posts`. `is_live` and `marks` are indexed by post;
+    `marks` is zero, and left so.
+    """
     kept, count = np.empty(len(posts) + len(ranked), np.int32), 0
     for i in range(len(posts)):
         if is_live[posts[i]]:
@@ -74,17 +87,18 @@ _FEWEST_ROUNDS = 12
 
 @dataclass(frozen=True)
 class Hits:
-    """By model, with a column for each limit."""
+    """The results of a daily run by model, with a column for each limit."""
 
     advance: dict[str, Floats]  # a row for each test share: seconds since it was recommended, or NaN
     given: dict[str, Longs]  # a row for each band: how many recommendations were made
 
     def merit(self, model: str) -> float:
+        """Count a model's hits, which tuning maximises."""
         return float(np.count_nonzero(~np.isnan(self.advance[model])))
 
 
 class Daily:
-    """Users are served in rounds, and the day's k are spread evenly over its rounds.
+    """The paper's protocol, which serves users in rounds and spreads the day's k evenly over them.
 
     Only posts with two shares or more count, for the split and for hits. Models still see every post, since
     taking the others away would tell them which posts will be shared again.
@@ -109,11 +123,12 @@ class Daily:
         self._rounds = math.ceil(span / self._pause)
 
     def serving_only_sharers(self) -> Self:
-        """Quicker where only hits matter: a user without a test share can have none."""
+        """Drop the users without a test share, who can have no hit, to save time."""
         self.users = self.users[np.isin(self.users, self.shares.users)]
         return self
 
     def run(self, trial: Trial, description: str) -> Hits:
+        """Replay the test, serving every drawn user in each round."""
         hits = Hits(
             {name: np.full((self.cases, len(self._limits)), np.nan) for name in trial.models},
             {name: np.zeros((len(BANDS), len(self._limits)), np.int64) for name in trial.models},
@@ -155,7 +170,7 @@ class Daily:
         self._band[self.users] = self.bands.of(activity[self.users])
 
     def _schedule(self) -> Iterator[tuple[float, Longs]]:
-        """Each round's time, and how many posts it may recommend under each limit."""
+        """Yield each round's time, and how many posts it may recommend under each limit."""
         elapsed = np.arange(self._rounds + 1) * self._pause
         allowed = -(-np.outer(elapsed, self._limits) // _DAY)
         return zip((self.start + elapsed[:-1]).tolist(), np.diff(allowed, axis=0), strict=True)

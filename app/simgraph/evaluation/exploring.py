@@ -23,7 +23,10 @@ class ExploreSettings(SplitSettings):
 
 
 def trace_exploring(corpus: Corpus, settings: ExploreSettings) -> Json:
-    """Topics and bubbles, like the graph, know only what came before the split."""
+    """Measure hits and diversity at each of LEVELS.
+
+    Topics and bubbles, like the graph, know only what came before the split.
+    """
     history = History(corpus.network)
     protocol = NextShare(history, settings, history.moment_at(settings.split))
     require_cases(protocol.cases, history, settings)
@@ -46,7 +49,7 @@ def trace_exploring(corpus: Corpus, settings: ExploreSettings) -> Json:
 
 
 def _run(replay: Replay, pipeline: Pipeline, protocol: NextShare) -> tuple[Ranks, Numbers]:
-    """Also the bubble of each post, as (levels, queries, PAGE)."""
+    """Rank each query at each level. Also give each post's bubble, as (levels, queries, PAGE)."""
     context, shape = replay.state.context, (len(LEVELS), protocol.cases, PAGE)
     ranks, pages, homes = np.full(shape[:2], np.inf), np.full(shape, -1), np.full(shape, NONE, np.int32)
     for number, (reader, shared, _) in enumerate(replay.queries(protocol.shares)):
@@ -62,7 +65,7 @@ def _run(replay: Replay, pipeline: Pipeline, protocol: NextShare) -> tuple[Ranks
 
 
 def _diversity(homes: Numbers, own: Numbers) -> Json:
-    """Over the pages of the readers who have a bubble."""
+    """Measure how varied the pages are, over the readers who have a bubble."""
     homes, own = homes[own != NONE], own[own != NONE]
     known = homes != NONE
     return {

@@ -38,4 +38,5 @@ FITTERS: dict[str, Callable[[Replay, int], Pipeline]] = {
 
 
 def fitted(name: str, replay: Replay, seed: int) -> Pipeline:
+    """Give a model's pipeline, first training it on the replay's past if it learns."""
     return FITTERS[name](replay, seed) if name in FITTERS else replay.engine.pipeline(name)

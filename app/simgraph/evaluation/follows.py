@@ -1,4 +1,4 @@
-"""The paper's experiment, or a given split, for any of the models."""
+"""The evaluation of who-to-follow models, on the paper's split or a given one."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -43,6 +43,7 @@ class FollowsSettings(BaseModel):
 
 
 def papers_split(graph: Graph, settings: FollowsSettings) -> Split:
+    """Hide a fraction of the follows of randomly drawn users, as the paper does."""
     rng = np.random.default_rng(settings.seed)
     users = rng.permutation(users_following(graph, settings.min_follows))[: settings.users]
     if not len(users):
@@ -54,7 +55,10 @@ def papers_split(graph: Graph, settings: FollowsSettings) -> Split:
 
 
 def given_split(graph: Graph, followers: Numbers, followees: Numbers) -> Split:
-    """A test follow that no model may suggest, since it stands already in either direction, is dropped."""
+    """Make a split whose test is the given follows.
+
+    A test follow that no model may suggest, since it stands already in either direction, is dropped.
+    """
     follows, wanted = graph.network.follows, {}
     order = np.argsort(followers, kind="stable")
     users, starts = np.unique(followers[order], return_index=True)
@@ -71,7 +75,10 @@ def given_split(graph: Graph, followers: Numbers, followees: Numbers) -> Split:
 
 
 def compare(split: Split, settings: FollowsSettings) -> dict[str, Any]:
-    """Strict JSON. A difference is from the first model, on the same users."""
+    """Evaluate the models on a split, and give the result as strict JSON.
+
+    A difference is from the first model, on the same users.
+    """
     graph, details = split.graph, dict[str, Any]()
     has_subjects = bool(graph.subject_names)
     names = dict.fromkeys(settings.models or (n for n in _NAMES if has_subjects or "-topics" not in n))
@@ -100,7 +107,7 @@ def compare(split: Split, settings: FollowsSettings) -> dict[str, Any]:
 
 
 def _model(split: Split, name: str, seed: int, details: dict[str, Any]) -> AccountModel:
-    """`blend` is what `simadmin train` would make of the graph that the split shows."""
+    """Fit a model by name. `blend` is what `simadmin train` would make of the graph that the split shows."""
     blend_settings = BlendSettings()
     if name == "blend":
         try:
@@ -117,7 +124,7 @@ def _model(split: Split, name: str, seed: int, details: dict[str, Any]) -> Accou
 
 
 def _marks(split: Split, name: str, model: AccountModel) -> Floats:
-    """(METRICS, users)"""
+    """Measure a model on every tested user, as a (METRICS, users) array."""
     rows = []
     with progress.task(f"Asking {name}", len(split.wanted)) as advance:
         for query_user, wanted in split.questions():

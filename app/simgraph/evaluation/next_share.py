@@ -16,16 +16,19 @@ PAGE = 10
 
 @dataclass(frozen=True)
 class Ranks:
-    """By model: each query's rank (infinite beyond DEPTH or without a score), and its first page."""
+    """Each query's rank and first page, by model. A rank is infinite beyond DEPTH or without a score."""
 
     ranks: dict[str, Floats]
     pages: dict[str, Longs]  # (queries, PAGE), filled up with -1
 
     def merit(self, model: str) -> float:
+        """Give a model's mean reciprocal rank, which tuning maximises."""
         return float(np.mean(1 / self.ranks[model]))
 
 
 class NextShare:
+    """The next-share protocol, over a sample of the predictable shares from `start` on."""
+
     def __init__(self, history: History, settings: ExperimentSettings, start: float) -> None:
         self._history, self._settings = history, settings
         self.start = start
@@ -37,6 +40,7 @@ class NextShare:
         self.band = self.bands.of(activity)
 
     def run(self, trial: Trial, description: str) -> Ranks:
+        """Replay the test, asking every model just before each sampled share."""
         depths = dict.fromkeys(trial.models, DEPTH)
         pages = {name: np.full((self.cases, PAGE), -1) for name in depths}
         ranks = {name: np.full(self.cases, np.inf) for name in depths}
@@ -47,6 +51,7 @@ class NextShare:
         return Ranks(ranks, pages)
 
     def summary(self, result: Ranks) -> Json:
+        """Give each model's metrics, intervals and differences, overall and by band."""
         reference = reference_among(result.ranks, "feed", "simgraph")
         models = self._figures(result, np.ones(self.cases, np.bool_), reference)
         bands = {}
@@ -59,7 +64,7 @@ class NextShare:
         return {"models": models, **about}
 
     def columns(self, result: Ranks) -> Json:
-        """The queries in the ids that users know, and each model's ranks."""
+        """Give the queries in the ids that users know, and each model's ranks."""
         network = self._history.network
         return {
             "user": network.users.named(self.shares.users),
@@ -93,7 +98,7 @@ class NextShare:
         }
 
     def _ever_live(self, times: Floats) -> int:
-        """How many posts were live at one of these times or another."""
+        """Count the posts that were live at any of these times."""
         history = self._history
         first = np.append(times, np.inf)[np.searchsorted(times, history.known, side="right")]
         born = np.fmax(history.known, history.network.at)

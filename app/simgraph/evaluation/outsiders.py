@@ -18,7 +18,7 @@ from simgraph.replay.replay import Replay
 
 @dataclass(frozen=True)
 class Past:
-    """Everything before the test. Ids are text; times are Unix seconds, NaN where unknown."""
+    """Tables of everything before the test. Ids are text; times are Unix seconds, NaN where unknown."""
 
     shares: pd.DataFrame  # user, post, time; in order of time
     posts: pd.DataFrame  # post, author, time
@@ -26,18 +26,18 @@ class Past:
 
 
 class OwnModel(Protocol):
-    """Only `score` is required. A model may also have
+    """A researcher's model. Only `score` is required.
 
-    - `fit(past: Past)`, called once before the test;
-    - `observe(event: Event)`, called with each later post, retweet, like and follow, in order of time.
+    It may also have `fit(past: Past)`, which is called once before the test, and `observe(event: Event)`,
+    which is called with each later post, retweet, like and follow, in order of time.
     """
 
     def score(self, user: str, now: int) -> "Mapping[str, float] | pd.Series[float]":
-        """Scores by post id, higher first. Expired, shared and own posts are removed afterwards."""
+        """Give scores by post id, higher first. Expired, shared and own posts are removed later."""
 
 
 class Outsider(PostModel):
-    """Presents an OwnModel as a post model, so that it meets the same filter, ties and metrics."""
+    """An OwnModel adapted to a post model, so that it meets the same filter, ties and metrics."""
 
     def __init__(self, name: str, model: OwnModel, replay: Replay) -> None:
         if isinstance(model, type) or not callable(getattr(model, "score", None)):
@@ -68,6 +68,7 @@ class Outsider(PostModel):
 
 
 def past_of(history: History) -> Past:
+    """Convert a history to data frames, in the ids that users know."""
     network, shares = history.network, history.shares
     users, posts = network.users, network.posts
     known = np.flatnonzero(history.known < np.inf).astype(np.int32)

@@ -1,4 +1,4 @@
-"""Compares post models under either protocol."""
+"""The comparison of post models under either protocol."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -39,6 +39,7 @@ def _built_in(settings: PostsSettings, own: Mapping[str, OwnModel]) -> list[str]
 
 
 def compare(history: History, settings: PostsSettings, own: Mapping[str, OwnModel]) -> Comparison:
+    """Evaluate the built-in models and `own` ones on the last tenth of the shares."""
     names = _built_in(settings, own)
     is_daily = settings.protocol == "paper"
     protocol = (

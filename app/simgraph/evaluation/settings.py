@@ -43,6 +43,7 @@ class StrategiesSettings(ExperimentSettings):
         return sweeps
 
     def swept(self, name: Sweep, value: float) -> ReplaySettings:
+        """Give the replay's settings with one of them changed to `value`."""
         values = self.model_dump(include=set(ReplaySettings.model_fields))
         values["similarity" if name in SimilaritySettings.model_fields else "propagation"][name] = value
         return ReplaySettings.model_validate(values)

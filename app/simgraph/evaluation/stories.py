@@ -1,4 +1,4 @@
-"""Does counting a story as one item help, and whom?"""
+"""The experiment on whether counting a story as one item helps, and whom."""
 
 import numpy as np
 from pydantic import Field
@@ -56,7 +56,7 @@ def _side_by_side(runs: dict[str, tuple[Ranks, str]]) -> Ranks:
 
 
 def _neighbors(edges: Longs, activity: Longs, protocol: NextShare) -> Json:
-    """For each band of those who had shared."""
+    """Count the SIMILAR edges of the users who had shared, by band."""
     sharers = np.flatnonzero(activity)
     bands = protocol.bands.of(activity[sharers])
     sizes = {band: edges[sharers[bands == number]] for number, band in enumerate(BANDS)}

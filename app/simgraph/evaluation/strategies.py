@@ -21,7 +21,7 @@ _Run = tuple[Strategy, ReplaySettings]
 
 
 def compare_strategies(history: History, settings: StrategiesSettings) -> Json:
-    """Builds the graph at 90%, updates it at 95% in each way, and tries `simgraph` on the rest."""
+    """Build the graph at 90%, update it at 95% in each way, and try `simgraph` on the rest."""
     daily = Daily(history, settings, _UPDATE_POINT)
     next_share = NextShare(history, settings, daily.start)
     require_cases(min(daily.cases, next_share.cases), history, settings)

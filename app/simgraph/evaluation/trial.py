@@ -24,13 +24,14 @@ class ExperimentSettings(ReplaySettings):
 
 
 class Trial:
-    """Asks several models the same questions, with the same random order of ties. `watch` has their times."""
+    """Several models that get the same queries and random order of ties. `watch` has their times."""
 
     def __init__(self, replay: Replay, models: Mapping[str, Pipeline], seed: int) -> None:
         self.replay, self.models, self.watch = replay, models, Stopwatch()
         self._ties = np.random.default_rng([seed, 1]).bit_generator
 
     def rankings(self, reader: Filter, depths: Mapping[str, int]) -> Iterator[tuple[str, Numbers]]:
+        """Yield each model's name and its ranking for one user, to that model's depth."""
         shuffle = int(self._ties.random_raw())
         for name, depth in depths.items():
             with self.watch.timing(name):
@@ -43,11 +44,12 @@ def ratio(numerator: SupportsFloat, denominator: SupportsFloat) -> float | None:
 
 
 def reference_among(names: Mapping[str, object], *preferred: str) -> str:
-    """The model that the others are compared with."""
+    """Choose the model that the others are compared with."""
     return next((name for name in preferred if name in names), next(iter(names)))
 
 
 def conditions(history: History, settings: ReplaySettings, start: float | None = None) -> Json:
+    """Describe the settings and the data of an experiment whose test begins at `start`."""
     network = history.network
     follow_times = network.follows.entries()[2]
     data: Json = {
@@ -65,6 +67,7 @@ def conditions(history: History, settings: ReplaySettings, start: float | None =
 
 
 def require_cases(cases: int, history: History, settings: ReplaySettings) -> None:
+    """Raise InvalidInputError if the test has no cases."""
     if not cases:
         raise InvalidInputError(
             f"None of the last of these {len(history.shares.times):,} shares can be tested. That takes a "

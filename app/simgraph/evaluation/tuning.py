@@ -1,4 +1,4 @@
-"""Gives each baseline its best settings for the data at hand, judged on the part before the test."""
+"""The choice of each baseline's settings for the data at hand, judged on the part before the test."""
 
 from collections.abc import Callable, Iterable
 
@@ -27,7 +27,7 @@ _EFFORT = {"queries": 700, "users_per_band": 100}
 
 
 def tuned(names: Iterable[str], past: History, settings: PostsSettings) -> dict[str, dict[str, float]]:
-    """Arguments by model; none where the past is too short to tell."""
+    """Choose each baseline's best arguments, or none if the past is too short to tell."""
     names = [name for name in names if name in CHOICES]
     if not names or not len(past.shares.times):
         return {}
@@ -49,10 +49,12 @@ def tuned(names: Iterable[str], past: History, settings: PostsSettings) -> dict[
 
 
 def as_served(name: str) -> dict[str, float]:
+    """Give the arguments that a baseline has when it is not tuned."""
     return _with(name, CHOICES[name][1][0])
 
 
 def made(name: str, replay: Replay, arguments: dict[str, float]) -> Pipeline:
+    """Build a baseline's pipeline with these arguments."""
     make: Callable[..., PostModel] = MODELS[name]
     return replay.engine.pipeline_for(make(replay.state.context, **arguments))
 

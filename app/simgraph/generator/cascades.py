@@ -13,7 +13,10 @@ _DISCOVERY = 0.08  # the chance that they came upon it outside their follows
 
 
 def spread(author: Ints, topic: Ints, sizes: Ints, population: Population, rng: Generator) -> Ints:
-    """`sizes[i]` distinct retweeters of post i, never its author, post after post in the order of joining."""
+    """Draw `sizes[i]` distinct retweeters of post i, never its author.
+
+    They come post after post, in the order of joining.
+    """
     users = len(population.activity)
     starts = starts_of(sizes + 1)[:-1]
     members = author.repeat(sizes + 1)  # of each cascade: the author, then room for the retweeters
@@ -42,7 +45,7 @@ def spread(author: Ints, topic: Ints, sizes: Ints, population: Population, rng: 
 
 
 def _retweeters(senders: Ints, topic: Ints, population: Population, rng: Generator) -> Ints:
-    """For each row of senders: one follower of each reads the post, and one of these readers retweets it."""
+    """Draw a retweeter for each row of senders, from among one follower of each sender."""
     readers = population.followers.draw(senders, rng)
     activity = population.activity[readers] * (population.followers.sizes(senders) > 0)
     outside = (rng.random(len(senders)) < _DISCOVERY) | ~activity.any(axis=1)
@@ -53,6 +56,6 @@ def _retweeters(senders: Ints, topic: Ints, population: Population, rng: Generat
 
 
 def _first_sightings(pairs: Ints, taken: Ints) -> Ints:
-    """The rising positions of the pairs that are neither taken nor repeats."""
+    """Give the rising positions of the pairs that are neither taken nor repeats."""
     distinct, first = np.unique(pairs, return_index=True)
     return np.sort(first[~is_among(distinct, taken)])

@@ -30,14 +30,14 @@ _BLOCK_FOLLOWS = 1_000_000
 
 @dataclass(frozen=True)
 class FollowGraph:
-    """User `ids[source[i]]` follows user `ids[target[i]]`. Ids are distinct."""
+    """A given follow graph, where `ids[source[i]]` follows `ids[target[i]]`. Ids are distinct."""
 
     ids: Sequence[str] | pa.Array
     source: NDArray[np.int32]
     target: NDArray[np.int32]
 
     def matrix(self) -> csr_array:
-        """A row for each follower, without repeats and self-follows."""
+        """Build the adjacency matrix, with a row for each follower and no repeats or self-follows."""
         users, real = len(self.ids), self.source != self.target
         if not real.any():
             raise InvalidInputError("The follow graph has no follows. Give one that has, or none at all.")
@@ -45,13 +45,16 @@ class FollowGraph:
 
 
 def row_blocks(starts: Ints) -> Iterator[tuple[int, int]]:
-    """Ranges that cover all rows of a sparse matrix, each with about a million entries."""
+    """Give ranges that cover all rows of a sparse matrix, each with about a million entries."""
     cuts = np.searchsorted(starts, np.arange(_BLOCK_FOLLOWS, starts[-1], _BLOCK_FOLLOWS))
     return pairwise(sorted({0, *cuts.tolist(), len(starts) - 1}))
 
 
 def draw_follows(settings: GeneratorSettings, community: Ints, interest: Ints, rng: Generator) -> csr_array:
-    """A row for each follower. `community` and `interest` give each user's own."""
+    """Draw an adjacency matrix with a row for each follower.
+
+    `community` and `interest` give each user's own.
+    """
     users = settings.users
     presence = rng.normal(size=users)  # those who follow many tend to have many followers
     follows, fame = (_degrees(settings, presence + rng.normal(size=users), rng) for _ in range(2))
@@ -98,7 +101,7 @@ class _Circles:
 
 
 def _followees(first: int, wanted: Ints, circles: _Circles, rng: Generator) -> Ints:
-    """Exactly `wanted[i]` distinct followees of user `first + i`, row after row."""
+    """Draw exactly `wanted[i]` distinct followees of user `first + i`, row after row."""
     users, missing = circles.users, wanted.copy()
     rows = np.arange(first, first + len(wanted))
     pairs = rows * users + rows  # self-follows count as taken

@@ -107,7 +107,7 @@ def _numbered(prefix: str, positions: Ints) -> pa.Array:
 
 
 def _batches(table: str, **columns: pa.Array) -> Iterator[Batch]:
-    """These columns in the table's schema, whose other columns are null."""
+    """Yield these columns in the table's schema, whose other columns are null."""
     known, schema = pa.table(columns), SCHEMAS[table]
     for first in range(0, len(known), BATCH_ROWS):
         rows = known.slice(first, BATCH_ROWS)

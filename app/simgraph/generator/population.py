@@ -15,12 +15,16 @@ _ROUNDS = 5  # stopping early keeps one label from flooding the graph
 
 
 def draw_communities(users: int, communities: int, rng: Generator) -> Ints:
+    """Draw each user's community. The communities' sizes are log-normal."""
     sizes = rng.lognormal(sigma=_SIZE_SPREAD, size=communities)
     return rng.choice(communities, users, p=sizes / sizes.sum())
 
 
 def find_communities(following: csr_array, rng: Generator) -> Ints:
-    """Label propagation: users repeatedly take the commonest label among themselves and their contacts."""
+    """Find each user's community by label propagation.
+
+    Users repeatedly take the commonest label among themselves and their contacts.
+    """
     users = following.shape[0]
     contacts = (following + following.T + eye_array(users, dtype=bool)).tocsr()
     labels = rng.permutation(users)
@@ -32,7 +36,7 @@ def find_communities(following: csr_array, rng: Generator) -> Ints:
 
 
 def _winners(votes: csr_array) -> Ints:
-    """The column with most votes in each row, the last of them in a tie. No row is empty."""
+    """Give the column with most votes in each row, the last of them in a tie. No row is empty."""
     columns = votes.shape[1]
     return np.asarray(np.maximum.reduceat(votes.data * columns + votes.indices, votes.indptr[:-1]) % columns)
 
@@ -53,7 +57,7 @@ class Population:
 
 
 def draw_interests(community: Ints, rng: Generator) -> Floats:
-    """How much each user (row) cares for each topic (column)."""
+    """Draw how much each user (row) cares for each topic (column)."""
     users, topics = len(community), len(TOPICS)
     interests = np.full((users, topics), _INDIFFERENCE, np.float32)
     for strength, conformity in _INTERESTS:
@@ -65,6 +69,7 @@ def draw_interests(community: Ints, rng: Generator) -> Floats:
 
 
 def draw_population(following: csr_array, interests: Floats, retweeters: int, rng: Generator) -> Population:
+    """Draw how much each user retweets and posts. All but `retweeters` users are lurkers."""
     users = len(interests)
     by_followee = following.tocsc()
     # Those who follow many tend to be the keenest, and those who follow few to lurk.

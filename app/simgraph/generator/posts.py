@@ -61,6 +61,7 @@ def duration(settings: GeneratorSettings) -> int:
 
 
 def periods(settings: GeneratorSettings) -> Iterator[Period]:
+    """Divide the network's time into periods that each fit in memory."""
     count = math.ceil(max(settings.posts / _PERIOD_POSTS, settings.retweets / _PERIOD_RETWEETS))
 
     def totals_before(period: int) -> tuple[int, int, int]:
@@ -84,7 +85,7 @@ def draw_posts(period: Period, population: Population, rng: Generator) -> Posts:
 def draw_retweets(
     settings: GeneratorSettings, period: Period, posts: Posts, population: Population, rng: Generator
 ) -> Retweets:
-    """All retweets of the period's posts, including those that come after it."""
+    """Draw all retweets of the period's posts, including those that come after it."""
     appeal = np.log1p(population.followers.sizes(posts.author)) + rng.normal(0, 2, period.posts)
     shared = np.sort(np.argsort(-appeal, kind="stable")[: period.shared_posts])
     rarity = rarities(appeal[shared], rng)
@@ -102,7 +103,7 @@ def draw_retweets(
 
 
 def _lifetimes(rarity: Floats, rng: Generator) -> Floats:
-    """Seconds from publication to the last retweet. Popular posts tend to last longer."""
+    """Draw the seconds from publication to the last retweet. Popular posts tend to last longer."""
     order = np.argsort(rng.normal(size=len(rarity)) - np.log(rarity) / 5, kind="stable")
     lifetime = np.empty(len(rarity))
     lifetime[order] = np.sort(rng.lognormal(_LIFETIME_MU, _LIFETIME_SIGMA, len(rarity)))
@@ -110,12 +111,12 @@ def _lifetimes(rarity: Floats, rng: Generator) -> Floats:
 
 
 def _attention(age: Floats) -> Floats:
-    """The integral of the rate of retweets up to this age."""
+    """Integrate the rate of retweets up to this age."""
     return np.log1p(age / _RUSH_SECONDS)
 
 
 def _delays(sizes: Ints, observed: Floats, ended: NDArray[np.bool_], rng: Generator) -> Ints:
-    """Seconds from publication to each retweet, rising within a post up to its `observed` life."""
+    """Draw the seconds from publication to each retweet, rising within a post up to its `observed` life."""
     # Running sums of exponential gaps are sorted uniform draws, with no sorting.
     gaps = rng.exponential(size=sizes.sum())
     running = gaps.cumsum()

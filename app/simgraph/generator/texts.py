@@ -18,14 +18,14 @@ from simgraph.network.text import hashtags_in
 
 
 def handles(users: int, rng: Generator) -> pa.Array:
-    """Distinct word pairs such as `mossy_kettle`, numbered once the pairs run out."""
+    """Draw distinct word pairs such as `mossy_kettle`, numbered once the pairs run out."""
     pairs = rng.permutation([f"{start}_{end}" for start in HANDLE_STARTS for end in HANDLE_ENDS]).tolist()
     laps = (divmod(user, len(pairs)) for user in range(users))
     return pa.array((f"{pairs[pair]}{lap + 1 if lap else ''}" for lap, pair in laps), pa.string(), size=users)
 
 
 def post_columns(topics: Ints, rng: Generator) -> dict[str, pa.Array]:
-    """The text, hashtags and language of a post on each of these topics."""
+    """Draw the text, hashtags and language of a post on each of these topics."""
     random = Random(int(rng.integers(2**63)))  # much quicker than numpy for one value at a time
     texts = [_text(TOPICS[topic], random) for topic in topics.tolist()]
     return {

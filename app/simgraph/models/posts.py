@@ -35,7 +35,7 @@ class Context:
 
 
 class Reader(Protocol):
-    """Whom a ranking is for."""
+    """The filter of the user whom a ranking is for, as a model sees it."""
 
     @property
     def user(self) -> int:
@@ -46,10 +46,10 @@ class Reader(Protocol):
         """User → (post, time) for the shares that a reason may reveal. It may hold expired posts too."""
 
     def may_see(self, posts: Numbers) -> Flags:
-        """The one filter. The engine applies it; a model needs it only before a cut of its own."""
+        """Flag the posts that pass. The engine does so anyway; a model needs it only before its own cut."""
 
     def may_hear_of(self, users: Numbers) -> Flags:
-        """Which accounts may be named to this reader."""
+        """Flag the accounts that may be named to this reader."""
 
 
 class Reason(NamedTuple):
@@ -79,7 +79,7 @@ class Scored(NamedTuple):
 
 
 class PostModel(ABC):
-    """Scores posts for a reader. It is built once from a Context, which then changes under it."""
+    """A scorer of posts for a reader. It is built once from a Context, which then changes under it."""
 
     serves_cold_start = False  # whether it has posts for an unknown user
     takes_page_rules = False  # a published method is served as it was published
@@ -108,7 +108,10 @@ def accounts_behind(
 
 @kernel
 def _first_holders(posts: Numbers, accounts: Numbers, posts_of: RowArrays) -> Numbers:
-    """Fill a (posts, 1 + MOST_REASONS) array: how many of the accounts have each post, then the first."""
+    """Fill a (posts, 1 + MOST_REASONS) array: how many of the accounts have each post, then the first.
+
+    `accounts` is in order of preference, and `posts_of` has a row for each user.
+    """
     spans, keys, _ = posts_of
     found = np.zeros((len(posts), 1 + MOST_REASONS), np.int32)
     for account in accounts:
@@ -139,6 +142,7 @@ def decayed_count(times: Floats, now: float, half_life: float, grain: float) -> 
     """Count shares, each halving in weight with each half-life of its age: Σ 2^(−age / half_life).
 
     With a `grain`, each term is rounded to a multiple of it, so that the sum is the same in any order.
+    `times` is (shares,).
     """
     count = 0.0
     for time in times:

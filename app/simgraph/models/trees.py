@@ -1,4 +1,4 @@
-"""Fits LightGBM's trees, and evaluates them from their text, so that serving needs no LightGBM."""
+"""LightGBM's trees, fitted and then evaluated from their text, so that serving needs no LightGBM."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -31,7 +31,7 @@ def fit_trees(
     settings: Mapping[str, Any],
     weights: Floats | None = None,
 ) -> str:
-    """The text of trees that learn what to add to `start`. `labels` has an array for each query."""
+    """Fit trees that learn what to add to `start`, and give their text. `labels` has an array a query."""
     try:
         import lightgbm
     except OSError as error:
@@ -52,8 +52,10 @@ def fit_trees(
 
 
 class Trees:
+    """Boosted trees, read from LightGBM's text into flat arrays."""
+
     def __init__(self, text: str, columns: Sequence[int]) -> None:
-        """`columns` says where each feature that the trees were fitted to is now."""
+        """Parse the trees. `columns` says where each feature that they were fitted to is now."""
         trees = [tree for tree in _trees_in(text) if tree["split_feature"]]
         self._starts = np.cumsum([0, *(len(tree["split_feature"]) for tree in trees)]).astype(np.int32)
         self._columns = np.array(columns, np.int32)[_joined(trees, "split_feature").astype(np.int32)]
@@ -64,11 +66,12 @@ class Trees:
         self._leaves, self._averages = _joined(trees, "leaf_value"), _joined(trees, "internal_value")
 
     def predict(self, features: Features) -> Floats:
+        """Give the sum of the trees for each row of a (rows, features) array."""
         nodes = self._columns, self._thresholds, self._left, self._right
         return _predict(np.ascontiguousarray(features.T), self._starts, *nodes, self._leaves)
 
     def contributions(self, features: Features) -> Floats:
-        """For one row: how far the splits on each feature moved the trees from their average output."""
+        """Give for one row how far each feature's splits moved the trees from their average output."""
         parts = np.zeros(len(features))
         for tree, start in enumerate(self._starts[:-1].tolist()):
             child = 0
@@ -94,7 +97,7 @@ def _joined(trees: list[dict[str, list[str]]], key: str) -> Floats:
 
 
 def _rounded_down(thresholds: Floats) -> NDArray[np.float32]:
-    """So that a single-precision feature falls on the same side as it does of the exact threshold."""
+    """Round down to float32, so that a float32 feature falls on the same side as before."""
     near = thresholds.astype(np.float32)
     return np.where(near > thresholds, np.nextafter(near, np.float32(-np.inf)), near)
 
@@ -109,9 +112,11 @@ def _predict(
     right: Numbers,
     leaves: Floats,
 ) -> Floats:
-    """Visits every node once for all rows, with no branch, which the processor does many rows at a time.
+    """Sum the trees' leaves for each row of a (features, rows) float32 array, giving (rows,).
 
-    A node comes after its parent. Child c < 0 is leaf −1 − c, and a tree has one more leaf than nodes.
+    `starts` (trees + 1,) has each tree's first node. `columns`, `thresholds`, `left` and `right` are
+    (nodes,), and `leaves` is (nodes + trees,). A node comes after its parent, and child c < 0 is leaf −1 − c.
+    Every node is visited once for all rows, with no branch, so that the processor takes many rows at a time.
     """
     count = by_feature.shape[1]
     sums, at = np.zeros(count), np.zeros(count, np.int32)

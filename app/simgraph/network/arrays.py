@@ -21,7 +21,7 @@ _Item = TypeVar("_Item", bound=np.generic)
 
 
 def grown(array: NDArray[_Item], length: int, fill: float = 0) -> NDArray[_Item]:
-    """The array itself if it is long enough, else a padded copy with room to spare."""
+    """Give the array itself if it is long enough, else a padded copy with room to spare."""
     if length <= len(array):
         return array
     shape = max(length, len(array) * 5 // 4), *array.shape[1:]
@@ -32,19 +32,20 @@ def grown(array: NDArray[_Item], length: int, fill: float = 0) -> NDArray[_Item]
 
 
 def joined(parts: Iterable[Edges]) -> Edges:
+    """Concatenate lists of edges."""
     sources, targets, values = zip((NO_NUMBERS, NO_NUMBERS, NO_FLOATS), *parts, strict=True)
     return np.concatenate(sources), np.concatenate(targets), np.concatenate(values)
 
 
 def ranges(starts: Longs, lengths: Longs) -> Longs:
-    """All of `start, start + 1, ..., start + length - 1`, range after range."""
+    """Concatenate `start, start + 1, ..., start + length - 1` for each range."""
     offsets = np.cumsum(lengths) - lengths
     places: Longs = np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
     return places
 
 
 def top_k(values: NDArray[np.number], count: int, limit: int | None = None) -> Longs:
-    """The places of the `count` largest values and of all that tie with the last, in order of place.
+    """Give the places of the `count` largest values and of all that tie with the last, in order of place.
 
     Keeping ties makes the result independent of how users and posts are numbered. Where time allows no more
     than `limit` (at least `count`) in all, the ties at the earliest places stay.

@@ -86,6 +86,8 @@ SHOW_LESS_SECONDS = 30 * 86_400
 
 @dataclass(frozen=True, eq=False)
 class EventType:
+    """One row of the table of event types: its fields, its action and what it affects."""
+
     name: str
     action: Literal["publish", "name", "erase", "link", "unlink", "flag", "unflag"]
     fields: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""Ids are text; arrays need numbers."""
+"""The numbering of text ids, for use as array indexes."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +8,7 @@ from simgraph.network.arrays import Numbers
 
 
 class Ids:
-    """Numbers each distinct id from 0, in order of first mention."""
+    """Distinct ids, numbered from 0 in order of first mention."""
 
     def __init__(self, ids: Iterable[str] = ()) -> None:
         self._ids = list(ids)
@@ -27,6 +27,7 @@ class Ids:
         return self._numbers.get(id_)
 
     def add(self, id_: str) -> int:
+        """Give an id's number, which is the next one if the id is new."""
         number = self._numbers.setdefault(id_, len(self._ids))
         if number == len(self._ids):
             self._ids.append(id_)
@@ -36,7 +37,7 @@ class Ids:
         return [self._ids[number] for number in numbers.tolist()]
 
     def ranks(self) -> Numbers:
-        """Each id's place in code-point order."""
+        """Give each id's place in code-point order."""
         ranks = np.empty(len(self._ids), np.int32)
         ranks[sorted(range(len(self._ids)), key=self._ids.__getitem__)] = np.arange(len(self._ids))
         return ranks

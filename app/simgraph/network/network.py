@@ -24,7 +24,10 @@ from simgraph.network.text import primary_language
 
 
 class Stale:
-    """Users whose row of the share index changed, and posts that did in the window. Its owner empties it."""
+    """The users and posts that changed since the owner last emptied these sets.
+
+    A user changes with their row of the share index, and a post in the window.
+    """
 
     def __init__(self) -> None:
         self.users: set[int] = set()
@@ -32,12 +35,13 @@ class Stale:
 
 
 class Changes:
-    """Keeps nothing while no one watches, and forgets a watcher that is gone."""
+    """A feed of changed users and posts. It keeps nothing while no one watches."""
 
     def __init__(self) -> None:
         self._watchers: list[weakref.ref[Stale]] = []
 
     def watch(self) -> Stale:
+        """Start collecting changes in a new `Stale`, for as long as the caller holds it."""
         stale = Stale()
         self._watchers = [*(watcher for watcher in self._watchers if watcher()), weakref.ref(stale)]
         return stale
@@ -65,7 +69,10 @@ UNDATED = -np.inf
 
 
 class Network:
-    """Arrays by user or post number, longer than needed so that they seldom grow. Texts stay in Neo4j."""
+    """The users, posts and links of a network. Texts stay in Neo4j.
+
+    Arrays are indexed by user or post number, and are longer than needed so that they seldom grow.
+    """
 
     def __init__(self, users: Ids | None = None, posts: Ids | None = None) -> None:
         self.users, self.posts = users or Ids(), posts or Ids()
@@ -116,17 +123,18 @@ class Network:
             rows.make_room()
 
     def set_links(self, link: Link, sources: Numbers, targets: Numbers, times: Floats) -> None:
-        """A time that is unknown is NaN."""
+        """Replace all links of one kind from parallel arrays, in which an unknown time is NaN."""
         self.use_links(link, Rows.of(len(self.erased), sources, targets, np.fmax(times, UNDATED)))
 
     def use_links(self, link: Link, rows: Rows) -> None:
+        """Replace all links of one kind by these rows, without copying them."""
         rows.reserve(len(self.erased))
         self.links[link], self._share_index = rows, None
         if link is BLOCKS:
             self.blocked_by = rows.transposed(len(self.erased))
 
     def shares(self, *, by_story: bool = False, among: Flags | None = None) -> Rows:
-        """User → (post, time) for every share that stands, from the earlier of its retweet and like.
+        """Build user → (post, time) for every share that stands, from the earlier of its retweet and like.
 
         With `by_story`, one post of each story stands for all of them. `among` picks some of the posts.
         """
@@ -141,7 +149,10 @@ class Network:
         return Rows.of(len(self.erased), users, posts, times)
 
     def share_index(self) -> tuple[Rows, Rows]:
-        """`shares()` and its transpose. Only some models pay for them: kept current from the first call."""
+        """Give `shares()` and its transpose.
+
+        They are built at the first call and kept current from then on, so only the models that read them pay.
+        """
         if self._share_index is None:
             shared = self.shares()
             self._share_index = shared, shared.transposed(len(self.at))
@@ -150,6 +161,7 @@ class Network:
         return self._share_index
 
     def share_time(self, user: int, post: int) -> float | None:
+        """Give the earlier time of the user's retweet and like of a post, or None."""
         times = [self.links[link].get(user, post) for link in SHARES]
         return min((time for time in times if time is not None), default=None)
 
@@ -166,15 +178,17 @@ class Network:
         return post
 
     def find_user(self, id_: str) -> int | None:
+        """Give a user's number, or None for an unknown or erased one."""
         user = self.users.find(id_)
         return None if user is None or self.erased[user] else user
 
     def find_post(self, id_: str) -> int | None:
+        """Give a post's number, or None for an unknown or deleted one."""
         post = self.posts.find(id_)
         return None if post is None or self.deleted[post] else post
 
     def link(self, link: Link, user: int, target: int, time: float) -> None:
-        """A repeated link keeps its earliest time, unless it is of a kind that renews."""
+        """Add a link. A repeated one keeps its earliest time, unless it is of a kind that renews."""
         known = self.links[link].get(user, target)
         if known is None or known == UNDATED or (time > known if link.renews else time < known):
             self.links[link].put(user, target, time)
@@ -195,22 +209,24 @@ class Network:
             self._index_share(user, target)
 
     def sight(self, post: int, time: float) -> None:
+        """Date a post by its earliest sighting, unless its publication is known."""
         if not (self.is_published[post] or self.at[post] <= time):
             self.at[post] = time
 
     def publish(self, post: int, time: float) -> None:
-        """An edit comes as a later publication, and does not make the post newer."""
+        """Date a post by its publication. An edit comes as a later one, and does not make it newer."""
         self.at[post] = min(time, self.at[post]) if self.is_published[post] else time
         self.is_published[post] = True
 
     def describe(self, post: int, language: str | None, group: str | None) -> None:
+        """Set a post's language and group, where they are given."""
         if language:
             self.language[post] = self.languages.add(primary_language(language))
         if group:
             self.group[post] = self.groups.add(group)
 
     def erase_post(self, post: int) -> None:
-        """Its shares go with it, as they do in the database."""
+        """Mark a post deleted. Its shares go with it, as they do in the database."""
         self.deleted[post] = True
         if self._share_index:
             shared, sharers = self.share_index()
@@ -219,6 +235,7 @@ class Network:
             sharers.clear(post)
 
     def erase_user(self, user: int) -> None:
+        """Mark a user erased, and remove the links from and to them."""
         self.erased[user], self.bubble[user] = True, NONE
         self.follow_changes.of_user(user)
         for link, rows in [*self.links.items(), (BLOCKS, self.blocked_by)]:

@@ -1,4 +1,7 @@
-"""The compiled half of `Rows`."""
+"""The compiled half of `Rows`.
+
+In every kernel `spans` is (rows, 3) int64, and `keys` (int32) and `values` (float64) are (pool,).
+"""
 
 import numpy as np
 
@@ -12,7 +15,10 @@ START, END, LIMIT = 0, 1, 2
 
 @kernel
 def place_of(spans: Longs, keys: Numbers, row: int, key: int) -> int:
-    """Where the key is in the pool, or `-1 - place` for the place where it would go."""
+    """Give the key's place in `keys`, or `-1 - place` for the place where it would go.
+
+    `spans` is (rows, 3) and `keys` is (pool,).
+    """
     low, high = spans[row, START], spans[row, END]
     while low < high:
         middle = (low + high) >> 1
@@ -25,6 +31,7 @@ def place_of(spans: Longs, keys: Numbers, row: int, key: int) -> int:
 
 @kernel
 def has(spans: Longs, keys: Numbers, row: int, wanted: Numbers) -> Flags:
+    """Flag the keys of `wanted` that one row has, as a (wanted,) array."""
     found = np.empty(len(wanted), np.bool_)
     for i in range(len(wanted)):
         found[i] = place_of(spans, keys, row, wanted[i]) >= 0
@@ -33,7 +40,10 @@ def has(spans: Longs, keys: Numbers, row: int, wanted: Numbers) -> Flags:
 
 @kernel
 def places(spans: Longs, keys: Numbers, rows: Numbers, wanted: Numbers) -> Longs:
-    """For each (row, key), its place among all entries in their order, or -1."""
+    """Give each pair's place among all entries in their order, or -1.
+
+    `rows`, `wanted` and the result are (pairs,).
+    """
     before = np.zeros(len(spans) + 1, np.int64)
     for row in range(len(spans)):
         before[row + 1] = before[row] + spans[row, END] - spans[row, START]
@@ -46,6 +56,7 @@ def places(spans: Longs, keys: Numbers, rows: Numbers, wanted: Numbers) -> Longs
 
 @kernel
 def column(spans: Longs, keys: Numbers, values: Floats, rows: Numbers, key: int) -> Floats:
+    """Give one key's value in each of `rows`, or NaN, as an array parallel to `rows`."""
     found = np.empty(len(rows))
     for i in range(len(rows)):
         place = place_of(spans, keys, rows[i], key)
@@ -55,6 +66,7 @@ def column(spans: Longs, keys: Numbers, values: Floats, rows: Numbers, key: int)
 
 @kernel
 def entries(spans: Longs, keys: Numbers, values: Floats, rows: Numbers) -> Edges:
+    """Copy the rows, keys and values of `rows` into three (entries,) arrays."""
     count = 0
     for row in rows:
         count += spans[row, END] - spans[row, START]
@@ -68,7 +80,7 @@ def entries(spans: Longs, keys: Numbers, values: Floats, rows: Numbers) -> Edges
 
 
 def grouped(count: int, rows: Numbers, keys: Numbers, values: Floats) -> RowArrays:
-    """A counting sort by row, which keeps the order of each row's keys."""
+    """Group parallel arrays into rows by a counting sort, which keeps the order of each row's keys."""
     sizes = np.zeros(max(count, int(rows.max(initial=-1)) + 1), np.int64)
     np.add.at(sizes, rows, 1)  # unlike bincount, it makes no wider copy
     arrays = _unfilled(sizes, values)
@@ -77,6 +89,7 @@ def grouped(count: int, rows: Numbers, keys: Numbers, values: Floats) -> RowArra
 
 
 def transposed(count: int, spans: Longs, keys: Numbers, values: Floats) -> RowArrays:
+    """Swap rows and keys, giving at least `count` rows."""
     sizes = np.zeros(count, np.int64)
     if (needed := _count_keys(spans, keys, sizes)) > count:
         return transposed(needed, spans, keys, values)
@@ -86,7 +99,7 @@ def transposed(count: int, spans: Longs, keys: Numbers, values: Floats) -> RowAr
 
 
 def spans_for(room: Longs) -> Longs:
-    """Empty rows, one after another."""
+    """Give the (rows, 3) spans of empty rows with this much room, one after another."""
     spans = np.empty((len(room), 3), np.int64)
     spans[:, LIMIT] = np.cumsum(room)
     spans[:, START] = spans[:, END] = spans[:, LIMIT] - room
@@ -94,14 +107,14 @@ def spans_for(room: Longs) -> Longs:
 
 
 def _unfilled(sizes: Longs, like: Floats) -> RowArrays:
-    """Without values where `like` has none."""
+    """Allocate empty rows with room for `sizes`, without values where `like` has none."""
     pool = int(sizes.sum())
     return spans_for(sizes), np.empty(pool, np.int32), np.empty(pool if len(like) else 0)
 
 
 @kernel
 def _count_keys(spans: Longs, keys: Numbers, sizes: Longs) -> int:
-    """Returns how long `sizes` must be to count them all."""
+    """Count each key's entries in `sizes`, indexed by key, and return how long it must be."""
     needed = 0
     for row in range(len(spans)):
         for i in range(spans[row, START], spans[row, END]):
@@ -113,6 +126,7 @@ def _count_keys(spans: Longs, keys: Numbers, sizes: Longs) -> int:
 
 @kernel
 def _append_transposed(spans: Longs, keys: Numbers, values: Floats, source: RowArrays) -> None:
+    """Append each entry of `source` to the row of its key. `values` is (pool,) or empty."""
     source_spans, source_keys, source_values = source
     for row in range(len(source_spans)):
         for i in range(source_spans[row, START], source_spans[row, END]):
@@ -124,7 +138,7 @@ def _append_transposed(spans: Longs, keys: Numbers, values: Floats, source: RowA
 
 @kernel
 def copy_rows(spans: Longs, keys: Numbers, values: Floats, source: RowArrays) -> None:
-    """Into empty rows that have the room."""
+    """Copy `source` into as many empty rows, which must have the room."""
     source_spans, source_keys, source_values = source
     for row in range(len(spans)):
         end = spans[row, START]
@@ -138,6 +152,7 @@ def copy_rows(spans: Longs, keys: Numbers, values: Floats, source: RowArrays) ->
 def _append(
     spans: Longs, keys: Numbers, values: Floats, rows: Numbers, new_keys: Numbers, new_values: Floats
 ) -> None:
+    """Append three (entries,) arrays to rows that have the room. `values` is (pool,) or empty."""
     for i in range(len(rows)):
         end = spans[rows[i], END]
         keys[end], spans[rows[i], END] = new_keys[i], end + 1
@@ -147,6 +162,7 @@ def _append(
 
 @kernel
 def drop_repeats(spans: Longs, keys: Numbers, values: Floats) -> None:
+    """Keep each sorted row's keys once, with the smallest value. `values` is (pool,) or empty."""
     for row in range(len(spans)):
         end = spans[row, START]
         for i in range(spans[row, START], spans[row, END]):
@@ -161,6 +177,7 @@ def drop_repeats(spans: Longs, keys: Numbers, values: Floats) -> None:
 
 @kernel
 def drop_from(spans: Longs, keys: Numbers, values: Floats, limit: float) -> None:
+    """Remove in place the entries whose value, in the (pool,) `values`, is not below `limit`."""
     for row in range(len(spans)):
         end = spans[row, START]
         for i in range(spans[row, START], spans[row, END]):
@@ -171,7 +188,10 @@ def drop_from(spans: Longs, keys: Numbers, values: Floats, limit: float) -> None
 
 @kernel
 def put(spans: Longs, keys: Numbers, values: Floats, used: int, row: int, key: int, value: float) -> int:
-    """Return how much of the pool is used afterwards, or -1 if the row cannot grow."""
+    """Set a key's value in a row, where `used` places of the (pool,) arrays are taken.
+
+    Return how much of the pool is used afterwards, or -1 if the row cannot grow.
+    """
     place = place_of(spans, keys, row, key)
     if place >= 0:
         values[place] = value
@@ -206,7 +226,11 @@ def add_to_column(
     is_new: Flags,
     first: int,
 ) -> tuple[int, int]:
-    """Go on from `first` until done or the pool is full; return how far it got, and the pool's use."""
+    """Add `amounts` to one key's value in `rows`, and flag in `is_new` those that lacked it.
+
+    These three arrays are parallel. It goes on from `first` until it is done or the pool is full, and returns
+    how far it got and how much of the pool is used.
+    """
     for i in range(first, len(rows)):
         place = place_of(spans, keys, rows[i], key)
         is_new[i] = place < 0
@@ -222,6 +246,7 @@ def add_to_column(
 
 @kernel
 def remove_column(spans: Longs, keys: Numbers, values: Floats, rows: Numbers, key: int) -> None:
+    """Remove one key from each of `rows` that has it, shifting the (pool,) arrays in place."""
     for row in rows:
         place = place_of(spans, keys, row, key)
         if place >= 0:

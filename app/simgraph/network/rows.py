@@ -28,12 +28,12 @@ class Rows:
 
     @classmethod
     def of(cls, count: int, rows: ArrayLike, keys: ArrayLike, values: ArrayLike) -> "Rows":
-        """From parallel arrays in any order. A repeated (row, key) keeps its smallest value."""
+        """Build rows from parallel arrays in any order. A repeated (row, key) keeps its smallest value."""
         return cls._over(_sorted(count, rows, keys, np.ascontiguousarray(values, np.float64)))
 
     @classmethod
     def of_sorted(cls, count: int, rows: Numbers, keys: Numbers, values: Floats) -> "Rows":
-        """From distinct pairs in the order of `entries`, at a fraction of the cost."""
+        """Build rows from distinct pairs in the order of `entries`, at a fraction of the cost of `of`."""
         return cls._over(kernels.grouped(count, rows, keys, values))
 
     @classmethod
@@ -45,12 +45,12 @@ class Rows:
 
     @property
     def arrays(self) -> RowArrays:
-        """Valid until the next change."""
+        """The spans, keys and values that kernels read, valid until the next change."""
         return self._spans, self._keys, self._values
 
     @property
     def pattern(self) -> "Pattern":
-        """Valid until the next change."""
+        """The rows without their values, valid until the next change."""
         return Pattern(self._spans, self._keys)
 
     @property
@@ -58,6 +58,7 @@ class Rows:
         return len(self._spans)
 
     def reserve(self, count: int) -> None:
+        """Make sure that there are at least `count` rows."""
         self._spans = grown(self._spans, count)
 
     def sizes(self, rows: Numbers | None = None) -> Longs:
@@ -68,10 +69,11 @@ class Rows:
         return int(self._spans[row, END] - self._spans[row, START])
 
     def keys(self, row: int) -> Numbers:
-        """A view, valid until the next change."""
+        """Give a row's sorted keys as a view, valid until the next change."""
         return self._keys[self._spans[row, START] : self._spans[row, END]]
 
     def values(self, row: int) -> Floats:
+        """Give a row's values as a view, valid until the next change."""
         return self._values[self._spans[row, START] : self._spans[row, END]]
 
     def get(self, row: int, key: int) -> float | None:
@@ -79,37 +81,40 @@ class Rows:
         return None if place < 0 else float(self._values[place])
 
     def has(self, row: int, keys: Numbers) -> Flags:
+        """Flag which of the keys a row has."""
         return kernels.has(self._spans, self._keys, row, keys)
 
     def places(self, rows: Numbers, keys: Numbers) -> Longs:
-        """Where each pair is in `entries()`, or -1."""
+        """Give where each pair is in `entries()`, or -1."""
         return kernels.places(self._spans, self._keys, rows, keys)
 
     def column(self, rows: Numbers, key: int) -> Floats:
-        """One key's value in many rows, NaN where it is absent."""
+        """Give one key's value in many rows, NaN where it is absent."""
         return kernels.column(*self.arrays, rows, key)
 
     def entries(self, rows: ArrayLike | None = None) -> Edges:
-        """The (rows, keys, values) of the given rows, or of all, as copies."""
+        """Give the (rows, keys, values) of the given rows, or of all, as copies."""
         chosen = np.arange(self.count, dtype=np.int32) if rows is None else np.asarray(rows, np.int32)
         return kernels.entries(*self.arrays, chosen)
 
     def entries_among(self, is_wanted: Flags) -> Edges:
-        """Those whose key is wanted."""
+        """Give the entries whose key is flagged in `is_wanted`."""
         rows, keys, values = self.entries()
         wanted = is_wanted[keys]
         return (rows, keys, values) if wanted.all() else (rows[wanted], keys[wanted], values[wanted])
 
     def below(self, limit: float) -> "Rows":
-        """A copy with only the values under the limit."""
+        """Give a copy with only the values under the limit."""
         spans, keys, values = self._copied(self.sizes(), int(self.sizes().sum()))
         kernels.drop_from(spans, keys, values, limit)
         return Rows._over((spans, keys, values))
 
     def transposed(self, count: int) -> "Rows":
+        """Give a copy with rows and keys swapped, and at least `count` rows."""
         return Rows._over(kernels.transposed(count, *self.arrays))
 
     def divided_by_size(self) -> "Rows":
+        """Give a copy with each value divided by the size of its row."""
         sizes = self.sizes()
         spans, keys, values = self._copied(sizes, int(sizes.sum()))
         values /= np.repeat(sizes.astype(np.int32), sizes)
@@ -138,7 +143,7 @@ class Rows:
         kernels.remove_column(*self.arrays, rows, key)
 
     def rows_with(self, key: int) -> tuple[Numbers, Floats]:
-        """A whole column, at the cost of a look-up in every row."""
+        """Give the rows that have a key and its values there, at the cost of a look-up in every row."""
         values = self.column(np.arange(self.count, dtype=np.int32), key)
         rows = np.flatnonzero(~np.isnan(values)).astype(np.int32)
         return rows, values[rows]
@@ -184,7 +189,7 @@ class Pattern(NamedTuple):
 
     @classmethod
     def of(cls, count: int, rows: Numbers, keys: Numbers) -> "Pattern":
-        """From pairs in any order, with repeats."""
+        """Build a pattern from pairs in any order, which may repeat."""
         return cls(*_sorted(count, rows, keys, NO_FLOATS)[:2])
 
     def sizes(self) -> Longs:

@@ -1,4 +1,4 @@
-"""Multiplies a sparse vector by the links in some `Rows`."""
+"""The product of a sparse vector and the links in some `Rows`."""
 
 import math
 
@@ -10,7 +10,7 @@ from simgraph.network.rows import END, START, RowArrays, Rows
 
 
 class Spreader:
-    """Keeps its scratch arrays between calls, so that a call costs only the rows that it reads."""
+    """A sparse multiplier that keeps its scratch arrays, so that a call costs only the rows read."""
 
     def __init__(self) -> None:
         self._sums: Floats = np.zeros(0)
@@ -26,7 +26,7 @@ class Spreader:
         since: float = -math.inf,
         split: bool = False,
     ) -> tuple[Numbers, Floats]:
-        """What each key receives if every source gives its positive amount to each key in its row.
+        """Sum what each key receives if every source gives its positive amount to each key in its row.
 
         Keys are below `targets`. Links older than `since` are passed over. With `split`, a source
         divides its amount among its keys.
@@ -36,7 +36,7 @@ class Spreader:
 
 
 def summed(*parts: tuple[Numbers, Floats]) -> tuple[Numbers, Floats]:
-    """The sum of sparse vectors, in which a key may be repeated."""
+    """Add up sparse vectors, in which a key may be repeated."""
     keys, amounts = map(np.concatenate, zip(*parts, strict=True))
     distinct, places = np.unique(keys, return_inverse=True)
     return distinct, np.bincount(places, amounts, len(distinct)).astype(np.float64)
@@ -46,6 +46,10 @@ def summed(*parts: tuple[Numbers, Floats]) -> tuple[Numbers, Floats]:
 def _spread(
     sources: Numbers, amounts: Floats, links: RowArrays, since: float, split: bool, sums: Floats, met: Numbers
 ) -> tuple[Numbers, Floats]:
+    """Compute `Spreader.spread` for parallel `sources` and `amounts`, giving keys and their sums.
+
+    `sums` (zero, and left so) and `met` are scratch arrays of at least (targets + 1,).
+    """
     spans, keys, times = links
     count = 0
     for i in range(len(sources)):

@@ -17,12 +17,12 @@ _SAME_LANGUAGE = {"iw": "he", "in": "id", "ji": "yi", "jw": "jv", "mo": "ro", "f
 
 
 def hashtags_in(text: str) -> list[str]:
-    """The distinct hashtags in order of appearance, in lower case and without the sign."""
+    """List the distinct hashtags in order of appearance, in lower case and without the sign."""
     return list(dict.fromkeys(tag.lower() for tag in _HASHTAG.findall(text)))
 
 
 def tombstone_of(kind: Literal["user", "post"], id_: str) -> str:
-    """What remains of an erased id: enough to recognise it, not to read it."""
+    """Hash an erased id, so that it can be recognised but not read."""
     return hashlib.sha256(f"{kind}:{id_}".encode()).hexdigest()[:32]
 
 

@@ -14,7 +14,7 @@ from simgraph.network.rows import Rows
 
 
 class Window:
-    """Indexes the posts with `now − at < lifetime`. Its memory follows them, not the history."""
+    """The index of the posts with `now − at < lifetime`. Its memory follows them, not the history."""
 
     def __init__(self, network: Network, lifetime: float, now: float) -> None:
         self._network, self.lifetime, self.now = network, lifetime, now
@@ -47,9 +47,11 @@ class Window:
         return self._live
 
     def belongs(self, post: int) -> bool:
+        """Tell whether a post should be live now, whether or not it has been admitted."""
         return bool(self.now - self._network.at[post] < self.lifetime and not self._network.deleted[post])
 
     def admit(self, post: int, *, had_shares: bool) -> None:
+        """Make a post live. With `had_shares`, look for its earlier shares in every user's links."""
         self.is_live[post], self._live = True, None
         self._network.changes.of_post(post)
         self._register(post)
@@ -78,6 +80,7 @@ class Window:
         self._file_under_author(post)
 
     def evict(self, post: int, author: int) -> None:
+        """Remove a post that is filed under `author`, with its shares."""
         self.is_live[post], self._live = False, None
         self._network.changes.of_post(post)
         self.by_fingerprint.pop(int(self.fingerprints[post]), None)
@@ -87,6 +90,7 @@ class Window:
             self.written.remove(author, post)
 
     def set_share(self, user: int, post: int, time: float | None) -> None:
+        """Record a share of a live post, or remove it if `time` is None."""
         self._network.changes.of_post(post)
         if time is None:
             self.shared.remove(user, post)
@@ -96,7 +100,7 @@ class Window:
             self.sharers.put(post, user, time)
 
     def expired(self) -> Iterator[int]:
-        """The posts that `now` has left behind; evict each before asking for the next."""
+        """Yield the posts that `now` has left behind; evict each before asking for the next."""
         while self._expiries and self.now - self._expiries[0][0] >= self.lifetime:
             _, post = heapq.heappop(self._expiries)
             if self.is_live[post] and not self.belongs(post):

@@ -1,1 +1,1 @@
-"""Runs history through the engine, for training and evaluation."""
+"""The replay of history through the engine, for training and evaluation."""

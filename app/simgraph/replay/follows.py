@@ -19,20 +19,22 @@ _DISCOUNTS = 1 / np.log2(np.arange(DEPTH) + 2)
 
 
 def marks_of(hits: Flags, wanted: int) -> Floats:
-    """METRICS, from which of the first DEPTH suggestions were right and how many could have been."""
+    """Compute METRICS from which of the first DEPTH suggestions were right, and how many could be."""
     gain = _DISCOUNTS[: len(hits)] @ hits / _DISCOUNTS[:wanted].sum()
     return np.array([hits[:3].sum(), gain, hits.sum() / wanted])
 
 
 @dataclass(frozen=True)
 class Split:
+    """A graph for the models to see, and the held-out follows that they should suggest."""
+
     graph: Graph
     wanted: dict[int, Numbers]  # by user
     # The published protocol for a given split: those who already follow the user are no candidates.
     without_followers: bool = False
 
     def questions(self) -> Iterator[tuple[QueryUser, Numbers]]:
-        """Each user, and the accounts that should be suggested."""
+        """Yield each user, and the accounts that should be suggested."""
         for user, wanted in self.wanted.items():
             query_user = query_user_of(self.graph, user)
             yield self._among_strangers(query_user) if self.without_followers else query_user, wanted
@@ -47,7 +49,7 @@ class Split:
 
 
 def users_following(graph: Graph, least: int) -> Numbers:
-    """Bots are left out."""
+    """List the users who follow at least `least` accounts, leaving out bots."""
     sizes = graph.network.follows.sizes()
     return np.flatnonzero((sizes >= least) & (sizes <= graph.bot_follows)).astype(np.int32)
 
@@ -55,7 +57,7 @@ def users_following(graph: Graph, least: int) -> Numbers:
 def hide(
     graph: Graph, users: Numbers, share: float, rng: np.random.Generator, *, without_followers: bool = False
 ) -> Split:
-    """Hides a share of each of these users' follows, at least one."""
+    """Hide a share of each of these users' follows, at least one."""
     follows, wanted = graph.network.follows, {}
     shown = copy.deepcopy(follows)
     for user in users.tolist():

@@ -18,7 +18,7 @@ _REPLAYED = tuple(link for link in LINKS if link is not SEEN)
 
 
 class Shares(NamedTuple):
-    """Parallel arrays, in order of time."""
+    """Shares as parallel arrays, in order of time."""
 
     users: Numbers
     posts: Numbers
@@ -28,16 +28,17 @@ class Shares(NamedTuple):
         return Shares(self.users[which], self.posts[which], self.times[which])
 
     def moment_at(self, fraction: float) -> float:
-        """The time of the share that has this fraction of the shares before it."""
+        """Give the time of the share that has this fraction of the shares before it."""
         if not len(self.times):
             raise InvalidInputError("There are no retweets or likes. Import some, or name files with --data.")
         return float(self.times[min(int(fraction * len(self.times)), len(self.times) - 1)])
 
 
 class History:
-    """Every past network numbers users and posts as the whole one does; one yet to come is a bare id.
+    """A network with its shares in order of time, from which any past state can be rebuilt.
 
-    Moderation and opting out have no time, and no one's groups are known, so the past has none of them.
+    Every past network numbers users and posts as the whole one does; one yet to come is a bare id. Moderation
+    and opting out have no time, and no one's groups are known, so the past has none of them.
     """
 
     def __init__(self, network: Network) -> None:
@@ -60,23 +61,24 @@ class History:
         return self.shares.moment_at(fraction)
 
     def ages(self, shares: Shares) -> Floats:
-        """Each post's age as it was known just before its share; NaN if the share is its first sighting."""
+        """Give each post's age as known just before its share, or NaN if that is its first sighting."""
         described, known = self._described[shares.posts], self.known[shares.posts]
         at = np.where(described < shares.times, described, known)
         return np.where(at < shares.times, shares.times - at, np.nan)
 
     def predictable(self, start: float, end: float, lifetime: float) -> Shares:
-        """The shares in [start, end) that a model could have foreseen: of others' posts, known and live."""
+        """Give the shares in [start, end) that a model could foresee: of others' known, live posts."""
         shares = self.between(start, end)
         return shares.part(
             (self.ages(shares) < lifetime) & (self.network.author[shares.posts] != shares.users)
         )
 
     def between(self, start: float, end: float = math.inf) -> Shares:
+        """Give the shares in [start, end)."""
         return self.shares.part(slice(*np.searchsorted(self.shares.times, [start, end])))
 
     def before(self, moment: float) -> Network:
-        """A new network, as it stood before anything of this moment had happened."""
+        """Build a new network, as it stood before anything of this moment had happened."""
         whole = self.network
         past = Network(whole.users, whole.posts)
         past.languages = whole.languages
@@ -89,7 +91,7 @@ class History:
         return past
 
     def events(self, start: float) -> Iterator[Event]:
-        """What `before(start)` lacks, in order of time. Within a second, posts come first."""
+        """Yield what `before(start)` lacks, in order of time. Within a second, posts come first."""
         streams = [self._posts(start), *(self._links(link, start) for link in _REPLAYED)]
         return heapq.merge(*streams, key=attrgetter("time"))
 

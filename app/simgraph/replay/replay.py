@@ -1,4 +1,4 @@
-"""Runs the engine over a stretch of history, stopping wherever a question is to be asked."""
+"""The engine run over a stretch of history, stopping wherever a question is to be asked."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -41,7 +41,7 @@ class ReplaySettings(BaseModel):
 
 
 class Query(NamedTuple):
-    """`reader.user` is about to share `post`."""
+    """A test case, in which `reader.user` is about to share `post`."""
 
     reader: Filter
     post: int
@@ -49,7 +49,7 @@ class Query(NamedTuple):
 
 
 class Stopwatch:
-    """Adds up wall time by name."""
+    """Wall time, added up by name."""
 
     def __init__(self) -> None:
         self.seconds: defaultdict[str, float] = defaultdict(float)
@@ -64,6 +64,7 @@ class Stopwatch:
 def similar_users(
     network: Network, settings: SimilaritySettings, strategy: Strategy = "scratch", old: Rows | None = None
 ) -> Rows:
+    """Build a network's SIMILAR edges in memory, from scratch or by updating `old`."""
     if settings.stories and not network.story.any():
         progress.note("No post has a story here, so each counts alone. `evaluate stories` finds them first.")
     return NativeBuilder.of(network, settings).build(strategy, old or Rows(network.capacity[0]))
@@ -104,7 +105,7 @@ class Replay:
         self._next = next(self._events, None)
 
     def past(self) -> History:
-        """All that a model may be fitted on."""
+        """Give all that a model may be fitted on."""
         return History(self._history.before(self.start))
 
     def run_to(self, moment: float) -> None:
@@ -146,7 +147,7 @@ class Replay:
 
 
 def sampled(shares: Shares, count: int, seed: int) -> Shares:
-    """At most `count` of the shares, still in order of time."""
+    """Draw at most `count` of the shares, still in order of time."""
     return shares.part(np.sort(np.random.default_rng(seed).permutation(len(shares.times))[:count]))
 
 

@@ -1,1 +1,1 @@
-"""Fits the feed's ranker and who-to-follow's blend, and judges them on data that they have not seen."""
+"""The training of the feed's ranker and who-to-follow's blend, judged on data that they have not seen."""

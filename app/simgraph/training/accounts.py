@@ -1,4 +1,4 @@
-"""Fits the blend's trees, and chooses among them, the fixed mix and each part by validation."""
+"""The training of the blend's trees, and the choice among them, the fixed mix and each part."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -50,6 +50,8 @@ _EXAMPLES_A_LEAF, _FEWEST_LEAVES, _MOST_LEAVES = 300, 4, 24
 
 @dataclass
 class Lessons:
+    """The examples to fit trees to, and the validation cases to choose a model by."""
+
     rng: np.random.Generator
     examples: list[AccountShortlist] = field(default_factory=list)
     labels: list[Flags] = field(default_factory=list)
@@ -59,6 +61,7 @@ class Lessons:
     marks: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))  # of the parts
 
     def add_example(self, shortlist: AccountShortlist, labels: Flags) -> None:
+        """Add a shortlist's positives, its first few negatives and a weighted sample of the rest."""
         is_sure = labels | (np.argsort(np.argsort(-shortlist.mix)) < _HEAD)
         is_kept = is_sure | (self.rng.random(len(labels)) < _SAMPLED)
         self.examples.append(AccountShortlist(shortlist.accounts[is_kept], shortlist.features[is_kept]))
@@ -89,6 +92,7 @@ def train(
 
 
 def collect(graph: Graph, seed: int, with_factors: bool, without_followers: bool) -> Lessons:
+    """Hide follows in rounds, and gather training examples and validation cases from each."""
     rng = np.random.default_rng(seed)
     lessons = Lessons(rng)
     users = rng.permutation(users_following(graph, LEAST_FOLLOWS))
@@ -105,6 +109,7 @@ def collect(graph: Graph, seed: int, with_factors: bool, without_followers: bool
 
 
 def fit(lessons: Lessons, seed: int) -> str:
+    """Fit trees that correct the fixed mix, and give their text."""
     examples, labels, weights = lessons.examples, lessons.labels, np.concatenate(lessons.weights)
     features = np.concatenate([shortlist.features for shortlist in examples])
     start = np.concatenate([prior(shortlist) for shortlist in examples])
@@ -123,7 +128,7 @@ def _require(users: int, graph: Graph) -> None:
 
 
 def _rounds(users: Numbers, rng: np.random.Generator) -> Iterator[Numbers]:
-    """Everyone has a turn before anyone has another."""
+    """Yield the users of each round. Everyone has a turn before anyone has another."""
     size = min(int(len(users) * _USERS_A_ROUND), _MOST_QUESTIONS)
     for round_ in range(min(_MOST_QUESTIONS // size, _MOST_ROUNDS)):
         start = round_ % (len(users) // size) * size
@@ -134,6 +139,7 @@ def _rounds(users: Numbers, rng: np.random.Generator) -> Iterator[Numbers]:
 def _study(
     split: Split, signals: Signals, judges: set[int], lessons: Lessons, advance: progress.Advance
 ) -> None:
+    """Add one split's users to the training examples or to the validation cases."""
     parts = parts_of(split.graph, signals)
     for query_user, wanted in split.questions():
         shortlist = signals.shortlist(query_user)
@@ -149,6 +155,7 @@ def _study(
 
 
 def _marks(lessons: Lessons, blend_settings: BlendSettings) -> list[Floats]:
+    """Compute the METRICS of these settings on each validation case."""
     scorer = BlendScorer(blend_settings)
     return [
         marks_of(labels[np.argsort(-scorer.on(shortlist).values)[:DEPTH]], wanted)

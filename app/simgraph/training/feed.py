@@ -1,4 +1,4 @@
-"""Fits the feed's ranker on replayed history, and judges it on later shares against whatever serves."""
+"""The training of the feed's ranker on replayed history, judged on later shares against what serves."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple

@@ -14,6 +14,8 @@ class TooLittleDataError(InvalidInputError):
 
 @dataclass(frozen=True)
 class TrainingOutcome(Generic[Model]):
+    """A trained model, with how it and its rivals did on held-out queries."""
+
     model: Model
     is_better: bool  # than what serves, on the queries that were kept back
     models: dict[str, dict[str, float]]  # each rival's metrics on those queries

@@ -1,1 +1,1 @@
-"""Describes a network as section 3 of the SimGraph paper describes Twitter."""
+"""The description of a network, as section 3 of the SimGraph paper describes Twitter."""

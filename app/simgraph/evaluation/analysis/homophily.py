@@ -20,7 +20,7 @@ _AT_ONCE = 64
 
 
 def distances(links: Rows, sources: Numbers, description: str) -> Iterator[Numbers]:
-    """For each source in turn, its distance to every user."""
+    """Yield for each source in turn its distance to every user, or UNREACHED."""
     with progress.task(description, len(sources)) as advance:
         for first in range(0, len(sources), _AT_ONCE):
             for row in _search(links.arrays, sources[first : first + _AT_ONCE]):
@@ -29,7 +29,10 @@ def distances(links: Rows, sources: Numbers, description: str) -> Iterator[Numbe
 
 
 def path_lengths(links: Rows, sources: Numbers, description: str) -> Json:
-    """From a sample of the users with links, the diameter is a lower bound."""
+    """Summarise the lengths of the shortest paths from `sources`.
+
+    From a sample of the users with links, the diameter is a lower bound.
+    """
     pairs = np.zeros(1, np.int64)
     for row in distances(links, sources, description):
         counts = np.bincount(row + 1)[2:]  # leaves out the unreached and the source
@@ -49,7 +52,10 @@ def path_lengths(links: Rows, sources: Numbers, description: str) -> Json:
 
 @kernel
 def _search(links: RowArrays, sources: Numbers) -> NDArray[np.int32]:
-    """Breadth first from up to 64 sources together: each is one bit of a user's word."""
+    """Search breadth first from up to 64 sources together, each one bit of a user's word.
+
+    `links` has a row for each user. The result is a (sources, users) array of hops, or UNREACHED.
+    """
     spans, keys, _ = links
     count = len(spans)
     found = np.full((len(sources), count), UNREACHED, np.int32)
@@ -84,7 +90,10 @@ FARTHEST_SHOWN = 4
 
 
 def homophily(history: History, users: Numbers) -> Json | None:
-    """None if none of the users shared a post that another did."""
+    """Tabulate similarity against distance in the follow graph, for these users.
+
+    The result is None if none of them shared a post that another user did.
+    """
     network, spreader = history.network, Spreader()
     pairs: Counter[int] = Counter()
     totals: defaultdict[int, float] = defaultdict(float)

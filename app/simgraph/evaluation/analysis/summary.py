@@ -18,6 +18,7 @@ _ENOUGH_SHARES = 5
 
 
 def analyze(history: History, settings: AnalysisSettings) -> Json:
+    """Measure a network's graphs, activity, lifetimes and homophily, and suggest settings."""
     network = history.network
     users, posts, has_shares = len(network.users), len(network.posts), bool(len(history.shares.times))
     activity = np.bincount(history.shares.users, minlength=users)
@@ -88,7 +89,7 @@ _HOURS = (1 / 60, 1 / 6, 0.5, 1, 2, 4, 8, 12, 24, 48, 72, 168, 336, 720, 2160, 8
 
 
 def distribution(counts: Longs) -> Json:
-    """In classes that double: 0, 1, 2–3, 4–7 and so on."""
+    """Summarise counts, with a histogram whose classes double: 0, 1, 2–3, 4–7 and so on."""
     sizes = np.bincount(np.frexp(counts)[1])
     labels = [str(n) if n < 2 else f"{2 ** (n - 1):,}–{2**n - 1:,}" for n in range(len(sizes))]
     return {
@@ -102,7 +103,10 @@ def distribution(counts: Longs) -> Json:
 
 
 def lifetimes(history: History) -> Json | None:
-    """From publication to the last share. Without a publication time, from the first share to a later one."""
+    """Summarise how long shared posts live, from publication to the last share.
+
+    A post without a publication time counts from its first share to a later one.
+    """
     network, shares = history.network, history.shares
     last = np.full(len(network.at), -np.inf)
     np.maximum.at(last, shares.posts, shares.times)

@@ -1,1 +1,1 @@
-"""Lays a result out as tables and plots, for a terminal or one HTML file."""
+"""Results laid out as tables and plots, for a terminal or one HTML file."""

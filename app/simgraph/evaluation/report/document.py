@@ -41,7 +41,10 @@ class Report:
 
 
 def number(value: float | None, form: str | None = None) -> str:
-    """By default: whole numbers and large ones with separators, the rest to three digits."""
+    """Format a number, or None as a dash.
+
+    By default, whole numbers and large ones get separators, and the rest three digits.
+    """
     if value is None:
         return "–"
     if form is None:
@@ -58,6 +61,7 @@ NUMBERING = "Tables and figures are numbered as in the SimGraph paper (EDBT 2018
 
 
 def notes_on_data(result: Json) -> list[str]:
+    """Describe the size of the data, and what limits a test on it."""
     data, hours = result["data"], result["settings"]["lifetime_hours"]
     notes = ["{users:,} users, {posts:,} posts, {shares:,} shares and {follows:,} follows.".format(**data)]
     if data["shares"]:

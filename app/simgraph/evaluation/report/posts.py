@@ -99,7 +99,7 @@ def _with_intervals(title: str, models: Json) -> Table:
 
 
 def _bars(title: str, groups: dict[str, tuple[Json, str]]) -> Plot:
-    """Each group of bars shows one metric of every model's figures."""
+    """Plot groups of bars, each of which shows one metric of every model's figures."""
     names = next(iter(groups.values()))[0]
     values = {name: [models[name][metric] for models, metric in groups.values()] for name in names}
     bounds = {name: [models[name]["intervals"][m] for models, m in groups.values()] for name in names}

@@ -26,7 +26,7 @@ _MOST_CHECKED = 3_000
 
 
 def within_three_hops(graph: Graph, query_user: QueryUser, scored: Sparse, depth: int) -> Sparse:
-    """The best `depth` of them that pass the filter."""
+    """Keep the best `depth` accounts that pass the filter and are within three hops."""
     best = query_user.best(scored, _MOST_CHECKED)
     best = best.where(np.argsort(-best.values))
     is_near = np.zeros(graph.ties.rows.count, np.bool_)
@@ -36,7 +36,10 @@ def within_three_hops(graph: Graph, query_user: QueryUser, scored: Sparse, depth
 
 @kernel
 def _one_hop_on(accounts: Numbers, is_near: Flags, followers: RowArrays, most: int) -> Flags:
-    """The first `most` accounts that are near, or that someone near is tied to."""
+    """Flag the first `most` accounts that are near, or that someone near is tied to.
+
+    The result is (accounts,). `is_near` and the rows of `followers` are indexed by user.
+    """
     spans, keys, _ = followers
     found = np.zeros(len(accounts), np.bool_)
     for i in range(len(accounts)):
@@ -57,26 +60,31 @@ _BUDGET = 400_000
 
 
 def jaccard(profiles: Profiles, own: Sparse) -> Sparse:
-    """Σ min / Σ max, which is intersection over union where every value is 1."""
+    """Score users by Σ min / Σ max, which is intersection over union where every value is 1."""
     users, common = profiles.back(own, _BUDGET, overlap=True)
     common = np.minimum(common, np.minimum(own.values.sum(), profiles.sums[users]))  # if it was sampled
     return Sparse(users, common / (own.values.sum() + profiles.sums[users] - common))
 
 
 def cosine(profiles: Profiles, own: Sparse) -> Sparse:
+    """Score users by the cosine between their profiles and `own`."""
     users, products = profiles.back(own, _BUDGET)
     return Sparse(users, products / (np.linalg.norm(own.values) * profiles.norms[users]))
 
 
 def profiles_on(basis: Basis, graph: Graph) -> Profiles:
+    """Give all users' ties or subjects, as `basis` says."""
     return graph.ties if basis == "profile" else graph.subjects
 
 
 def profile_on(basis: Basis, graph: Graph, query_user: QueryUser) -> Sparse:
+    """Give the query user's ties or subjects, as `basis` says."""
     return query_user.ties if basis == "profile" else graph.subjects.of(query_user.user)
 
 
 class Alike:
+    """The model that suggests the accounts whose profiles are most like the user's."""
+
     def __init__(self, graph: Graph, measure: Measure, basis: Basis) -> None:
         self._graph, self._measure, self._basis = graph, measure, basis
 
@@ -96,6 +104,8 @@ _DISTANCE = 0.6
 
 
 class Clusters:
+    """The model that suggests the most similar accounts within the user's cluster."""
+
     def __init__(self, graph: Graph, method: Method, basis: Basis) -> None:
         from sklearn.preprocessing import normalize
 
@@ -144,7 +154,7 @@ def _nearest(points: Matrix, centres: Matrix) -> Any:
 
 
 def _merged(centres: Matrix) -> Numbers:
-    """Each group's cluster, by average linkage."""
+    """Give each group's cluster, by average linkage."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import pdist
 

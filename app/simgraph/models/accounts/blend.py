@@ -46,16 +46,17 @@ class BlendSettings:
 
 
 def is_quick_to_factor(graph: Graph) -> bool:
+    """Tell whether the graph is small enough to fit the factor models at each load."""
     return graph.ties.first_entries <= _MOST_TIES_TO_FACTOR
 
 
 def prior(shortlist: AccountShortlist) -> Floats:
-    """The log-odds of a follow that the trees start from."""
+    """Give the log-odds of a follow that the trees start from."""
     return np.log(shortlist.mix + 0.01) - 3
 
 
 class BlendScorer:
-    """Scores a shortlist by a blend_settings."""
+    """The scorer of a shortlist: the fixed mix, corrected by trees if the settings chose them."""
 
     def __init__(self, blend_settings: BlendSettings) -> None:
         columns = [FEATURES.index(feature) for feature in blend_settings.features]
@@ -69,6 +70,8 @@ class BlendScorer:
 
 
 class Blend:
+    """The model that training chose: the mix, the ranker, or one of PARTS alone."""
+
     def __init__(self, graph: Graph, blend_settings: BlendSettings) -> None:
         with_factors = (
             is_quick_to_factor(graph) if blend_settings.with_factors is None else blend_settings.with_factors
@@ -84,5 +87,5 @@ class Blend:
 
 
 def parts_of(graph: Graph, signals: Signals) -> dict[str, AccountModel]:
-    """Those that these signals draw on."""
+    """Build the models of PARTS, leaving out the factor models if `signals` has none."""
     return {name: make(graph) for name, make in PARTS.items() if signals.factors or name not in FACTORS}

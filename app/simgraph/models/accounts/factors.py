@@ -15,9 +15,9 @@ Matrix = NDArray[np.float32]
 
 
 def one_thread() -> AbstractContextManager[Any]:
-    """A fit leaves the other cores to requests, and small products are slower in threads anyway.
+    """Limit the numerical libraries that have been imported to one thread.
 
-    It reaches only the libraries that have been imported.
+    A fit then leaves the other cores to requests, and small products are slower in threads anyway.
     """
     from threadpoolctl import threadpool_limits
 
@@ -26,23 +26,25 @@ def one_thread() -> AbstractContextManager[Any]:
 
 
 def known(profile: Sparse, factors: Matrix) -> Sparse:
-    """Without the accounts that came after the fit."""
+    """Drop from a profile the accounts that came after the fit."""
     return profile.where(profile.keys < len(factors))
 
 
 def projected(profile: Sparse, factors: Matrix) -> NDArray[np.float32]:
+    """Project a profile onto (accounts, factors) vectors, giving a (factors,) vector."""
     keys, values = known(profile, factors)
     return values.astype(np.float32) @ factors[keys]
 
 
 def products(factors: Matrix, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Multiply an (accounts, factors) matrix by a (factors,) vector."""
     # BLAS would wake its threads for this, which costs a busy server more than it saves.
     found: NDArray[np.float32] = np.einsum("af,f->a", factors, vector)
     return found
 
 
 def singular_vectors(matrix: Any, count: int) -> Matrix:
-    """The leading right singular vectors, as (columns, at most `count`)."""
+    """Compute the leading right singular vectors, as (columns, at most `count`)."""
     from sklearn.utils.extmath import randomized_svd
 
     if not matrix.nnz:
@@ -53,7 +55,10 @@ def singular_vectors(matrix: Any, count: int) -> Matrix:
 
 
 def factors_for(matrix: Any, most: int) -> int:
-    """As many factors as there are users would only learn the matrix by heart."""
+    """Choose the number of factors: the square root of the users, from 2 to `most`.
+
+    As many factors as there are users would only learn the matrix by heart.
+    """
     return int(np.clip(np.sqrt(np.count_nonzero(matrix.getnnz(axis=1))), 2, most))
 
 
@@ -64,6 +69,8 @@ _BACKWARD = 0.5
 
 
 class Als:
+    """Implicit-feedback alternating least squares over the ties."""
+
     def __init__(self, graph: Graph) -> None:
         self._factors = _Factors(graph.ties.snapshot())
 
@@ -72,7 +79,7 @@ class Als:
 
 
 class ContactsAls:
-    """Ties count in both directions, so that a user's followers tell of their taste too."""
+    """ALS over ties in both directions, so that a user's followers tell of their taste too."""
 
     def __init__(self, graph: Graph) -> None:
         ties = graph.ties.snapshot()
@@ -91,7 +98,7 @@ class _Factors:
         self._gram = gram + _REGULARIZATION * np.eye(len(gram))
 
     def scores(self, ties: Sparse) -> Sparse:
-        """Solves for the user's vector anew, so that a follow counts at once."""
+        """Score all accounts, solving for the user's vector anew so that a follow counts at once."""
         keys, strengths = known(ties, self._accounts)
         tied, extra = self._accounts[keys], _CONFIDENCE * strengths
         gram = self._gram + np.einsum("af,ag->fg", tied * extra[:, None].astype(np.float32), tied)
@@ -121,6 +128,8 @@ _SVD_FACTORS = 64
 
 
 class Svd:
+    """PureSVD, which reconstructs the user's ties from the leading singular vectors."""
+
     def __init__(self, graph: Graph) -> None:
         ties = graph.ties.snapshot()
         self._accounts = singular_vectors(ties, factors_for(ties, 2 * _SVD_FACTORS) // 2)
@@ -136,6 +145,8 @@ _FEWEST_STEPS, _MOST_STEPS, _EPOCHS = 300, 2_000, 60
 
 
 class Rbm:
+    """A restricted Boltzmann machine over the most followed accounts."""
+
     def __init__(self, graph: Graph) -> None:
         ties = graph.ties.snapshot().sign()
         followers = ties.getnnz(axis=0)
@@ -145,7 +156,7 @@ class Rbm:
         self._machine = _fitted_machine(ties[ties.getnnz(axis=1) > 0]) if ties.nnz else None
 
     def score(self, query_user: QueryUser, depth: int) -> Sparse:
-        """The chance of each visible unit after one pass up and down."""
+        """Score each visible unit by its probability after one pass up and down."""
         from scipy.special import expit
 
         machine, is_tied = self._machine, query_user.ties.at(self._accounts) > 0

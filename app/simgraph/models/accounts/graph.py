@@ -20,7 +20,7 @@ _Model = TypeVar("_Model")
 
 
 class Graph:
-    """`ties` leaves out those of bots, the accounts that follow more than `bot_follows`.
+    """The users' ties and subjects. `ties` leaves out bots, who follow more than `bot_follows`.
 
     Making one reads only `links`, from `links_of_people`, so any thread may. `stale` has watched the
     network's follows since before they were copied, and `catch_up` applies what it has seen.
@@ -47,24 +47,25 @@ class Graph:
 
     @classmethod
     def of(cls, network: Network, window: Window, facts: Facts, bot_follows: int = BOT_FOLLOWS) -> "Graph":
+        """Build the graph of a network on this thread, and watch its follows from now on."""
         links, stale = links_of_people(network, bot_follows), network.follow_changes.watch()
         return cls(network, window, facts, bot_follows, links, stale)
 
     def fitted(self, make: Callable[["Graph"], _Model]) -> _Model:
-        """A model that is fitted once, for all who use it."""
+        """Give the model that `make` builds, which is fitted once for all who use it."""
         if make not in self._fitted:
             self._fitted[make] = make(self)
         model: _Model = self._fitted[make]
         return model
 
     def ties_of(self, user: int) -> Sparse:
-        """A bot has them too: it is no evidence about others, but gets suggestions."""
+        """Give a user's strongest ties. A bot has them too: it is no evidence, but gets suggestions."""
         if self.network.follows.size(user) <= self.bot_follows:
             return self.ties.of(user).best(_MOST_TIES)
         return self._current_ties(user).best(_MOST_TIES)
 
     def catch_up(self, enough: Callable[[], bool] = lambda: False) -> bool:
-        """Follow the network. False if `enough()` stopped it first."""
+        """Apply the network's changes of follows. Return False if `enough()` stopped it first."""
         count = self.network.capacity[0]
         self._votes.reserve(count)
         self.ties.reserve(count, count)

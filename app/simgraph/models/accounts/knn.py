@@ -14,19 +14,19 @@ _MOST_FOLLOWERS = 300
 
 
 def degrees(ties: Profiles, users: Numbers) -> Floats:
-    """Ties in both directions."""
+    """Count each user's ties in both directions."""
     return (ties.rows.sizes(users) + ties.columns.sizes(users)).astype(np.float64)
 
 
 def followers_of(ties: Profiles, user: int) -> Sparse:
-    """Those tied to the user; an even sample if they are many."""
+    """Give those who are tied to the user, or an even sample if they are many."""
     keys, values = ties.columns.keys(user), ties.columns.values(user)
     step = max(len(keys) - 1, 0) // _MOST_FOLLOWERS + 1
     return Sparse(keys[::step].copy(), values[::step].copy())
 
 
 class Knn:
-    """A user is a document whose terms are their contacts, in either direction."""
+    """User kNN by BM25, where a user is a document whose terms are their contacts in either direction."""
 
     def __init__(self, graph: Graph) -> None:
         self._ties = graph.ties
@@ -37,6 +37,7 @@ class Knn:
         return self._ties.forward(self.similar(query_user).best(NEIGHBORS))
 
     def similar(self, query_user: QueryUser) -> Sparse:
+        """Score other users by their BM25 similarity to the query user."""
         ties = self._ties
         contacts = total(query_user.ties, followers_of(ties, query_user.user))
         spread = degrees(ties, contacts.keys)

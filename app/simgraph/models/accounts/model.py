@@ -11,14 +11,14 @@ from simgraph.network.arrays import Flags, Numbers
 
 
 class QueryUser(NamedTuple):
-    """Whom suggestions are for."""
+    """The user whom suggestions are for."""
 
     user: int
     ties: Sparse  # as they are now, even where a model was fitted before
     may_follow: Callable[[Numbers], Flags]  # the one filter; a model needs it only before a cut of its own
 
     def best(self, scored: Sparse, count: int) -> Sparse:
-        """The best accounts that pass the filter, in any order."""
+        """Keep the best accounts that pass the filter, in any order."""
         # The filter seldom removes more than the user's own ties, so try it on few before paying for all.
         few = scored.best(2 * count + len(self.ties.keys))
         allowed = few.where(self.may_follow(few.keys))
@@ -28,14 +28,20 @@ class QueryUser(NamedTuple):
 
 
 class AccountModel(Protocol):
-    """Made from a Graph, which then changes under it. Making one reads only the graph's snapshots."""
+    """A scorer of accounts to follow.
+
+    It is made from a Graph, which then changes under it. Making one reads only the graph's snapshots.
+    """
 
     def score(self, query_user: QueryUser, depth: int) -> Sparse:
         """Score the accounts that it has an opinion on. The best `depth` that pass the filter are used."""
 
 
 class Popular:
-    """An account is active while it has written or shared a live post."""
+    """The model that scores accounts by their followers, and inactive ones at a tenth.
+
+    An account is active while it has written or shared a live post.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph

@@ -22,7 +22,7 @@ class Entries(NamedTuple):
         return Entries(self.users[which], self.keys[which], self.values[which])
 
     def summed(self) -> "Entries":
-        """With each pair once, by user and key."""
+        """Add up repeated pairs, and sort by user and key."""
         pairs, places = np.unique(self.users.astype(np.int64) << 32 | self.keys, return_inverse=True)
         sums = np.bincount(places, self.values, len(pairs)).astype(np.float64)
         return Entries((pairs >> 32).astype(np.int32), (pairs & 0xFFFFFFFF).astype(np.int32), sums)
@@ -45,7 +45,7 @@ class Profiles:
         self.norms: Floats = np.sqrt(np.bincount(entries.users, entries.values**2, users))
 
     def snapshot(self) -> Any:
-        """The matrix as it was made, in SciPy's form. Any thread may fit a model to this."""
+        """Give the matrix as it was made, in SciPy's form. Any thread may fit a model to this."""
         from scipy.sparse import csr_matrix
 
         users, keys, values = self._first
@@ -55,11 +55,11 @@ class Profiles:
         return row_of(self.rows, user)
 
     def forward(self, users: Sparse, budget: int = BUDGET) -> Sparse:
-        """The weighted sum of these users' profiles."""
+        """Give the weighted sum of these users' profiles."""
         return hop(users, self.rows, self.columns.count, budget=budget)
 
     def back(self, profile: Sparse, budget: int = BUDGET, *, overlap: bool = False) -> Sparse:
-        """Each user's product with this profile."""
+        """Give each user's product with this profile."""
         return hop(profile, self.columns, self.rows.count, overlap=overlap, budget=budget)
 
     def reserve(self, users: int, width: int = 0) -> None:
@@ -83,6 +83,7 @@ class Profiles:
         self.sums[user], self.norms[user] = profile.values.sum(), np.linalg.norm(profile.values)
 
     def drop_key(self, key: int) -> None:
+        """Remove one key from every user's profile."""
         users, values = row_of(self.columns, key)
         self.rows.remove_column(users, key)
         self.columns.clear(key)
@@ -100,6 +101,8 @@ class Subjects:
 
 @dataclass(frozen=True)
 class Facts:
+    """What who-to-follow reads beyond the network's own arrays."""
+
     replies: Entries = field(default_factory=Entries)  # user → an author whom they answered
     weights: Entries = field(default_factory=Entries)  # follower → followee, for follows that have a weight
     hashtags: Subjects = field(default_factory=Subjects)

@@ -32,12 +32,13 @@ class SuggestionReason(NamedTuple):
     subjects: Sequence[str] = ()
 
     def sentence(self, names: Mapping[str, str] | None = None) -> str:
+        """Word the reason in English, showing accounts by their `names` where those are given."""
         accounts = ", ".join((names or {}).get(account, account) for account in self.accounts)
         return _SENTENCES[self.kind].format(accounts=accounts, subjects="; ".join(self.subjects))
 
 
 class SuggestionReasons:
-    """For one user. An account that they may not hear of is never named."""
+    """The reasons for one user's suggestions. They name no account that the filter bars."""
 
     def __init__(self, graph: Graph, user: int, may_hear_of: Callable[[Numbers], Flags]) -> None:
         self._graph, self._user, self._subjects = graph, user, graph.subjects.of(user)
@@ -48,6 +49,7 @@ class SuggestionReasons:
         self._witnesses = self._followees[graph.network.follows.sizes(self._followees) <= graph.bot_follows]
 
     def of(self, account: int, *, by_subject: bool, is_popular: bool) -> SuggestionReason:
+        """Give the first kind of reason that holds. `by_subject` puts a common subject first."""
         follows, subjects = self._graph.network.follows, self._common_subjects(account)
         if by_subject and subjects:
             return SuggestionReason("writes_about", (), subjects)
@@ -68,7 +70,7 @@ class SuggestionReasons:
         return SuggestionReason("popular" if is_popular else "related")
 
     def _named(self, tied: Numbers, account: int) -> tuple[str, ...]:
-        """A tie may be a retweet alone."""
+        """Name the first of `tied` who follow the account, since a tie may be a retweet alone."""
         network = self._graph.network
         return tuple(network.users.named(tied[~np.isnan(network.follows.column(tied, account))][:MOST_NAMED]))
 

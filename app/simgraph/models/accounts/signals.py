@@ -55,6 +55,8 @@ _SAMPLED_TIES = 20
 
 
 class AccountShortlist(NamedTuple):
+    """One user's candidate accounts, with their features."""
+
     accounts: Numbers
     features: Features  # (accounts, FEATURES)
 
@@ -64,11 +66,14 @@ class AccountShortlist(NamedTuple):
 
 
 class Signals:
+    """The blend's retriever, which finds candidates and computes their features."""
+
     def __init__(self, graph: Graph, *, with_factors: bool) -> None:
         self._graph, self._knn = graph, Knn(graph)
         self.factors = {name: graph.fitted(make) for name, make in FACTORS.items() if with_factors}
 
     def shortlist(self, query_user: QueryUser) -> AccountShortlist:
+        """Pick the best CANDIDATES by the fixed mix, and compute their FEATURES."""
         followers = followers_of(self._graph.ties, query_user.user)
         vectors = self._vectors(query_user, followers)
         leaders = [
@@ -172,7 +177,10 @@ def _cosines(profiles: Profiles, user: int, accounts: Numbers) -> Floats:
 
 @kernel
 def _share_linking_back(accounts: Numbers, contacts: RowArrays, links: RowArrays) -> Floats:
-    """The share of each account's contacts that have one of `links` to it, from a sample of them."""
+    """Estimate from a sample the share of each account's contacts with one of `links` to it.
+
+    The result is (accounts,). `contacts` and `links` have a row for each user.
+    """
     spans, keys, _ = contacts
     shares = np.empty(len(accounts))
     for i, account in enumerate(accounts):

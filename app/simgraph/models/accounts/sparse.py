@@ -32,11 +32,11 @@ class Sparse(NamedTuple):
         return Sparse(self.keys, np.ones(len(self.keys)))
 
     def best(self, count: int) -> "Sparse":
-        """The `count` with the largest values and up to as many again that tie, in any order."""
+        """Keep the `count` largest values and up to as many again that tie, in any order."""
         return self if len(self.keys) <= count else self.where(top_k(self.values, count, limit=2 * count))
 
     def at(self, keys: Numbers) -> Floats:
-        """The values of these keys, 0 for any that is absent."""
+        """Give the values of these keys, 0 for any that is absent."""
         size = max(self.keys.max(initial=0), keys.max(initial=0)) + 1
         return _at(self.keys, self.values, keys, _scratch.of(size)[0])
 
@@ -54,15 +54,15 @@ def nonzero(dense: Floats) -> Sparse:
 
 
 def total(*vectors: Sparse) -> Sparse:
-    """The sum of vectors of positive values."""
+    """Add up vectors of positive values."""
     keys, values = map(np.concatenate, zip(*vectors, strict=True))
     return Sparse(*_total(keys, values, *_scratch.of(keys.max(initial=0) + 1)))
 
 
 def hop(vector: Sparse, rows: Rows, width: int, *, overlap: bool = False, budget: int = BUDGET) -> Sparse:
-    """Σ vector[i] · rows[i], or with `overlap` Σ min(vector[i], rows[i]). Keys are below `width`.
+    """Compute Σ vector[i] · rows[i], or with `overlap` Σ min(vector[i], rows[i]).
 
-    Past the budget, the longest rows are read at even steps and scaled up to match.
+    Past the budget, the longest rows are read at even steps and scaled up to match. Keys are below `width`.
     """
     return Sparse(*_hop(vector.keys, vector.values, rows.arrays, overlap, budget, *_scratch.of(width)))
 
@@ -84,6 +84,10 @@ _scratch = _Scratch()
 
 @kernel
 def _at(keys: Numbers, values: Floats, wanted: Numbers, dense: Floats) -> Floats:
+    """Look up `wanted` in the parallel `keys` and `values`, giving a (wanted,) array.
+
+    `dense` is indexed by key, is zero and is left so.
+    """
     for i in range(len(keys)):
         dense[keys[i]] = values[i]
     found = dense[wanted]
@@ -94,6 +98,10 @@ def _at(keys: Numbers, values: Floats, wanted: Numbers, dense: Floats) -> Floats
 
 @kernel
 def _total(keys: Numbers, values: Floats, sums: Floats, met: Numbers) -> tuple[Numbers, Floats]:
+    """Add up the parallel `keys` and `values` by key, giving the distinct keys and their sums.
+
+    `sums` (zero, and left so) and `met` are scratch arrays longer than the number of possible keys.
+    """
     count = 0
     for i in range(len(keys)):
         met[count] = keys[i]
@@ -106,6 +114,10 @@ def _total(keys: Numbers, values: Floats, sums: Floats, met: Numbers) -> tuple[N
 def _hop(
     sources: Numbers, amounts: Floats, rows: RowArrays, overlap: bool, budget: int, sums: Floats, met: Numbers
 ) -> tuple[Numbers, Floats]:
+    """Compute `hop` for the parallel `sources` and `amounts`, giving distinct keys and their sums.
+
+    `sums` (zero, and left so) and `met` are scratch arrays longer than the number of possible keys.
+    """
     spans, keys, values = rows
     sizes = spans[sources, END] - spans[sources, START]
     longest, count = _longest_within(sizes, budget), 0
@@ -122,7 +134,7 @@ def _hop(
 
 @kernel
 def _longest_within(sizes: Longs, budget: int) -> int:
-    """How much of each row can be read, so that all together stay within the budget."""
+    """Find how much of each row can be read within the budget. `sizes` is (rows,)."""
     longest = budget
     while longest > 1 and np.minimum(sizes, longest).sum() > budget:
         longest = min(longest, sizes.max()) * 3 // 4
@@ -131,6 +143,10 @@ def _longest_within(sizes: Longs, budget: int) -> int:
 
 @kernel
 def _gathered(sums: Floats, met: Numbers) -> tuple[Numbers, Floats]:
+    """Give a copy of the keys `met` and their `sums`, both (met,), and zero those sums.
+
+    `sums` is indexed by key.
+    """
     values = sums[met]
     for key in met:
         sums[key] = 0.0

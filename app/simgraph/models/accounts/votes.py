@@ -32,19 +32,21 @@ class Links(NamedTuple):
 
 
 def links_of_people(network: Network, bot_follows: int) -> Iterator[Links]:
-    """All but the bots', a block of users at a time."""
+    """Copy the links of all but the bots, a block of users at a time."""
     for users in user_blocks(network):
         yield Links.read(network, users[network.follows.sizes(users) <= bot_follows])
 
 
 def user_blocks(network: Network) -> Iterator[Numbers]:
-    """The users, in blocks that take about a millisecond to copy."""
+    """Yield the users, in blocks that take about a millisecond to copy."""
     count = len(network.users)
     for start in range(0, count, _USERS_A_BLOCK):
         yield np.arange(start, min(start + _USERS_A_BLOCK, count), dtype=np.int32)
 
 
 class Votes:
+    """The facts that, with follows and retweets, decide the strength of a tie."""
+
     def __init__(self, facts: Facts, users: int) -> None:
         self._replies = Rows.of(users, *facts.replies)
         self._weights = Rows.of(users, *facts.weights)
@@ -55,7 +57,10 @@ class Votes:
             rows.reserve(users)
 
     def ties(self, links: Links) -> Entries:
-        """A hashtag strengthens a tie and makes none: a common one would tie everyone to everyone."""
+        """Add up the votes for each tie of the users in `links`.
+
+        A hashtag strengthens a tie and makes none: a common one would tie everyone to everyone.
+        """
         followers, followees, _ = links.follows
         # A follow of weight w counts log2(1 + w), which is 1 for the weight that is assumed.
         weights = _weights_of(followers, followees, self._weights.arrays)
@@ -75,6 +80,7 @@ def _once(pairs: Entries) -> Entries:
 
 @kernel
 def _weights_of(users: Numbers, others: Numbers, rows: RowArrays) -> Floats:
+    """Give each pair's value in `rows`, or 1. `users`, `others` and the result are (pairs,)."""
     spans, keys, values = rows
     found = np.ones(len(users))
     for i in range(len(users)):
@@ -86,6 +92,7 @@ def _weights_of(users: Numbers, others: Numbers, rows: RowArrays) -> Floats:
 
 @kernel
 def _share_a_key(users: Numbers, others: Numbers, rows: RowArrays) -> Flags:
+    """Flag the pairs whose rows have a key in common. `users`, `others` and the result are (pairs,)."""
     spans, keys, _ = rows
     found = np.zeros(len(users), np.bool_)
     for i in range(len(users)):

@@ -32,6 +32,7 @@ class _Surroundings(NamedTuple):
     features: Floats  # (FEATURES, edges)
 
     def visits(self, weights: Floats) -> Floats:
+        """Give the probability that the walk ends at each of `accounts`, under these weights."""
         appeal = np.exp(np.einsum("f,fe->e", weights, self.features))
         chances = appeal / np.bincount(self.sources, appeal)[self.sources]
         visits = start = self.is_start.astype(np.float64)
@@ -42,6 +43,8 @@ class _Surroundings(NamedTuple):
 
 
 class SupervisedWalks:
+    """The model that scores accounts by the visits of a walk with learned edge weights."""
+
     def __init__(self, graph: Graph) -> None:
         self._ties = graph.ties
         self.weights = _learned(graph.ties)
@@ -53,6 +56,7 @@ class SupervisedWalks:
 
 
 def _surroundings(ties: Profiles, user: int, own: Sparse) -> _Surroundings:
+    """Collect the edges around a user in both directions, with their features."""
     followers = followers_of(ties, user)
     near = total(own, followers)
     further = total(ties.forward(near, _EDGES), ties.back(near, _EDGES)).without(user)
@@ -84,12 +88,13 @@ def _edges(ties: Profiles, accounts: Numbers, *, back: bool = False) -> Entries:
 
 
 def _learned(whole: Profiles) -> Floats:
+    """Fit the weights of FEATURES, so that walks find hidden ties."""
     from scipy.optimize import minimize
 
     lessons = _lessons(whole)
 
     def loss(weights: Floats) -> float:
-        """How surprising the hidden accounts are, among all that a walk could suggest."""
+        """Give the penalised negative log-likelihood of the hidden accounts among all candidates."""
         surprise = 0.0
         for around, is_open, is_hidden in lessons:
             visits = around.visits(weights) + 1e-6
@@ -101,7 +106,7 @@ def _learned(whole: Profiles) -> Floats:
 
 
 def _lessons(whole: Profiles) -> list[tuple[_Surroundings, Flags, Flags]]:
-    """For some users: their surroundings, which of those they are not tied to, and which were hidden."""
+    """Hide ties of some users, and give each one's subgraph with flags for candidates and hidden ties."""
     matrix, rng = whole.snapshot(), np.random.default_rng(0)
     entries = matrix.tocoo()
     learners = rng.permutation(np.flatnonzero(matrix.getnnz(axis=1) >= _LEAST_TIES))[:_LEARNERS]

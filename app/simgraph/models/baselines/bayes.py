@@ -16,10 +16,12 @@ _MOST_FOLLOWS = 100_000
 
 
 class Bayes(PostModel):
-    """Each follow u → v has a chance that u shares what v writes or shares: its posterior mean.
+    """Bayesian inference in which each follow u → v has a chance that u shares what v writes or shares.
 
     Chances multiply along a path, which goes no further once it is below `cutoff`. Paths count as
     independent evidence, so a post scores 1 − Π (1 − chance) over those to its author and its sharers.
+
+    The chance of a follow is its posterior mean.
     """
 
     def __init__(
@@ -44,7 +46,7 @@ class Bayes(PostModel):
         return [Reason("bayes", list(dict.fromkeys(a + b))[:MOST_REASONS]) for a, b in both]
 
     def _informants(self, reader: Reader) -> tuple[Numbers, Floats]:
-        """The accounts whose feedback reaches the reader, each with −ln (1 − chance), which adds up."""
+        """Give the accounts whose feedback reaches the reader, each with −ln (1 − chance), which adds up."""
         accounts, chances = np.array([reader.user], np.int32), np.ones(1)
         hops: list[tuple[Numbers, Floats]] = []
         asked = accounts
@@ -59,7 +61,7 @@ class Bayes(PostModel):
         return summed(*hops)
 
     def _affordable(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
-        """The likeliest accounts whose follows stay within the cap, and as many again that tie."""
+        """Keep the likeliest accounts whose follows stay within the cap, and as many again that tie."""
         keys = chances.astype(np.float32)
         follows = np.cumsum(self._network.follows.sizes(accounts[np.argsort(-keys)]))
         count = int(np.searchsorted(follows, _MOST_FOLLOWS, "right"))
@@ -67,6 +69,7 @@ class Bayes(PostModel):
         return accounts[kept], chances[kept]
 
     def _ask_followees(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
+        """Go one hop along follows, giving each followee with its summed −ln (1 − chance)."""
         network = self._network
         shared, _ = network.share_index()
         self._marks = grown(self._marks, len(network.at))
@@ -84,9 +87,10 @@ class Bayes(PostModel):
 def _agreements(
     users: Numbers, follows: RowArrays, shared: RowArrays, authors: Numbers, marks: Flags
 ) -> tuple[Floats, Floats]:
-    """For each follow of these users, how many of the user's shares the followee shared, and wrote.
+    """Count for each follow of these users the user's shares that the followee shared, and wrote.
 
-    `marks` goes by post; it is all false, and left so.
+    Both results are (follows,), in the order of `users` and their rows. `follows` and `shared` have a row for
+    each user. `authors` and `marks` are indexed by post; `marks` is all false, and left so.
     """
     follow_spans, followees, _ = follows
     spans, posts, _ = shared

@@ -11,7 +11,7 @@ from simgraph.network.spreading import Spreader
 
 
 class CollaborativeFiltering(PostModel):
-    """Sums, over a post's sharers, their similarity to the reader raised to `amplification`.
+    """The sum, over a post's sharers, of their similarity to the reader to the power `amplification`.
 
     The similarity is the paper's, taken afresh from all shares at each request.
     """
@@ -35,7 +35,10 @@ class CollaborativeFiltering(PostModel):
 
 
 def similarities(network: Network, user: int, spreader: Spreader) -> tuple[Numbers, Floats]:
-    """Everyone with a similarity above 0. Costs the popularity of each post that the user shared."""
+    """Give every other user with a similarity above 0, and that similarity.
+
+    It costs the popularity of each post that the user shared.
+    """
     shared, sharers = network.share_index()
     posts = shared.keys(user)
     others, common = spreader.spread(posts, np.ones(len(posts)), sharers, shared.count)

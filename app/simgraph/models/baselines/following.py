@@ -8,7 +8,7 @@ from simgraph.network.arrays import Floats, Numbers
 
 
 class Following(PostModel):
-    """Scores 1 / (1 + hours since a followee last wrote or publicly shared the post)."""
+    """The timeline, scored 1 / (1 + hours since a followee last wrote or publicly shared the post)."""
 
     def __init__(self, context: Context) -> None:
         self._network, self._window = context.network, context.window

@@ -20,7 +20,7 @@ Visits = tuple[Numbers, Floats]
 
 
 class GraphJet(PostModel):
-    """Scores a post by the visits that a walk pays it on average, so chance plays no part.
+    """SALSA, scoring a post by a walk's expected visits to it, so that chance plays no part.
 
     Walks take the shares of the last `window_hours`, or of the whole lifetime if those lead nowhere.
     """
@@ -37,13 +37,14 @@ class GraphJet(PostModel):
         return [Reason("graphjet", accounts) for accounts in found]
 
     def _explore(self, reader: Reader) -> tuple[Visits, list[Visits]]:
+        """Walk the recent shares, or all live ones if that reaches no post that may be shown."""
         posts, users = self._walk(reader.user, self._window.now - self._span)
         if reader.may_see(posts[0]).any():
             return posts, users
         return self._walk(reader.user, -math.inf)
 
     def _walk(self, user: int, since: float) -> tuple[Visits, list[Visits]]:
-        """The visits to posts in all, and those to users at each step."""
+        """Give the visits to posts in all, and those to users at each step."""
         window = self._window
         users, posts = [self._seeds(user, since)], [(NO_NUMBERS, NO_FLOATS)]
         for step in range(_MOST_STEPS):
@@ -54,7 +55,7 @@ class GraphJet(PostModel):
         return summed(*posts), users
 
     def _seeds(self, user: int, since: float) -> Visits:
-        """The user or, without a recent share, their followees and those who shared what they did."""
+        """Start at the user or, without a recent share, at their followees and co-sharers."""
         window, alone = self._window, (np.array([user], np.int32), np.ones(1))
         if window.shared.size(user) and window.shared.values(user).max() >= since:
             return alone

@@ -10,7 +10,7 @@ from simgraph.network.rows import END, START, RowArrays
 
 
 class Trending(PostModel):
-    """Counts a post's shares, each halving in weight with each half-life. Costs the live shares."""
+    """A count of each post's shares, halving with each half-life. A request reads all live shares."""
 
     def __init__(self, context: Context, half_life_seconds: float = 900) -> None:
         self._window, self._half_life = context.window, float(half_life_seconds)
@@ -26,7 +26,7 @@ class Trending(PostModel):
 
 
 def _latest(reader: Reader, post: int, sharers: Numbers) -> list[int]:
-    """The last of the sharers who may be named."""
+    """List the last of the sharers who may be named."""
     times = reader.public_shares.column(sharers, post)
     (places,) = (reader.may_hear_of(sharers) & ~np.isnan(times)).nonzero()
     places = places[top_k(times[places], MOST_REASONS)]  # spares sorting all of a popular post's sharers
@@ -36,7 +36,10 @@ def _latest(reader: Reader, post: int, sharers: Numbers) -> list[int]:
 
 @kernel
 def _heat(live: Numbers, sharers: RowArrays, now: float, half_life: float) -> tuple[Numbers, Floats]:
-    """Give the live posts that have shares, and the decayed count of each."""
+    """Give the live posts that have shares, and the decayed count of each.
+
+    `sharers` has the rows post → (user, time). The results are parallel, and no longer than `live`.
+    """
     spans, _, times = sharers
     posts, heats, count = np.empty(len(live), np.int32), np.empty(len(live)), 0
     for post in live:

@@ -19,7 +19,7 @@ from simgraph.network.network import NOBODY
 
 
 class Ranker(Trees):
-    """Gives the logarithm of the factor by which a post's blend is to be multiplied."""
+    """Trees that give the logarithm of the factor by which a post's blend is to be multiplied."""
 
     def __init__(self, text: str, features: Sequence[str]) -> None:
         if unknown := [feature for feature in features if feature not in signals.FEATURES]:
@@ -41,13 +41,15 @@ class PreRanking(NamedTuple):
 
 
 class Shortlist(NamedTuple):
+    """One reader's candidate posts, and the head of them that a ranker orders."""
+
     candidates: Numbers
     head: Numbers
     features: Features  # of the head
 
 
 class Feed(PostModel):
-    """A ranker that is assigned takes effect at the next request."""
+    """The default post model. A ranker that is assigned to it takes effect at the next request."""
 
     serves_cold_start = takes_page_rules = True
 

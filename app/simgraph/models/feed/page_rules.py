@@ -19,6 +19,8 @@ MEANINGS = {
 
 
 class PageRules:
+    """The factors by which the page rules lower the scores of candidates."""
+
     def __init__(self, context: Context) -> None:
         self._network, self._window = context.network, context.window
         self._factors: Floats = np.ones(0)  # by user, left at one
@@ -60,7 +62,10 @@ class PageRules:
 
 @kernel
 def _sort_keys(posts: Numbers, scores: Floats, fingerprints: NDArray[np.uint64]) -> Floats:
-    """Give each post a key that falls as its score rises, and that no two share."""
+    """Give each post a key that falls as its score rises, and that no two share.
+
+    `posts`, `scores` and the result are parallel. `fingerprints` is indexed by post.
+    """
     keys = np.empty(len(posts))
     for i in range(len(posts)):
         # The fingerprint fills the digits that rounding to single precision has freed.
@@ -72,7 +77,11 @@ def _sort_keys(posts: Numbers, scores: Floats, fingerprints: NDArray[np.uint64])
 def _discount_repeats(
     order: Longs, authors: Numbers, scores: Floats, factor: float, floor: float, factors: Floats
 ) -> Floats:
-    """Multiply each score by `factor` for each earlier place of its author. `factors` goes by user."""
+    """Multiply each score by `factor` for each earlier place of its author, down to `floor` times.
+
+    `order`, `authors`, `scores` and the result are (posts,). `factors` is indexed by user, is all ones and is
+    left so.
+    """
     discounted = np.empty(len(scores))
     for i in order:
         discounted[i] = scores[i] * factors[authors[i]]

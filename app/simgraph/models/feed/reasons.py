@@ -22,7 +22,7 @@ _LEAST_SHARE, _LEAST_CHANGE = 0.001, 0.05
 
 
 class Reasons:
-    """Names each post's source, by its leading signal, and the accounts behind that signal."""
+    """The feed's reasons: each post's source, by its leading signal, and the accounts behind it."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._simgraph = context, SimGraph(context)
@@ -36,6 +36,7 @@ class Reasons:
         trust: AccountTrust,
         settings: FeedSettings,
     ) -> list[Reason]:
+        """Give a reason for each post. One that is not among `candidates` counts as fresh."""
         self._leads = leads = grown(self._leads, len(self._context.network.at))
         leads[posts] = COLUMN[signals.FRESHNESS]
         leads[candidates.posts] = candidates.leads

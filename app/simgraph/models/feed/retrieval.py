@@ -34,7 +34,7 @@ class Candidates(NamedTuple):
 
 
 class Retriever:
-    """Finds candidates and computes their features. Between requests it keeps only the index of trends."""
+    """The finder of candidates and their features. Between requests it keeps only the trend index."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._table = context, FeatureTable(_BLENDED)
@@ -122,7 +122,11 @@ class Retriever:
 def _blend(
     posts: Numbers, rows: Longs, table: Floats, weights: Floats, trend: Floats
 ) -> tuple[Floats, Numbers, Flags]:
-    """Give each post's weighted sum of `table[rows]`, its leading column, and whether it is a ring's."""
+    """Give each post's weighted sum of `table[rows]`, its leading column, and whether it is a ring's.
+
+    `posts`, `rows` and the results are (candidates,). `table` is (rows in use, blended features), `weights`
+    is (blended features,) and `trend` is (all posts, RANK + 1).
+    """
     blend, leads = np.empty(len(rows)), np.empty(len(rows), np.int32)
     is_ring = np.empty(len(rows), np.bool_)
     for i in range(len(rows)):
@@ -143,7 +147,7 @@ def _blend(
 
 
 class FeatureTable:
-    """Holds a row of features for each post met in one request. Its cost follows those, not the window."""
+    """A row of features for each post met in one request. Its cost follows those, not the window."""
 
     def __init__(self, columns: int) -> None:
         self._row_of: Numbers = np.empty(0, np.int32)  # by post, or -1
@@ -185,7 +189,11 @@ class FeatureTable:
 
 @kernel
 def _include(new: Numbers, row_of: Numbers, posts: Numbers, values: Floats, count: int) -> int:
-    """Give a row of zeros to each new post that has none, and return how many rows there are."""
+    """Give a row of zeros to each new post that has none, and return how many rows there are.
+
+    `row_of` is indexed by post, with -1 for no row. `posts` is (capacity,) and `values` is (capacity,
+    features), of which `count` rows are in use.
+    """
     for post in new:
         if row_of[post] < 0:
             row_of[post], posts[count] = count, post
@@ -197,6 +205,10 @@ def _include(new: Numbers, row_of: Numbers, posts: Numbers, values: Floats, coun
 
 @kernel
 def _set(posts: Numbers, given: Floats, column: int, row_of: Numbers, values: Floats) -> None:
+    """Write `given`, parallel to `posts`, to one column of the (capacity, features) array `values`.
+
+    `row_of` is indexed by post. A post without a row is skipped.
+    """
     for i in range(len(posts)):
         if row_of[posts[i]] >= 0:
             values[row_of[posts[i]], column] = given[i]
@@ -215,6 +227,11 @@ def _add(
     values: Floats,
     count: int,
 ) -> int:
+    """Add the users' decayed weights to three columns from `column`, and return the count of rows.
+
+    `users` and `weights` are parallel, and `acts` has the rows user → (post, time). The last four arguments
+    are as in `_include`.
+    """
     spans, keys, times = acts
     for i in range(len(users)):
         start, end = spans[users[i], START], spans[users[i], END]

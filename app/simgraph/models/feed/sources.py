@@ -26,6 +26,8 @@ NO_ONE = Accounts(NO_NUMBERS, NO_FLOATS)
 
 
 class CandidateSources(NamedTuple):
+    """The weighted groups of accounts whose shares and posts become a reader's candidates."""
+
     neighbors: Accounts = NO_ONE  # the reader's SIMILAR edges
     borrowed: Accounts = NO_ONE  # for a reader who has none, those of the followees
     followees: Accounts = NO_ONE
@@ -95,7 +97,10 @@ def _latest(times: Floats, sizes: Longs, settings: FeedSettings) -> Longs:
 
 @kernel
 def _sum_by_account(accounts: Numbers, weights: Floats, sums: Floats) -> tuple[Numbers, Floats]:
-    """Add up each account's weights, skipping NOBODY. `sums` goes by user, is zero and is left so."""
+    """Add up each account's weights, skipping NOBODY, and give the distinct accounts and totals.
+
+    `accounts` and `weights` are parallel. `sums` is indexed by user, is zero and is left so.
+    """
     distinct, totals, count = np.empty(len(accounts), np.int32), np.empty(len(accounts)), 0
     for i in range(len(accounts)):
         if accounts[i] != NOBODY and weights[i] > 0:
@@ -117,6 +122,9 @@ def co_sharers(
 
     A leader shares shortly before the user, again and again. Among peers each post hands out up to 1,
     by nearness in time, and less the longer it lies before the user's last share.
+
+    `shared_spans` is the (users, 3) spans of the rows user → posts. `sharers` has the rows post → (user,
+    time).
     """
     spans, others, their_times = sharers
     room = 0

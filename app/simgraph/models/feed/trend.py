@@ -20,7 +20,7 @@ SHARES, LAST, IS_RING, RANK = 3, 4, 5, 6
 
 
 class AccountTrust:
-    """Keeps each user's count of shares, and the time of the oldest. `origin` is the oldest of all."""
+    """Each user's count of shares, and the time of the oldest. `origin` is the oldest of all."""
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -44,7 +44,10 @@ class AccountTrust:
 
 @kernel
 def _oldest(users: Numbers, shared: RowArrays) -> Floats:
-    """Give the time of each user's oldest share, or infinity."""
+    """Give the time of each user's oldest share, or infinity.
+
+    The result is parallel to `users`. `shared` has the rows user → (post, time).
+    """
     spans, _, times = shared
     oldest = np.empty(len(users))
     for k in range(len(users)):
@@ -55,7 +58,7 @@ def _oldest(users: Numbers, shared: RowArrays) -> Floats:
 
 
 class Trend:
-    """Keeps each live post's trend and the hottest posts, in 56 bytes a post.
+    """The index of each live post's trend and of the hottest posts, in 56 bytes a post.
 
     A changed post is measured again from its shares, so the index never depends on the order of events.
     """
@@ -134,6 +137,8 @@ def _measure(
 
     An account is new until it has shared for `probation`, or for half the age of a younger network.
     Each share of a new account that has k of them counts 1/k³: a ring loses by every post that it adds.
+
+    `at` is indexed by post, and `sharers` has the rows post → (user, time).
     """
     spans, users, times = sharers
     vouches_for, least_credit, publication_credit = credit

@@ -1,1 +1,1 @@
-"""Spreads each share over the similarity graph."""
+"""The propagation of each share over the similarity graph."""

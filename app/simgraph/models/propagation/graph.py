@@ -22,10 +22,12 @@ class InfluenceGraph:
         self.influenced.reserve(users)
 
     def similarities(self, user: int) -> tuple[Numbers, Floats]:
+        """Give a user's neighbours, and the similarity to each."""
         weights = self.influencers.values(user)
         return self.influencers.keys(user).copy(), weights * len(weights)
 
     def replace(self, user: int, neighbors: Numbers, similarities: Floats) -> None:
+        """Replace a user's outgoing edges."""
         weights = similarities / max(len(neighbors), 1)
         self.influenced.remove_column(self.influencers.keys(user), user)
         self.influenced.add_to_column(neighbors, user, weights)
@@ -39,7 +41,7 @@ class InfluenceGraph:
             self.replace(listener, neighbors[neighbors != user], similarities[neighbors != user])
 
     def readers_of(self, users: ArrayLike) -> Numbers:
-        """These users, and all whose scores, as they are read, draw on theirs: those up to two hops away."""
+        """List these users and all within two hops, whose scores draw on theirs when they are read."""
         is_reader = np.zeros(self.influenced.count, np.bool_)
         is_reader[np.asarray(users, np.int32)] = True
         for _ in range(2):
@@ -47,6 +49,6 @@ class InfluenceGraph:
         return np.flatnonzero(is_reader).astype(np.int32)
 
     def contraction(self) -> float:
-        """ρ, the largest sum of one user's weights: each hop shrinks an error by at least this factor."""
+        """Give ρ, the largest sum of one user's weights. Each hop shrinks an error by this or more."""
         users, _, weights = self.influencers.entries()
         return float(np.bincount(users, weights).max(initial=0))

@@ -24,6 +24,7 @@ Workspace = tuple[NDArray[np.uint8], Floats, Numbers, Numbers]
 
 
 def workspace(users: int) -> Workspace:
+    """Allocate the scratch arrays of a push over this many users."""
     return (
         np.zeros(users, np.uint8),
         np.zeros(users),
@@ -48,7 +49,7 @@ class Residuals:
     def push(
         self, influenced: RowArrays, sharers: Numbers, rises: Floats, threshold: float, work: Workspace
     ) -> tuple[Numbers, Floats]:
-        """Raise new sharers by `rises`, to 1. Returns whose scores rose, these included, and by how much."""
+        """Raise new sharers by `rises`, to 1. Return whose scores rose, these included, and by how much."""
         self._table, self._filled, users, changes = _push(
             influenced, self._table, self._filled, sharers, rises, threshold, work
         )
@@ -65,6 +66,11 @@ def _push(
     threshold: float,
     work: Workspace,
 ) -> tuple[Floats, int, Numbers, Floats]:
+    """Push the rises of new sharers along `influenced` until no residual exceeds the threshold.
+
+    `sharers` and `rises` are parallel. `table` is (slots, 2), with `filled` slots in use. Return the table,
+    which may be a larger one, its new `filled`, and parallel arrays of the users moved and their changes.
+    """
     spans, listeners, weights = influenced
     flags, changes, queue, moved = work
     head = tail = count = 0
@@ -109,6 +115,7 @@ def _push(
 
 @kernel
 def _slot(table: Floats, user: int) -> int:
+    """Find the user's row in a (slots, 2) table, or the vacant one to use. `slots` is a power of two."""
     mask = len(table) - 1
     slot = (user * 2654435761 >> 15) & mask
     while table[slot, _USER] != user and table[slot, _USER] != _VACANT:
@@ -118,7 +125,7 @@ def _slot(table: Floats, user: int) -> int:
 
 @kernel
 def _with_room(table: Floats, entries: int) -> Floats:
-    """A table that `entries` fill to two thirds at most."""
+    """Give the (slots, 2) table, or a larger copy, so that `entries` fill two thirds at most."""
     size = len(table)
     while 3 * entries > 2 * size:
         size *= 2

@@ -1,4 +1,4 @@
-"""Takes the last two hops when a user is read.
+"""The last two hops of propagation, which are taken when a user is read.
 
 Only scores above the threshold are stored. Applying the equation twice more on the way out restores what
 was held back near the reader and shrinks the remaining error by ρ², for |F|² short rows a read.
@@ -15,7 +15,11 @@ from simgraph.network.rows import END, START, RowArrays
 def scores_of(
     user: int, influencers: RowArrays, stored: RowArrays, shared: RowArrays, sums: Floats, met: Numbers
 ) -> tuple[Numbers, Floats]:
-    """The posts that reach `user`, and their scores. `sums` (zero, and left so) and `met` go by post."""
+    """Give the posts that reach `user` and their scores, as parallel arrays.
+
+    `influencers`, `stored` and `shared` have a row for each user. `sums` (zero, and left so) and `met` are
+    (posts + 1,) scratch arrays.
+    """
     spans, neighbors, weights = influencers
     stored_spans, stored_posts, stored_scores = stored
     shared_spans, shared_posts, _ = shared
@@ -52,7 +56,11 @@ def scores_of(
 def carried(
     user: int, posts: Numbers, influencers: RowArrays, stored: RowArrays, shared: RowArrays, places: Floats
 ) -> Floats:
-    """A (posts, neighbours) array: each neighbour's part of each score. `places` is zero, and left so."""
+    """Give each neighbour's part of each of the user's scores, as a (posts, neighbours) array.
+
+    `influencers`, `stored` and `shared` have a row for each user. `places` is indexed by post, is zero and is
+    left so.
+    """
     spans, neighbors, weights = influencers
     stored_spans, stored_posts, stored_scores = stored
     shared_spans, shared_posts, _ = shared
@@ -78,7 +86,7 @@ def carried(
 
 @kernel
 def passed_on(scores: Floats, influenced: RowArrays) -> Floats:
-    """The equation applied once to every user's score for one post."""
+    """Apply the equation once to one post's scores. `scores` and the result are (users,)."""
     spans, listeners, weights = influenced
     sums = np.zeros(len(scores))
     for user in range(len(scores)):

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 @dataclass(slots=True)
 class Pending:
+    """The work that waits for one post: new sharers to add or, with `anew`, a whole solution."""
+
     since: float
     due: float = math.inf
     sharers: list[int] = field(default_factory=list)
@@ -15,9 +17,10 @@ class Pending:
 
 
 class Schedule:
-    """A post with n waiting shares is due δ / n after the first of them, so a busy post comes sooner.
+    """The queue of posts that wait for propagation.
 
-    Among posts that are due, and always when δ is 0, the one that has waited longest goes first.
+    A post with n waiting shares is due δ / n after the first of them, so a busy post comes sooner. Among
+    posts that are due, and always when δ is 0, the one that has waited longest goes first.
     """
 
     def __init__(self, delta_seconds: float) -> None:
@@ -35,13 +38,16 @@ class Schedule:
         self._bring_forward(post, pending, pending.since + self.delta_seconds / len(pending.sharers))
 
     def solve_anew(self, post: int, now: float) -> None:
-        """Never postponed: until then a score rests on a share that is gone."""
+        """Make a post due at once to be solved anew, since its scores may rest on a share that is gone."""
         pending = self._pending_for(post, now)
         pending.anew = True
         self._bring_forward(post, pending, now)
 
     def outdate(self, posts: Iterable[int]) -> None:
-        """After a change of the graph: each is solved anew at its next turn, or when nothing else is due."""
+        """Mark posts to be solved anew at their next turn, or when nothing else is due.
+
+        A change of the graph calls for this.
+        """
         self._outdated.update(posts)
 
     def cancel(self, post: int) -> None:
@@ -49,6 +55,7 @@ class Schedule:
         self._pending.pop(post, None)
 
     def next_due(self, now: float, *, or_outdated: bool) -> tuple[int, Pending] | None:
+        """Take the next post that is due or, failing that and with `or_outdated`, an outdated one."""
         while self._turns and self._turns[0][0] <= now:
             due, post = heapq.heappop(self._turns)
             if post in self._pending and self._pending[post].due == due:

@@ -16,7 +16,7 @@ from simgraph.network.window import Window
 
 
 class Scores:
-    """Stores, by user, the scores above the threshold, and completes them when they are read.
+    """The scores above the threshold, stored by user and completed when they are read.
 
     A score that is read is within ρ² · threshold / (1 − ρ) of the exact one, where ρ ≤ 0.91 is
     `graph.contraction()`. Residuals are kept for the posts shared last; any other post is solved anew.
@@ -73,6 +73,7 @@ class Scores:
         self._store(post, users, scores[users])
 
     def drop(self, post: int) -> None:
+        """Forget a post's scores and residuals."""
         holders = self.holders(post)
         self.stored.remove_column(holders, post)
         self.touched[holders] = True
@@ -80,21 +81,21 @@ class Scores:
         self._residuals.pop(post, None)
 
     def holders(self, post: int) -> Numbers:
-        """The users with a stored score for the post. Readers up to two hops from them see it."""
+        """List the users with a stored score for the post. Readers up to two hops from them see it."""
         return np.frombuffer(self._holders.get(post, b""), np.int32).copy()
 
     def of_user(self, user: int) -> tuple[Numbers, Floats]:
-        """Every post that reaches the user, with its score; the user's own shares are not held at 1."""
+        """Give every post that reaches the user, with its score; the user's own shares are not held at 1."""
         if self.settings.beta == 0:  # nothing was held back
             return self.stored.keys(user).copy(), self.stored.values(user).copy()
         return reading.scores_of(user, *self._read_arrays(), self._sums, self._met)
 
     def carried(self, user: int, posts: Numbers) -> Floats:
-        """A (posts, neighbours) array whose rows sum to the user's scores."""
+        """Give a (posts, neighbours) array whose rows sum to the user's scores."""
         return reading.carried(user, posts, *self._read_arrays(), self._sums)
 
     def of_post(self, post: int) -> Floats:
-        """Every user's score, as `of_user` gives it, with the sharers at 1."""
+        """Give every user's score, as `of_user` gives it, with the sharers at 1."""
         users = self.holders(post)
         scores = np.zeros(self.graph.influenced.count)
         scores[users] = self.stored.column(users, post)

@@ -30,11 +30,11 @@ class PropagationSettings(BaseModel):
     )
 
     def residual_cache_bytes(self, users: int) -> int:
-        """By default it grows with the users, as what one viral post holds back does."""
+        """Give the cache's size. By default it grows with the users, as a viral post's residuals do."""
         return (
             max(256 << 20, 1024 * users) if self.residual_cache_mb is None else self.residual_cache_mb << 20
         )
 
     def threshold(self, shares: int) -> float:
-        """β · γ(m), with the paper's γ(m) = mᵖ / (kᵖ + mᵖ)."""
+        """Give the threshold for a post with m shares: β · γ(m), with the paper's γ(m) = mᵖ / (kᵖ + mᵖ)."""
         return max(float(self.beta / (1 + (self.gamma_k / shares) ** self.gamma_p)), _FINEST)

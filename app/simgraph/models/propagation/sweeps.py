@@ -19,10 +19,12 @@ def sweep(
     in_place: bool,
     omega: float,
 ) -> Floats:
-    """Every user's score for one post, once no residual Σ w(u, v) · p(v) − p(u) exceeds the threshold.
+    """Solve one post until no residual Σ w(u, v) · p(v) − p(u) exceeds the threshold.
 
     A sweep visits only the users whose neighbours changed. Jacobi reads the scores of the sweep before;
     with `in_place` a change is seen at once (Gauss-Seidel), and `omega` above 1 overshoots it (SOR).
+
+    `influencers` and `influenced` have a row for each user. The result is the (users,) scores.
     """
     spans, neighbors, weights = influencers
     listener_spans, listeners, _ = influenced

@@ -1,4 +1,4 @@
-"""Propagates one post beside the stored scores, which it neither reads nor changes."""
+"""The propagation of one post beside the stored scores, which it neither reads nor changes."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,10 @@ _EDGES_A_STEP = 30_000
 
 
 class WhatIf:
-    """Its work yields after each short step, and users may be added to the graph between steps."""
+    """One post's scores under supposed shares.
+
+    Its work yields after each short step, and users may be added to the graph between steps.
+    """
 
     def __init__(self, graph: InfluenceGraph, threshold: float) -> None:
         self._graph, self._threshold = graph, max(threshold, _FINEST)
@@ -43,7 +46,7 @@ class WhatIf:
         self.scores = scores
 
     def edges_from(self, users: Numbers) -> Iterator[tuple[Numbers, Numbers, Floats]]:
-        """The edges along which these users influence others, a step's worth at a time."""
+        """Yield the edges along which these users influence others, a step's worth at a time."""
         influenced = self._graph.influenced
         steps = np.cumsum(influenced.sizes(users)) // _EDGES_A_STEP
         for some in np.split(users, np.flatnonzero(np.diff(steps)) + 1):

@@ -19,7 +19,7 @@ _Block = tuple[Numbers, UserRows, int]
 
 
 class NativeBuilder:
-    """Builds SIMILAR edges from `shared` (user → posts) and `follows` (user → followees)."""
+    """The builder of SIMILAR edges from `shared` (user → posts) and `follows` (user → followees)."""
 
     def __init__(
         self, shared: Pattern, follows: Pattern, id_ranks: Numbers, settings: SimilaritySettings
@@ -35,7 +35,7 @@ class NativeBuilder:
         return cls(shared.pattern, network.follows.pattern, network.users.ranks(), settings)
 
     def build(self, strategy: Strategy, old: Rows, users: Numbers | None = None) -> Rows:
-        """The new out-edges of `users` (by default all); every other row is empty."""
+        """Build the new out-edges of `users` (by default all); every other row is empty."""
         if strategy == "keep":
             return Rows.of(old.count, *old.entries(users))
         active = self._active if users is None else np.intersect1d(users, self._active)

@@ -21,7 +21,10 @@ class Differences(NamedTuple):
 
 
 def differences(old: Edges, new: Rows) -> Differences:
-    """The new edges are `new.entries()`. Each list is in the order of the edges' sources."""
+    """Find the edges that were added, rescored and removed.
+
+    The new edges are `new.entries()`. Each list is in the order of the edges' sources.
+    """
     sources, targets, scores = old
     new_scores, places = new.entries()[2], new.places(sources, targets)
     # Where someone made an edge twice, only one of the two stands for the new one.
@@ -40,7 +43,7 @@ def differences(old: Edges, new: Rows) -> Differences:
 
 
 def shape(edges: Edges) -> dict[str, float]:
-    """The counts of the paper's Table 4. Its mean out-degree is over the users who have edges out."""
+    """Give the counts of the paper's Table 4. Its mean out-degree is over the users who have edges out."""
     users, others, scores = edges
     is_linked = np.zeros(max(users.max(initial=0), others.max(initial=0)) + 2, np.bool_)
     is_linked[users] = True

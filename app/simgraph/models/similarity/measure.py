@@ -21,7 +21,7 @@ _LOOK_UP_COST = 2
 
 
 def post_weights(popularity: Longs) -> Floats:
-    """1 / ln(1 + m), as multiples of 2⁻³², whose sums are exact in any order and in any language."""
+    """Weigh each post 1 / ln(1 + m), in multiples of 2⁻³², which sum exactly in any order or language."""
     return np.floor(2.0**32 / np.log(1.0 + np.maximum(popularity, 1)) + 0.5) / 2.0**32
 
 
@@ -45,10 +45,11 @@ class Sharing(NamedTuple):
 def best_neighbors(
     users: Numbers, reach: UserRows, hops: int, sharing: Sharing, tau: float, limit: int
 ) -> tuple[Longs, Numbers, Floats]:
-    """For each of `users`, the `limit` most similar among those at most `hops` away in `reach`.
+    """Find for each of `users` the `limit` most similar among those at most `hops` away in `reach`.
 
-    Returns how many each user has, then neighbours and scores as (users, limit) arrays, best first.
-    Costs the user's two hops and, for each post shared, its popularity or those two hops if they are fewer.
+    Return how many each has as a (users,) array, then neighbours and scores as (users, limit) arrays, best
+    first. It costs the user's two hops and, for each post shared, its popularity or those two hops if they
+    are fewer.
     """
     count = len(sharing.id_ranks)
     near = np.full((count + 63) // 64, _EVERYONE)
@@ -69,7 +70,11 @@ def best_neighbors(
 def _add_up(
     user: int, sharing: Sharing, near: Bitmap, sums: Floats, met: Members, listed: Numbers, found: Members
 ) -> int:
-    """Adds to `sums` what the user has in common with those near, lists them in `met`, and counts them."""
+    """Add to `sums` what the user has in common with those near, list them in `met`, and count them.
+
+    `sums` is (users, 2), and `near` has a bit for each user. `met` and the scratch array `found` are (users +
+    1,) uint32. The scratch array `listed` has a place for each bit of `near`.
+    """
     shared_spans, posts = sharing.shared
     spans, sharers, slots, bitmaps = sharing.sharers
     largest_hub = 0
@@ -97,7 +102,10 @@ def _add_up(
 def _choose(
     user: int, sharing: Sharing, met: Members, sums: Floats, least: float, best: Numbers, scores: Floats
 ) -> int:
-    """Fills `best` and `scores`, returns how far, and leaves `sums` at zero."""
+    """Fill `best` and `scores` with the most similar users of `met`, and return how many there are.
+
+    Both are (limit,). `sums` is (users, 2), and is left at zero.
+    """
     counts, id_ranks, own, size = sharing.counts, sharing.id_ranks, sharing.counts[user], 0
     for other in met:
         common, overlap = sums[other, _COMMON], sums[other, _OVERLAP]
@@ -114,7 +122,10 @@ def _choose(
 
 @kernel
 def _offer(best: Numbers, scores: Floats, size: int, other: int, score: float, id_ranks: Numbers) -> int:
-    """Insert into a list that is sorted best first and drops its last when full; return its new size."""
+    """Insert into a list that is sorted best first and drops its last when full; return its new size.
+
+    `best` and `scores` are (limit,), with `size` in use. `id_ranks` is indexed by user.
+    """
     place = size
     while place > 0 and (
         score > scores[place - 1]

@@ -18,6 +18,7 @@ class SimilaritySettings(BaseModel):
     stories: bool = Field(False, description="Count the posts of one story as one item.")
 
     def candidates_for(self, sharers: int, sharers_who_follow: int) -> Literal["follows", "cosharers"]:
+        """Resolve `auto`: to follows if half of the sharers follow someone, or else to co-sharers."""
         if self.candidates != "auto":
             return self.candidates
         return "follows" if 2 * sharers_who_follow >= sharers else "cosharers"

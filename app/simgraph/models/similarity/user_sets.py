@@ -45,6 +45,7 @@ class UserRows(NamedTuple):
 
 @kernel
 def add_range(bitmap: Bitmap, users: Numbers, start: int, end: int) -> None:
+    """Add `users[start:end]` to the set. A bitmap is (⌈all users / 64⌉,) uint64."""
     for i in range(np.uint64(start), np.uint64(end)):
         user = np.uint64(np.uint32(users[i]))
         bitmap[user >> _WORD_BITS] |= _ONE << (user & _IN_WORD)
@@ -52,7 +53,7 @@ def add_range(bitmap: Bitmap, users: Numbers, start: int, end: int) -> None:
 
 @kernel
 def mark_near(bitmap: Bitmap, reach: UserRows, user: int, hops: int) -> None:
-    """Make the set those who are one hop, or up to two, from the user."""
+    """Set the (words,) bitmap to those who are one hop, or up to two, from the user."""
     spans, keys, slots, bitmaps = reach
     for word in range(len(bitmap)):
         bitmap[word] = 0
@@ -70,7 +71,10 @@ def mark_near(bitmap: Bitmap, reach: UserRows, user: int, hops: int) -> None:
 
 @kernel
 def list_members(bitmap: Bitmap, members: Numbers, most: int) -> int:
-    """Returns how many there are or, as soon as that is sure to be over `most`, a larger number."""
+    """List the users of a (words,) bitmap in the (64 · words,) array `members`, and count them.
+
+    It stops early, with a count over `most`, as soon as there are more than that.
+    """
     count = 0
     for word in range(len(bitmap)):
         bits = bitmap[word]
@@ -85,7 +89,10 @@ def list_members(bitmap: Bitmap, members: Numbers, most: int) -> int:
 
 @kernel
 def select(bitmap: Bitmap, users: Numbers, start: int, end: int, found: Members) -> int:
-    """List those of `users[start:end]` who are in the set, and count them. It has no branch to mispredict."""
+    """List those of `users[start:end]` who are in the set, and count them. It has no branch to mispredict.
+
+    `bitmap` is (words,) uint64. The list goes to `found`, which is uint32 with room for `end - start`.
+    """
     count = np.uint64(0)
     for i in range(np.uint64(start), np.uint64(end)):
         user = np.uint64(np.uint32(users[i]))

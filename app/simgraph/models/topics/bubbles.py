@@ -1,4 +1,4 @@
-"""Divides the users into communities, and says what sets each apart."""
+"""The users' communities, and what sets each apart."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -29,7 +29,10 @@ class BubbleSettings(BaseModel):
 
 
 class Detector(NamedTuple):
-    """`run` takes ties, a resolution and a seed, and gives the nodes and the community of each."""
+    """A community detector.
+
+    `run` takes ties, a resolution and a seed, and gives the nodes and the community of each.
+    """
 
     name: str
     run: Callable[[Ties, float, int], tuple[Longs, Longs]]
@@ -53,7 +56,10 @@ IN_MEMORY = Detector("networkx-louvain", _louvain, 300_000)
 
 
 class Bubbles:
-    """`of_user` numbers them from the largest. A user outside the MOST_BUBBLES largest has NONE."""
+    """The communities of a network's users.
+
+    `of_user` numbers them from the largest. A user outside the MOST_BUBBLES largest has NONE.
+    """
 
     def __init__(
         self,
@@ -78,7 +84,7 @@ class Bubbles:
         return np.flatnonzero(self.of_user == bubble).astype(np.int32)
 
     def leaders(self) -> list[Numbers]:
-        """For each bubble, the members to whom the others have the most ties."""
+        """List, for each bubble, the members to whom the others have the most ties."""
         sources, targets, weights = self._ties
         inside = self.of_user[sources] == self.of_user[targets]
         regard = np.bincount(targets[inside], weights[inside], len(self.of_user))
@@ -86,7 +92,7 @@ class Bubbles:
         return [members[np.argsort(-regard[members], kind="stable")[:_LISTED]] for members in everyone]
 
     def topics(self) -> list[list[tuple[int, float]]]:
-        """For each bubble, the topics that it most favours, with their shares of its posts."""
+        """List, for each bubble, the topics that it most favours, with their shares of its posts."""
         users, topics, counts = self._profiles
         table = np.zeros((len(self.sizes) + 1, topics.max(initial=0) + 1))
         np.add.at(table, (self.of_user[users], topics), counts)  # NONE is the last row
@@ -98,7 +104,7 @@ class Bubbles:
         ]
 
     def ties_between(self) -> list[tuple[int, int, float]]:
-        """Each pair of bubbles with its share of the weight of all ties between users."""
+        """List each pair of bubbles with its share of the weight of all ties between users."""
         sources, targets, weights = self._ties
         table = np.zeros((len(self.sizes) + 1,) * 2)
         np.add.at(table, (self.of_user[sources], self.of_user[targets]), weights)

@@ -16,7 +16,7 @@ from simgraph.network.network import NOBODY, NONE, Network
 
 
 class Corpus:
-    """`posts` has those with a text, oldest first and ties by id, and `texts` runs beside it."""
+    """The `posts` that have a text, oldest first and ties by id, with their `texts` beside them."""
 
     def __init__(self, network: Network, texts: Sequence[str | None]) -> None:
         self.network = network
@@ -29,7 +29,7 @@ class Corpus:
         return [tuple(map(sys.intern, terms_of(prose_of(text)))) for text in self.texts]
 
     def learn(self, count: int | None = None, seed: int = 0, before: float = np.inf) -> Learned:
-        """From the posts that anyone may read."""
+        """Learn topics from the posts before a time that anyone may read."""
         network, posts = self.network, self.posts
         public = (network.group[posts] == NONE) & ~network.hidden[posts] & ~(network.at[posts] >= before)
         with progress.task("Learning topics"):
@@ -37,7 +37,7 @@ class Corpus:
             return learn_topics(texts, network.author[posts[public]], count, seed)
 
     def stories(self) -> Longs:
-        """For each of `posts`. No post's story depends on a later one."""
+        """Find the story of each of `posts`. No post's story depends on a later one."""
         network, stories, found = self.network, Stories(), np.empty(len(self.posts), np.int64)
         at, authors = np.nan_to_num(network.at[self.posts]).tolist(), network.author[self.posts].tolist()
         with progress.task("Finding stories", len(self.posts)) as advance:
@@ -51,6 +51,7 @@ class Corpus:
         return found
 
     def topics(self, learned: Learned) -> Topics:
+        """Give every post its topic under a learned model."""
         of_post = np.full(len(self.network.posts), NONE, np.int32)
         of_post[self.posts] = learned.model.topics_of(self.terms)
         return Topics([name_from(terms) for terms in learned.key_terms], of_post)

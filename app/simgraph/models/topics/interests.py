@@ -23,9 +23,10 @@ class Topics(NamedTuple):
     of_post: Numbers
 
     def profiles(self, network: Network, shares: tuple[Numbers, Numbers] | None = None) -> TopicProfiles:
-        """Any network that numbers its posts in the same way will do, such as its past.
+        """Count the public posts of each topic that each user wrote or shared.
 
-        Given a copy of the `shares`, as users and posts, another thread may read a network that changes.
+        Any network that numbers its posts in the same way will do, such as its past. Given a copy of the
+        `shares`, as users and posts, another thread may read a network that changes.
         """
         count = len(self.of_post)
         written = np.flatnonzero(network.author[:count] != NOBODY)

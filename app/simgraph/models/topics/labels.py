@@ -1,4 +1,4 @@
-"""Gives arriving posts their topic and story."""
+"""The topic and story of each arriving post."""
 
 from typing import NamedTuple
 
@@ -22,11 +22,16 @@ class Label(NamedTuple):
 
 
 class Labeller:
+    """A topic model of some version, and the recent stories that new posts may join."""
+
     def __init__(self, model: TopicModel, version: str) -> None:
         self.model, self.version, self.stories = model, version, Stories()
 
     def label(self, post: Text) -> Label:
-        """A post that has its story keeps it, and is remembered for later ones to join."""
+        """Give a post its topic and story.
+
+        A post that has its story keeps it, and is remembered for later ones to join.
+        """
         terms = terms_of(prose := prose_of(post.text))
         about = post.post, post.at, post.author, clues_in(post.text, prose, terms)
         if story := post.story:

@@ -1,4 +1,4 @@
-"""Learns topics: TF-IDF over the terms, factorised by NMF."""
+"""The learning of topics: TF-IDF over the terms, factorised by NMF."""
 
 import warnings
 from collections import Counter
@@ -31,7 +31,10 @@ class Learned(NamedTuple):
 def learn_topics(
     texts: Sequence[Collection[str]], authors: Numbers, count: int | None = None, seed: int = 0
 ) -> Learned:
-    """From the terms of each text. There may be fewer topics than `count`, and none if no term recurs."""
+    """Learn topics from the terms of each text.
+
+    There may be fewer than `count`, and none if no term recurs.
+    """
     chosen = np.sort(np.random.default_rng(seed).permutation(len(texts))[:MOST_TEXTS])
     # A text that is posted again and again would otherwise make a topic by itself.
     distinct = list({frozenset(texts[place]): None for place in chosen.tolist()})
@@ -56,7 +59,7 @@ def _usual_count(texts: int) -> int:
 
 
 def _vocabulary(texts: Sequence[Collection[str]], authors: Numbers) -> list[str]:
-    """The terms that several authors use: one person's words name no topic."""
+    """List the terms that several authors use, since one person's words name no topic."""
     by_author: dict[int, set[str]] = {}
     for place, (terms, author) in enumerate(zip(texts, authors.tolist(), strict=True)):
         by_author.setdefault(author if author >= 0 else ~place, set()).update(terms)
@@ -73,7 +76,7 @@ def _vocabulary(texts: Sequence[Collection[str]], authors: Numbers) -> list[str]
 
 
 def _incidence(texts: Sequence[Collection[str]], vocabulary: list[str]) -> Any:
-    """A sparse (texts, terms) array of ones."""
+    """Build a sparse (texts, terms) array with a one where a text has a term."""
     from scipy.sparse import csr_array
 
     columns = {term: column for column, term in enumerate(vocabulary)}
@@ -84,9 +87,10 @@ def _incidence(texts: Sequence[Collection[str]], vocabulary: list[str]) -> Any:
 
 
 def _stop_words(used: Any, vocabulary: list[str]) -> Flags:
-    """A term is one if it is so in the language of most of its texts: "war" is German's, not English's.
+    """Flag the terms that are stop words in the language of most of their texts.
 
-    A text's language is the one of which it has the most stop words, and at least two.
+    A text's language is the one of which it has the most stop words, and at least two. So "war" is one in
+    German texts, and not in English ones.
     """
     import stopwordsiso
 
@@ -100,7 +104,7 @@ def _stop_words(used: Any, vocabulary: list[str]) -> Flags:
 
 
 def _factorised(weighted: Any, count: int, seed: int) -> Any:
-    """(topics, terms), each row of unit length."""
+    """Factorise by NMF, and give a (topics, terms) array whose rows have unit length."""
     from sklearn.decomposition import NMF
     from sklearn.preprocessing import normalize
 

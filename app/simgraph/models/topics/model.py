@@ -1,4 +1,4 @@
-"""Splits a text in any script into terms, and gives it its topic."""
+"""The terms of a text in any script, and the model that gives it a topic."""
 
 import base64
 import html
@@ -33,13 +33,13 @@ def links_in(text: str) -> list[str]:
 
 
 def prose_of(text: str) -> str:
-    """The text without links and mentions, and with one form of each letter."""
+    """Give the text without links and mentions, and with one form of each letter."""
     prose = _MENTION.sub(" , ", _LINK.sub(" , ", text))[:_READ_LENGTH]
     return unicodedata.normalize("NFKC", html.unescape(prose))
 
 
 def terms_of(prose: str) -> set[str]:
-    """In lower case. A hashtag counts as its word."""
+    """Give the distinct terms in lower case. A hashtag counts as its word."""
     prose = prose.lower()
     if prose.isascii():
         return set(_WORD.findall(prose))
@@ -55,13 +55,13 @@ _TERMS_A_NAME = 3
 
 @dataclass(frozen=True)
 class TopicModel:
-    """Knows its terms by their checksums, so it holds no word of any text."""
+    """The weight of each term in each topic. Terms are checksums, so it holds no word of any text."""
 
     checksums: NDArray[np.uint32]  # sorted
     weights: NDArray[np.float32]  # (terms, topics)
 
     def topic_of(self, terms: Collection[str]) -> int:
-        """NONE for a text without a term that it knows."""
+        """Give the topic that fits the terms best, or NONE if it knows none of them."""
         if not len(self.checksums):
             return NONE
         sought = checksums_of(terms)

@@ -1,4 +1,4 @@
-"""Finds the posts that tell the same story, one post at a time and from earlier posts alone."""
+"""The grouping of posts into stories, one post at a time and from earlier posts alone."""
 
 import math
 import secrets
@@ -28,14 +28,14 @@ _TRACKING = regex.compile(r"utm_|(?:fbclid|gclid|igshid|ref|ref_src|smid|si|s=\d
 
 
 class Clues(NamedTuple):
-    """Checksums, in ascending order."""
+    """The checksums of a text's links, names and terms, each in ascending order."""
 
     links: "array[int]"
     names: "array[int]"
     terms: "array[int]"
 
     def keys(self) -> set[int]:
-        """Texts that may tell the same story have one of these in common.
+        """Give the index keys, one of which texts that may tell the same story have in common.
 
         The smallest checksums of a set are a min-hash: a nearly equal set nearly always keeps one pair.
         """
@@ -43,6 +43,7 @@ class Clues(NamedTuple):
 
 
 def clues_in(text: str, prose: str, terms: Iterable[str]) -> Clues:
+    """Extract the links, names and terms by which a text is matched to a story."""
     pages = filter(None, map(_page, links_in(text)[:_MOST_LINKS]))
     hashtags = _HASHTAG.findall(prose)
     if len(hashtags) > _MOST_HASHTAGS:
@@ -53,7 +54,7 @@ def clues_in(text: str, prose: str, terms: Iterable[str]) -> Clues:
 
 
 def _page(link: str) -> str | None:
-    """One form of the address; None for a site's front page, which is no story."""
+    """Normalise an address. Give None for a site's front page, which is no story."""
     if not (parts := _ADDRESS.match(link)):
         return None
     host, path, query = parts.groups()
@@ -85,7 +86,7 @@ class _Post(NamedTuple):
 
 
 class Stories:
-    """Remembers the latest MOST_POSTS. A post costs the same however many of them resemble it.
+    """The stories of the latest MOST_POSTS. A post costs the same however many resemble it.
 
     A story is a random number, which says nothing of any text or post.
     """
@@ -97,13 +98,14 @@ class Stories:
         self._sizes: Counter[int] = Counter()  # by story
 
     def place(self, post: str, at: float, author: str | None, clues: Clues) -> int:
-        """The story of a new or edited post."""
+        """Find or start the story of a new or edited post, and remember the post."""
         self.forget(post)
         story = self._closest(at, hash(author or post), clues) or secrets.randbits(62) + 1
         self.remember(post, at, author, clues, story)
         return story
 
     def remember(self, post: str, at: float, author: str | None, clues: Clues, story: int) -> None:
+        """Index a post whose story is known, forgetting the oldest post if there is no room."""
         self.forget(post)
         if len(self._posts) >= MOST_POSTS:
             self.forget(next(iter(self._posts)))
@@ -144,14 +146,14 @@ class Stories:
         return story
 
     def _candidates(self, at: float, clues: Clues) -> list[_Post]:
-        """Those with a link in common, then those with the most keys."""
+        """List the posts to compare with: those with a link in common, then those with the most keys."""
         keys = sorted([*clues.keys(), *clues.links * _MOST_CANDIDATES])
         votes = Counter(post for key in keys for post in self._latest.get(key, ()))
         posts = (self._posts[post] for post, _ in votes.most_common(_MOST_CANDIDATES))
         return [post for post in posts if abs(post.at - at) <= SPAN]
 
     def _likeness(self, terms: set[int], other: Clues, needed: float) -> float:
-        """Jaccard's index with rare terms counting more, or 0 if it is less than needed."""
+        """Give Jaccard's index with rare terms counting more, or 0 if it is less than needed."""
         common, either = terms.intersection(other.terms), terms.union(other.terms)
         if not either:
             return 1.0

@@ -18,7 +18,7 @@ _SOURCES_A_SORT = 20_000
 
 
 class Ties(NamedTuple):
-    """Parallel arrays. Direction means nothing, and the weights of a repeated pair add up."""
+    """Undirected weighted edges as parallel arrays. The weights of a repeated pair add up."""
 
     sources: Numbers
     targets: Numbers
@@ -28,12 +28,12 @@ class Ties(NamedTuple):
         return Ties._make(map(np.concatenate, zip(self, *others, strict=True)))
 
     def strengths(self, count: int) -> Floats:
-        """The sum of each node's weights."""
+        """Add up each node's weights."""
         ends = np.append(self.sources, self.targets)
         return np.bincount(ends, np.tile(self.weights, 2), count).astype(np.float64)
 
     def strongest(self, each: int, seed: int = 0) -> "Ties":
-        """At most so many out of each source. Equal ones are chosen at random."""
+        """Keep the `each` strongest ties out of each source. Equal ones are chosen at random."""
         luck = np.random.default_rng(seed).random(len(self.weights))
         blocks, kept = self.sources // _SOURCES_A_SORT, [np.empty(0, np.int64)]
         for block in range(blocks.max(initial=-1) + 1):
@@ -44,7 +44,7 @@ class Ties(NamedTuple):
         return Ties._make(column[np.concatenate(kept)] for column in self)
 
     def thinned(self, budget: int, seed: int) -> "Ties":
-        """About `budget` ties at most, taken from those who have the most."""
+        """Keep about `budget` ties at most, dropping from those who have the most."""
         if len(self.sources) <= budget:
             return self
         sizes = np.sort(np.bincount(self.sources))
@@ -53,7 +53,10 @@ class Ties(NamedTuple):
 
 
 def social_ties(network: Network, similar: Rows) -> Ties:
-    """A follow weighs 1, as does a user's best SIMILAR edge; sharing an author n times, log2(1 + n)."""
+    """Tie users by follows, similarity and shares of each other's posts.
+
+    A follow weighs 1, as does a user's best SIMILAR edge; sharing an author n times, log2(1 + n).
+    """
     followers, followees, _ = network.follows.entries()
     users, neighbors, scores = similar.entries()
     best = np.zeros(similar.count)
@@ -70,7 +73,7 @@ def social_ties(network: Network, similar: Rows) -> Ties:
 
 
 def topic_ties(profiles: TopicProfiles, strengths: Floats, weight: float = TOPIC_WEIGHT) -> Ties:
-    """Ties each user to the topics that the user favours more than everyone does.
+    """Tie each user to the topics that the user favours more than everyone does.
 
     Topics are numbered after the users, of whom `strengths` has the social ties.
     """
