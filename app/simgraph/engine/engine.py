@@ -74,19 +74,19 @@ class Engine:
             raise NotFoundError.of("post", post)
         return number
 
-    def rank(self, reader: Filter, model: str, depth: int, explore: float = 0) -> Scored:
+    def rank(self, post_filter: Filter, model: str, depth: int, explore: float = 0) -> Scored:
         """Rank the user's best `depth` posts by a model, as post numbers and scores."""
-        return self.pipeline(model).rank(FeedRequest(reader, depth, explore))
+        return self.pipeline(model).rank(FeedRequest(post_filter, depth, explore))
 
-    def page(self, reader: Filter, model: str, limit: int, explore: float = 0) -> list[Item]:
+    def page(self, post_filter: Filter, model: str, limit: int, explore: float = 0) -> list[Item]:
         """Give the user's best `limit` posts by a model, with their ids and reasons."""
-        return self.pipeline(model).page(FeedRequest(reader, limit, explore))
+        return self.pipeline(model).page(FeedRequest(post_filter, limit, explore))
 
     def similar(self, user: str, limit: int) -> list[Account]:
         """List the user's closest neighbours, among those who may be named."""
-        reader = self.reader(self.user_number(user))
-        neighbors, scores = self.state.scores.graph.similarities(reader.user)
-        named = reader.may_hear_of(neighbors)
+        post_filter = self.reader(self.user_number(user))
+        neighbors, scores = self.state.scores.graph.similarities(post_filter.user)
+        named = post_filter.may_hear_of(neighbors)
         return self._best_accounts(neighbors[named], scores[named], limit)
 
     def audience(self, post: str, limit: int, groups: Collection[str] = ()) -> list[Account]:

@@ -71,11 +71,11 @@ def explain(
     groups: Collection[str] = (),
 ) -> Explanation:
     """Say where a post stands in a user's feed and why, or why it is not there."""
-    reader = engine.reader(engine.user_number(user, model), languages, groups)
+    post_filter = engine.reader(engine.user_number(user, model), languages, groups)
     number = engine.post_number(post)
     found: Explanation = {
         "shown": False,
-        "reason": reader.why_not(number),
+        "reason": post_filter.why_not(number),
         "detail": None,
         "rank": None,
         "score": None,
@@ -86,19 +86,19 @@ def explain(
     }
     if found["reason"] is None:
         pipeline = engine.pipeline(model)
-        _add_rank(found, pipeline, reader, number)
-        found["signals"] = pipeline.model.attributions(reader, number, pipeline.settings)
-        if reader.user != NOBODY:
-            found["simgraph_score"], found["paths"] = _paths(engine, reader, number)
+        _add_rank(found, pipeline, post_filter, number)
+        found["signals"] = pipeline.model.attributions(post_filter, number, pipeline.settings)
+        if post_filter.user != NOBODY:
+            found["simgraph_score"], found["paths"] = _paths(engine, post_filter, number)
     found["detail"] = REASONS.get(found["reason"] or "")
     return found
 
 
-def _add_rank(found: Explanation, pipeline: Pipeline, reader: Filter, post: int) -> None:
-    ranking = pipeline.rank(FeedRequest(reader, pipeline.settings.depth))
+def _add_rank(found: Explanation, pipeline: Pipeline, post_filter: Filter, post: int) -> None:
+    ranking = pipeline.rank(FeedRequest(post_filter, pipeline.settings.depth))
     (place,) = (ranking.posts == post).nonzero()
     if len(place):
-        (item,) = pipeline.items(reader, ranking.part(place))
+        (item,) = pipeline.items(post_filter, ranking.part(place))
         found.update(
             {"shown": True, "rank": int(place[0]) + 1, "score": item["score"], "source": item["source"]}
         )
@@ -108,7 +108,7 @@ def _add_rank(found: Explanation, pipeline: Pipeline, reader: Filter, post: int)
     found["reason"] = "same_story" if has_twin else "unranked"
 
 
-def _paths(engine: Engine, reader: Filter, post: int) -> tuple[float, list[Path]]:
+def _paths(engine: Engine, post_filter: Filter, post: int) -> tuple[float, list[Path]]:
     """Find the score, and the strongest paths to sharers that name only accounts the reader may hear of.
 
     A best-first search: a partial path is worth its weights times the score of the user at its end.
@@ -116,7 +116,7 @@ def _paths(engine: Engine, reader: Filter, post: int) -> tuple[float, list[Path]
     state = engine.state
     nearby, edges = _NearbyScores(state, post), state.scores.graph.influencers
     paths: list[Path] = []
-    frontier: list[tuple[float, float, tuple[int, ...]]] = [(-1.0, 1.0, (reader.user,))]
+    frontier: list[tuple[float, float, tuple[int, ...]]] = [(-1.0, 1.0, (post_filter.user,))]
     for _ in range(_MOST_STEPS):
         if not frontier or len(paths) == _MOST_PATHS:
             break
@@ -128,13 +128,13 @@ def _paths(engine: Engine, reader: Filter, post: int) -> tuple[float, list[Path]
             continue
         others, weights = edges.keys(users[-1]), weight * edges.values(users[-1])
         scores = nearby.of(others)
-        onward = (scores > 0) & reader.may_hear_of(others)
+        onward = (scores > 0) & post_filter.may_hear_of(others)
         for other, carried, score in zip(
             *(a[onward].tolist() for a in (others, weights, scores)), strict=True
         ):
             if other not in users:
                 heapq.heappush(frontier, (-carried * score, carried, (*users, other)))
-    return float(nearby.of(np.array([reader.user], np.int32))[0]), paths
+    return float(nearby.of(np.array([post_filter.user], np.int32))[0]), paths
 
 
 class _NearbyScores:

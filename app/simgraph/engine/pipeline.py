@@ -56,10 +56,11 @@ class Pipeline(NamedTuple):
     def rank(self, request: FeedRequest) -> Scored:
         """Give the reader's best posts in order, looking deeper if the page rules leave too few."""
         context, model, settings = self
-        reader, depth, explore, enough, shuffle = request
+        post_filter, depth, explore, enough, shuffle = request
         pool = max(depth, settings.explore_depth) if explore else depth
         while True:
-            ordered = best_allowed(context, reader, model.score(reader, pool, settings), pool, shuffle)
+            scored = model.score(post_filter, pool, settings)
+            ordered = best_allowed(context, post_filter, scored, pool, shuffle)
             page = self.apply_page_rules(request, ordered)
             if (
                 len(page.posts) >= (enough or depth)
@@ -77,10 +78,10 @@ class Pipeline(NamedTuple):
             ranking = _one_per_story(self.context, ranking)
         return ranking
 
-    def items(self, reader: Reader, ranking: Scored) -> list[Item]:
+    def items(self, post_filter: Reader, ranking: Scored) -> list[Item]:
         """Give each post its reason, in the ids that users know."""
         network, (posts, scores, reasons_for) = self.context.network, ranking
-        reasons = reasons_for(posts) if reasons_for else self.model.reasons(reader, posts, self.settings)
+        reasons = reasons_for(posts) if reasons_for else self.model.reasons(post_filter, posts, self.settings)
         rows, name = (
             zip(network.posts.named(posts), scores.tolist(), reasons, strict=True),
             network.users.__getitem__,
@@ -96,7 +97,7 @@ class Pipeline(NamedTuple):
 
 
 def best_allowed(
-    context: Context, reader: Reader, scored: Scored, depth: int, shuffle: int | None = None
+    context: Context, post_filter: Reader, scored: Scored, depth: int, shuffle: int | None = None
 ) -> Scored:
     """Order the best `depth` posts that the reader may see. Ties go to the newer, unless shuffled."""
     posts = scored.posts
@@ -104,9 +105,9 @@ def best_allowed(
     keys = scored.scores.astype(np.float32)
     # The filter seldom removes much, so try it on the best few before paying for all.
     places = top_k(keys, depth + depth // 4 + 16)
-    allowed = places[reader.may_see(posts[places])]
+    allowed = places[post_filter.may_see(posts[places])]
     if len(allowed) < depth and len(places) < len(posts):
-        allowed = np.flatnonzero(reader.may_see(posts))
+        allowed = np.flatnonzero(post_filter.may_see(posts))
         allowed = allowed[top_k(keys[allowed], depth)]
     chosen = posts[allowed]
     fingerprints = context.window.fingerprints[chosen]
@@ -129,8 +130,8 @@ def _exploring(
     """Raise each post from another bubble by a multiple of its own score."""
     if (own := context.network.bubble[user]) == NONE:
         return ranking
-    homes = bubbles_of(context, ranking.posts)
-    is_outside = (homes != own) & (homes != NONE) & (ranking.scores > 0)
+    post_bubbles = bubbles_of(context, ranking.posts)
+    is_outside = (post_bubbles != own) & (post_bubbles != NONE) & (ranking.scores > 0)
     if not is_outside.any():
         return ranking
     # Measured against this reader's own gap, one value of `explore` does much the same for everyone.
@@ -144,29 +145,31 @@ def bubbles_of(context: Context, posts: Numbers) -> Numbers:
     if context.network.bubble.max() == NONE:  # and so no kernel has been made ready
         return np.full(len(posts), NONE, np.int32)
     network, (spans, sharers, _) = context.network, context.window.sharers.arrays
-    return _homes(posts, network.author, network.bubble, spans, sharers)
+    return _post_bubbles(posts, network.author, network.bubble, spans, sharers)
 
 
-def inside_share(homes: Numbers, own: int) -> float | None:
+def inside_share(post_bubbles: Numbers, own: int) -> float | None:
     """Give the fraction of posts from the bubble `own`, among those that have a bubble."""
-    known = homes[homes != NONE]
+    known = post_bubbles[post_bubbles != NONE]
     return float(np.mean(known == own)) if len(known) and own != NONE else None
 
 
 @kernel
-def _homes(posts: Numbers, authors: Numbers, bubbles: Numbers, spans: Longs, sharers: Numbers) -> Numbers:
+def _post_bubbles(
+    posts: Numbers, authors: Numbers, bubbles: Numbers, spans: Longs, sharers: Numbers
+) -> Numbers:
     """Give each post's bubble, or NONE, as a (posts,) array.
 
     `authors` is indexed by post and `bubbles` by user. `spans` (all posts, 3) and `sharers` are the rows post
     → users.
     """
-    homes = np.full(len(posts), NONE, np.int32)
+    post_bubbles = np.full(len(posts), NONE, np.int32)
     for i, post in enumerate(posts):
         if authors[post] != NOBODY:
-            homes[i] = bubbles[authors[post]]
-        if homes[i] == NONE:
+            post_bubbles[i] = bubbles[authors[post]]
+        if post_bubbles[i] == NONE:
             theirs = bubbles[sharers[spans[post, START] : spans[post, END]]]
             votes = np.bincount(theirs[theirs != NONE])
             if len(votes):
-                homes[i] = votes.argmax()
-    return homes
+                post_bubbles[i] = votes.argmax()
+    return post_bubbles

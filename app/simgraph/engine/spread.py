@@ -52,16 +52,16 @@ def spread(
     newcomers = np.array([engine.user_number(user) for user in supposed], np.int32)
     if reason := engine.reader(NOBODY, groups=groups).why_not(number):
         return Spread(reason=reason, detail=REASONS[reason], sharers=0, reached=0, raised=0, nodes=[])
-    picture = _Picture(engine, number, groups)
-    yield from picture.propagate(newcomers)
-    nodes = yield from picture.nodes(limit)
-    others = picture.scores < 1
-    reached, raised = (int((others & (picture.scores > floor)).sum()) for floor in (0, picture.before))
-    sharers = len(picture.sharers)
+    forest = _SpreadForest(engine, number, groups)
+    yield from forest.propagate(newcomers)
+    nodes = yield from forest.nodes(limit)
+    others = forest.scores < 1
+    reached, raised = (int((others & (forest.scores > floor)).sum()) for floor in (0, forest.before))
+    sharers = len(forest.sharers)
     return Spread(reason=None, detail=None, sharers=sharers, reached=reached, raised=raised, nodes=nodes)
 
 
-class _Picture:
+class _SpreadForest:
     """A forest: some sharers, then rings of users, each under whoever in the ring before gives it most."""
 
     def __init__(self, engine: Engine, post: int, groups: Collection[str]) -> None:
@@ -99,8 +99,8 @@ class _Picture:
             nodes += [self._node(user, hops, via) for user, via in vias.items()]
             ring = np.array(list(vias), np.int32)
             inner = np.flatnonzero(is_nearer).astype(np.int32)
-            for _, listeners, _ in self._what_if.edges_from(inner) if hops < _HOPS else ():
-                is_nearer[listeners[listeners < len(is_nearer)]] = True
+            for _, targets, _ in self._what_if.edges_from(inner) if hops < _HOPS else ():
+                is_nearer[targets[targets < len(is_nearer)]] = True
                 yield
         return nodes
 
@@ -108,14 +108,14 @@ class _Picture:
         self, ring: Numbers, is_nearer: Flags, places: int
     ) -> Generator[None, None, dict[int, int]]:
         """Choose up to `places` users one hop beyond `ring`, each with the user who gives it most."""
-        sources, listeners, weights = self._engine.state.scores.graph.influenced.entries(ring)
-        known = np.flatnonzero(listeners < len(is_nearer))
-        edges = known[~is_nearer[listeners[known]]]
+        sources, targets, weights = self._engine.state.scores.graph.influenced.entries(ring)
+        known = np.flatnonzero(targets < len(is_nearer))
+        edges = known[~is_nearer[targets[known]]]
         edges = edges[np.argsort(-weights[edges] * self.scores[sources[edges]])]
         yield
-        users, firsts = np.unique(listeners[edges], return_index=True)
+        users, firsts = np.unique(targets[edges], return_index=True)
         vias: dict[int, int] = {}
-        for place in self._most_telling(users, places * _TRIES):
+        for place in self._best_by_rise_and_score(users, places * _TRIES):
             if len(vias) == places:
                 break
             if self._may_be_shown(user := int(users[place])):
@@ -123,7 +123,7 @@ class _Picture:
             yield
         return vias
 
-    def _most_telling(self, users: Numbers, count: int) -> list[int]:
+    def _best_by_rise_and_score(self, users: Numbers, count: int) -> list[int]:
         """List places in `users`, taking by turns the greatest rise and the highest score."""
         scores = self.scores[users]
         highest, risen = (

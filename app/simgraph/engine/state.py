@@ -146,7 +146,7 @@ class State:
             cited = self._user_number(event.author)
             network.author[target] = cited if author == NOBODY else author
         network.sight(target, event.time)
-        self._follow_post(target, at, author)
+        self._sync_window(target, at, author)
         network.link(link, user, target, event.time)
         if self.window.is_live[target]:
             known = self.window.shared.get(user, target)
@@ -178,9 +178,9 @@ class State:
         network.author[post], network.awaited[post] = author if user is None else user, False
         (network.publish if event.dated else network.sight)(post, event.time)
         network.describe(post, event.lang, event.group)
-        self._follow_post(post, at, author)
+        self._sync_window(post, at, author)
 
-    def _follow_post(self, post: int, former_at: float, former_author: int) -> None:
+    def _sync_window(self, post: int, former_at: float, former_author: int) -> None:
         """Bring the window in line with a post whose time or author may have changed."""
         if self.network.at[post] == former_at and self.network.author[post] == former_author:
             return

@@ -58,7 +58,7 @@ def best_for(graph: Graph, model: AccountModel, query_user: QueryUser, limit: in
     best = ranked(graph, query_user, model.score(query_user, limit), limit)
     personal = 0 if isinstance(model, Popular) else len(best.keys)
     if len(best.keys) < limit and (isinstance(model, Blend) or not len(query_user.ties.keys)):
-        best = _filled(graph, query_user, best, limit)
+        best = _padded_with_popular(graph, query_user, best, limit)
     return best, personal
 
 
@@ -84,7 +84,7 @@ def suggest(graph: Graph, name: str, model: AccountModel, user: str, limit: int)
     return suggestions
 
 
-def _filled(graph: Graph, query_user: QueryUser, best: Sparse, limit: int) -> Sparse:
+def _padded_with_popular(graph: Graph, query_user: QueryUser, best: Sparse, limit: int) -> Sparse:
     """Append popular accounts to a short list, scored below its last entry."""
     popular = ranked(graph, query_user, Popular(graph).score(query_user, limit), limit)
     rest = popular.where(np.flatnonzero(~np.isin(popular.keys, best.keys))[: limit - len(best.keys)])

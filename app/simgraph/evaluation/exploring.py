@@ -38,11 +38,11 @@ def trace_exploring(corpus: Corpus, settings: ExploreSettings) -> Json:
         raise InvalidInputError("This network has fewer than two bubbles to explore. Import more of it.")
     replay.state.use_bubbles(bubbles.of_user)
     model = fitted("feed" if settings.train else "feed-blend", replay, settings.seed)
-    ranks, homes = _run(replay, model, protocol)
+    ranks, page_bubbles = _run(replay, model, protocol)
     summary, own = protocol.summary(ranks), bubbles.of_user[protocol.shares.users]
     levels = [
         {"explore": level, **figures, **_diversity(pages, own)}
-        for level, figures, pages in zip(LEVELS, summary["models"].values(), homes, strict=True)
+        for level, figures, pages in zip(LEVELS, summary["models"].values(), page_bubbles, strict=True)
     ]
     about = {"queries": protocol.cases, "bubbles": bubbles.sizes.tolist(), "trained": settings.train}
     return {"levels": levels, **about, **conditions(history, settings, protocol.start)}
@@ -51,24 +51,30 @@ def trace_exploring(corpus: Corpus, settings: ExploreSettings) -> Json:
 def _run(replay: Replay, pipeline: Pipeline, protocol: NextShare) -> tuple[Ranks, Numbers]:
     """Rank each query at each level. Also give each post's bubble, as (levels, queries, PAGE)."""
     context, shape = replay.state.context, (len(LEVELS), protocol.cases, PAGE)
-    ranks, pages, homes = np.full(shape[:2], np.inf), np.full(shape, -1), np.full(shape, NONE, np.int32)
-    for number, (reader, shared, _) in enumerate(replay.queries(protocol.shares)):
+    ranks = np.full(shape[:2], np.inf)
+    pages, page_bubbles = np.full(shape, -1), np.full(shape, NONE, np.int32)
+    for number, (post_filter, shared, _) in enumerate(replay.queries(protocol.shares)):
         depth = pipeline.settings.explore_depth
-        pool = best_allowed(context, reader, pipeline.model.score(reader, depth, pipeline.settings), depth)
+        pool = best_allowed(
+            context, post_filter, pipeline.model.score(post_filter, depth, pipeline.settings), depth
+        )
         for row, level in enumerate(LEVELS):  # one scoring serves every level
-            posts = pipeline.apply_page_rules(FeedRequest(reader, DEPTH, level), pool).posts[:DEPTH]
+            posts = pipeline.apply_page_rules(FeedRequest(post_filter, DEPTH, level), pool).posts[:DEPTH]
             page = posts[:PAGE]
-            pages[row, number, : len(page)], homes[row, number, : len(page)] = page, bubbles_of(context, page)
+            pages[row, number, : len(page)] = page
+            page_bubbles[row, number, : len(page)] = bubbles_of(context, page)
             ranks[row, number] = rank_in(posts, shared)
     names = list(map(str, LEVELS))
-    return Ranks(dict(zip(names, ranks, strict=True)), dict(zip(names, pages, strict=True))), homes
+    return Ranks(dict(zip(names, ranks, strict=True)), dict(zip(names, pages, strict=True))), page_bubbles
 
 
-def _diversity(homes: Numbers, own: Numbers) -> Json:
+def _diversity(page_bubbles: Numbers, own: Numbers) -> Json:
     """Measure how varied the pages are, over the readers who have a bubble."""
-    homes, own = homes[own != NONE], own[own != NONE]
-    known = homes != NONE
+    page_bubbles, own = page_bubbles[own != NONE], own[own != NONE]
+    known = page_bubbles != NONE
     return {
-        "outside": ratio(np.count_nonzero(known & (homes != own[:, None])), np.count_nonzero(known)),
-        "bubbles_a_page": ratio(sum(len(set(page) - {NONE}) for page in homes.tolist()), len(homes)),
+        "outside": ratio(np.count_nonzero(known & (page_bubbles != own[:, None])), np.count_nonzero(known)),
+        "bubbles_a_page": ratio(
+            sum(len(set(page) - {NONE}) for page in page_bubbles.tolist()), len(page_bubbles)
+        ),
     }

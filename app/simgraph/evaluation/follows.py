@@ -82,14 +82,18 @@ def compare(split: Split, settings: FollowsSettings) -> dict[str, Any]:
     graph, details = split.graph, dict[str, Any]()
     has_subjects = bool(graph.subject_names)
     names = dict.fromkeys(settings.models or (n for n in _NAMES if has_subjects or "-topics" not in n))
-    marks = {name: _marks(split, name, _model(split, name, settings.seed, details)) for name in names}
+    by_user = {
+        name: _metrics_by_user(split, name, _model(split, name, settings.seed, details)) for name in names
+    }
     users = np.fromiter(split.wanted, np.int32)
-    sums = {name: resampled_sums(users, values, settings.seed) / len(users) for name, values in marks.items()}
+    sums = {
+        name: resampled_sums(users, values, settings.seed) / len(users) for name, values in by_user.items()
+    }
     first = next(iter(sums.values()))
     models = {
         name: dict(zip(METRICS, values.mean(axis=1).tolist(), strict=True))
         | {"intervals": _intervals(sums[name]), "difference": _intervals(sums[name] - first)}
-        for name, values in marks.items()
+        for name, values in by_user.items()
     }
     return {
         "protocol": "given" if split.without_followers else "paper",
@@ -123,7 +127,7 @@ def _model(split: Split, name: str, seed: int, details: dict[str, Any]) -> Accou
         )
 
 
-def _marks(split: Split, name: str, model: AccountModel) -> Floats:
+def _metrics_by_user(split: Split, name: str, model: AccountModel) -> Floats:
     """Measure a model on every tested user, as a (METRICS, users) array."""
     rows = []
     with progress.task(f"Asking {name}", len(split.wanted)) as advance:

@@ -48,9 +48,9 @@ class Outsider(PostModel):
         if observe := getattr(model, "observe", None):
             replay.listeners.append((name, observe))
 
-    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
         network = self._state.network
-        answer = self._model.score(network.users[reader.user], int(self._state.window.now))
+        answer = self._model.score(network.users[post_filter.user], int(self._state.window.now))
         try:
             numbered = {network.posts.find(str(post)): float(score) for post, score in answer.items()}
         except (AttributeError, TypeError, ValueError):
@@ -63,7 +63,7 @@ class Outsider(PostModel):
         # The engine compares float32s, which would make ties of timestamps: give it their order instead.
         return Scored(posts[scored], np.unique(scores[scored], return_inverse=True)[1].astype(np.float64))
 
-    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         raise NotImplementedError("an evaluation shows no one a page")
 
 

@@ -30,12 +30,12 @@ class Trial:
         self.replay, self.models, self.watch = replay, models, Stopwatch()
         self._ties = np.random.default_rng([seed, 1]).bit_generator
 
-    def rankings(self, reader: Filter, depths: Mapping[str, int]) -> Iterator[tuple[str, Numbers]]:
+    def rankings(self, post_filter: Filter, depths: Mapping[str, int]) -> Iterator[tuple[str, Numbers]]:
         """Yield each model's name and its ranking for one user, to that model's depth."""
         shuffle = int(self._ties.random_raw())
         for name, depth in depths.items():
             with self.watch.timing(name):
-                ranking = self.models[name].rank(FeedRequest(reader, depth, shuffle=shuffle))
+                ranking = self.models[name].rank(FeedRequest(post_filter, depth, shuffle=shuffle))
             yield name, ranking.posts
 
 

@@ -47,7 +47,7 @@ def spread(author: Ints, topic: Ints, sizes: Ints, population: Population, rng: 
 def _retweeters(senders: Ints, topic: Ints, population: Population, rng: Generator) -> Ints:
     """Draw a retweeter for each row of senders, from among one follower of each sender."""
     readers = population.followers.draw(senders, rng)
-    activity = population.activity[readers] * (population.followers.sizes(senders) > 0)
+    activity = np.where(population.followers.sizes(senders) > 0, population.activity[readers], 0)
     outside = (rng.random(len(senders)) < _DISCOVERY) | ~activity.any(axis=1)
     readers[outside] = rng.choice(population.retweeters, (int(outside.sum()), _READERS))
     activity[outside] = population.activity[readers[outside]]

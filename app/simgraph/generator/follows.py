@@ -58,12 +58,12 @@ def draw_follows(settings: GeneratorSettings, community: Ints, interest: Ints, r
     users = settings.users
     presence = rng.normal(size=users)  # those who follow many tend to have many followers
     follows, fame = (_degrees(settings, presence + rng.normal(size=users), rng) for _ in range(2))
-    circles = _Circles(community, interest, fame)
+    sampler = _FolloweeSampler(community, interest, fame)
     starts = starts_of(follows)
     targets = np.empty(settings.follows, np.int32)
     with progress.task("Choosing follows", settings.follows) as advance:
         for first, last in row_blocks(starts):
-            targets[starts[first] : starts[last]] = _followees(first, follows[first:last], circles, rng)
+            targets[starts[first] : starts[last]] = _followees(first, follows[first:last], sampler, rng)
             advance(int(starts[last] - starts[first]))
     # With 64-bit row starts scipy would widen the targets too.
     starts = starts.astype(np.int32 if settings.follows < 2**31 else np.int64)
@@ -75,7 +75,7 @@ def _degrees(settings: GeneratorSettings, merit: Floats, rng: Generator) -> Ints
     return counts_with_total(lambda scale: scale * shape, len(merit), settings.follows, settings.follow_limit)
 
 
-class _Circles:
+class _FolloweeSampler:
     """Where users find accounts to follow: in their community, through their interest, or by fame."""
 
     def __init__(self, community: Ints, interest: Ints, fame: Ints) -> None:
@@ -92,25 +92,25 @@ class _Circles:
         )
 
     def draw(self, followers: Ints, rng: Generator) -> Ints:
-        circle = np.digitize(rng.random(len(followers)), [_IN_COMMUNITY, _IN_COMMUNITY + _SAME_INTEREST])
+        pool = np.digitize(rng.random(len(followers)), [_IN_COMMUNITY, _IN_COMMUNITY + _SAME_INTEREST])
         followees = np.empty_like(followers)
         for number, (group, urns) in enumerate(zip(self._groups, self._urns, strict=True)):
-            here = np.flatnonzero(circle == number)
+            here = np.flatnonzero(pool == number)
             followees[here] = urns.draw(group[followers[here]], rng)
         return followees
 
 
-def _followees(first: int, wanted: Ints, circles: _Circles, rng: Generator) -> Ints:
+def _followees(first: int, wanted: Ints, sampler: _FolloweeSampler, rng: Generator) -> Ints:
     """Draw exactly `wanted[i]` distinct followees of user `first + i`, row after row."""
-    users, missing = circles.users, wanted.copy()
+    users, missing = sampler.users, wanted.copy()
     rows = np.arange(first, first + len(wanted))
     pairs = rows * users + rows  # self-follows count as taken
     for attempt in count():
         if not missing.any():
             break
         followers = rows.repeat(missing)
-        # Whoever still draws repeats has used up their circles, and takes anyone.
-        followees = circles.draw(followers, rng) if attempt < 6 else rng.integers(users, size=len(followers))
+        # Whoever still draws repeats has used up their pools, and takes anyone.
+        followees = sampler.draw(followers, rng) if attempt < 6 else rng.integers(users, size=len(followers))
         drawn = np.sort(followers * users + followees)
         new = drawn[(np.diff(drawn, prepend=-1) > 0) & ~is_among(drawn, pairs)]
         pairs = np.insert(pairs, np.searchsorted(pairs, new), new)

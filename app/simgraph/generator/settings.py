@@ -90,6 +90,22 @@ class GeneratorSettings(BaseModel):
         return self
 
 
+def _like_the_paper(tenths: int, most_follows: int, most_retweets: int) -> GeneratorSettings:
+    """Describe a network shaped like the paper's, at so many tenths of the `paper` preset's size."""
+    return GeneratorSettings(
+        users=220_000 * tenths,
+        mean_follows=325 / 2.2,
+        most_follows=most_follows,
+        communities=110 * tenths,
+        posts=5_000_000 * tenths,
+        unshared=0.6,
+        retweets=13_200_000 * tenths,
+        most_retweets=most_retweets,
+        days=365,
+        texts=False,
+    )
+
+
 PRESETS: dict[str, GeneratorSettings] = {
     "demo": GeneratorSettings(
         users=400,
@@ -115,28 +131,6 @@ PRESETS: dict[str, GeneratorSettings] = {
         lurkers=0.4,
         texts=False,
     ),
-    "tenth": GeneratorSettings(
-        users=220_000,
-        mean_follows=325 / 2.2,
-        most_follows=110_000,
-        communities=110,
-        posts=5_000_000,
-        unshared=0.6,
-        retweets=13_200_000,
-        most_retweets=30_000,
-        days=365,
-        texts=False,
-    ),
-    "paper": GeneratorSettings(
-        users=2_200_000,
-        mean_follows=325 / 2.2,
-        most_follows=349_000,
-        communities=1_100,
-        posts=50_000_000,
-        unshared=0.6,
-        retweets=132_000_000,
-        most_retweets=50_000,
-        days=365,
-        texts=False,
-    ),
+    "tenth": _like_the_paper(tenths=1, most_follows=110_000, most_retweets=30_000),
+    "paper": _like_the_paper(tenths=10, most_follows=349_000, most_retweets=50_000),
 }

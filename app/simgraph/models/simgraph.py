@@ -11,17 +11,19 @@ class SimGraph(PostModel):
     def __init__(self, context: Context) -> None:
         self._scores, self._window = context.scores, context.window
 
-    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
-        return Scored(*self._scores.of_user(reader.user))
+    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+        return Scored(*self._scores.of_user(post_filter.user))
 
-    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         """Name the neighbours who shared each post in public or, failing them, those through whom it came."""
         edges, sharers = self._scores.graph.influencers, self._window.sharers
-        neighbors = edges.keys(reader.user)
-        named = accounts_behind(reader, posts, neighbors, edges.values(reader.user), reader.public_shares)
+        neighbors = edges.keys(post_filter.user)
+        named = accounts_behind(
+            post_filter, posts, neighbors, edges.values(post_filter.user), post_filter.public_shares
+        )
         if indirect := [place for place, accounts in enumerate(named) if not accounts]:
-            parts = self._scores.carried(reader.user, posts[indirect])
-            parts[:, ~reader.may_hear_of(neighbors)] = 0
+            parts = self._scores.carried(post_filter.user, posts[indirect])
+            parts[:, ~post_filter.may_hear_of(neighbors)] = 0
             parts[np.array([sharers.has(post, neighbors) for post in posts[indirect].tolist()])] = 0
             strongest = np.argsort(-parts, axis=1, kind="stable")[:, :MOST_REASONS]
             counts = np.count_nonzero(parts, axis=1).tolist()

@@ -37,9 +37,9 @@ class Split:
         """Yield each user, and the accounts that should be suggested."""
         for user, wanted in self.wanted.items():
             query_user = query_user_of(self.graph, user)
-            yield self._among_strangers(query_user) if self.without_followers else query_user, wanted
+            yield self._excluding_followers(query_user) if self.without_followers else query_user, wanted
 
-    def _among_strangers(self, query_user: QueryUser) -> QueryUser:
+    def _excluding_followers(self, query_user: QueryUser) -> QueryUser:
         follows, user = self.graph.network.follows, query_user.user
         return query_user._replace(
             may_follow=lambda accounts: (

@@ -98,9 +98,8 @@ class Replay:
             self.similar = similar or similar_users(network, settings.similarity)
         self.state = State(network, self.similar, start, settings.lifetime, settings.propagation)
         self.state.use_stories(history.network.story)  # each follows from earlier posts alone
-        self.engine = Engine(
-            self.state, FeedSettings(public_likes=True)
-        )  # the baseline `following` counts likes too
+        # Likes are public here, so that the baseline `following` counts them too.
+        self.engine = Engine(self.state, FeedSettings(public_likes=True))
         self._events = history.events(start)
         self._next = next(self._events, None)
 

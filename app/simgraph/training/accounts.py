@@ -31,7 +31,7 @@ _HIDDEN = 0.25
 # graph than the one that they will see.
 _USERS_A_ROUND = 0.2
 _MOST_QUESTIONS, _MOST_ROUNDS = 10_000, 35
-_JUDGES = 0.25
+_VALIDATION_PART = 0.25
 
 # Of the accounts that were not followed, the trees see the mix's first few and a weighted sample of the rest.
 _HEAD, _SAMPLED = 20, 0.15
@@ -49,16 +49,16 @@ _EXAMPLES_A_LEAF, _FEWEST_LEAVES, _MOST_LEAVES = 300, 4, 24
 
 
 @dataclass
-class Lessons:
+class TrainingData:
     """The examples to fit trees to, and the validation cases to choose a model by."""
 
     rng: np.random.Generator
     examples: list[AccountShortlist] = field(default_factory=list)
     labels: list[Flags] = field(default_factory=list)
     weights: list[Floats] = field(default_factory=list)
-    # From the judges, who are never learned from: a shortlist, which of it was hidden, and how much was.
-    trials: list[tuple[AccountShortlist, Flags, int]] = field(default_factory=list)
-    marks: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))  # of the parts
+    # From the validation users, who are never learned from: a shortlist, its labels and the count hidden.
+    validation: list[tuple[AccountShortlist, Flags, int]] = field(default_factory=list)
+    metrics: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))  # of the parts
 
     def add_example(self, shortlist: AccountShortlist, labels: Flags) -> None:
         """Add a shortlist's positives, its first few negatives and a weighted sample of the rest."""
@@ -75,42 +75,44 @@ def train(
 ) -> TrainingOutcome[BlendSettings]:
     """Choose the best by nDCG@10 among RANKER, MIX, each part and, if trees serve, "current"."""
     with_factors = is_quick_to_factor(graph)
-    lessons = collect(graph, seed, with_factors, without_followers)
+    data = collect(graph, seed, with_factors, without_followers)
     rivals = {MIX: BlendSettings(MIX, with_factors=with_factors)}
-    if lessons.labels:
-        rivals[RANKER] = BlendSettings(RANKER, fit(lessons, seed), FEATURES, with_factors)
+    if data.labels:
+        rivals[RANKER] = BlendSettings(RANKER, fit(data, seed), FEATURES, with_factors)
     if current and current.choice == RANKER and current.with_factors == with_factors:
         rivals["current"] = current
-    marks = {name: _marks(lessons, blend_settings) for name, blend_settings in rivals.items()} | lessons.marks
-    models = {name: dict(zip(METRICS, np.mean(m, axis=0).tolist(), strict=True)) for name, m in marks.items()}
+    metrics = {name: _validation_metrics(data, rival) for name, rival in rivals.items()} | data.metrics
+    models = {
+        name: dict(zip(METRICS, np.mean(m, axis=0).tolist(), strict=True)) for name, m in metrics.items()
+    }
     best = max(models, key=lambda name: models[name]["ndcg@10"])
     blend_settings = rivals.get(best) or BlendSettings(best)
     is_better, details = blend_settings != (current or rivals[MIX]), {"choice": blend_settings.choice}
-    return TrainingOutcome(
-        blend_settings, is_better, models, len(lessons.labels), len(lessons.trials), details
-    )
+    return TrainingOutcome(blend_settings, is_better, models, len(data.labels), len(data.validation), details)
 
 
-def collect(graph: Graph, seed: int, with_factors: bool, without_followers: bool) -> Lessons:
+def collect(graph: Graph, seed: int, with_factors: bool, without_followers: bool) -> TrainingData:
     """Hide follows in rounds, and gather training examples and validation cases from each."""
     rng = np.random.default_rng(seed)
-    lessons = Lessons(rng)
+    data = TrainingData(rng)
     users = rng.permutation(users_following(graph, LEAST_FOLLOWS))
     _require(len(users), graph)
-    judges = set(users[:: round(1 / _JUDGES)].tolist())
+    validation_users = set(users[:: round(1 / _VALIDATION_PART)].tolist())
     rounds = list(_rounds(users, rng))
     with progress.task("Hiding follows to learn from", sum(map(len, rounds))) as advance:
         for chosen in rounds:
             split = hide(graph, chosen, _HIDDEN, rng, without_followers=without_followers)
-            _study(split, Signals(split.graph, with_factors=with_factors), judges, lessons, advance)
-    if not lessons.trials:
+            _collect_split(
+                split, Signals(split.graph, with_factors=with_factors), validation_users, data, advance
+            )
+    if not data.validation:
         _require(0, graph)
-    return lessons
+    return data
 
 
-def fit(lessons: Lessons, seed: int) -> str:
+def fit(data: TrainingData, seed: int) -> str:
     """Fit trees that correct the fixed mix, and give their text."""
-    examples, labels, weights = lessons.examples, lessons.labels, np.concatenate(lessons.weights)
+    examples, labels, weights = data.examples, data.labels, np.concatenate(data.weights)
     features = np.concatenate([shortlist.features for shortlist in examples])
     start = np.concatenate([prior(shortlist) for shortlist in examples])
     trees = int(np.clip(len(examples) // _EXAMPLES_A_TREE, _FEWEST_TREES, _MOST_TREES))
@@ -136,28 +138,28 @@ def _rounds(users: Numbers, rng: np.random.Generator) -> Iterator[Numbers]:
         yield users[start : start + size]
 
 
-def _study(
-    split: Split, signals: Signals, judges: set[int], lessons: Lessons, advance: progress.Advance
+def _collect_split(
+    split: Split, signals: Signals, validation_users: set[int], data: TrainingData, advance: progress.Advance
 ) -> None:
     """Add one split's users to the training examples or to the validation cases."""
     parts = parts_of(split.graph, signals)
     for query_user, wanted in split.questions():
         shortlist = signals.shortlist(query_user)
         labels = np.isin(shortlist.accounts, wanted)
-        if query_user.user in judges:
-            lessons.trials.append((shortlist, labels, len(wanted)))
+        if query_user.user in validation_users:
+            data.validation.append((shortlist, labels, len(wanted)))
             for name, part in parts.items():
                 best = ranked(split.graph, query_user, part.score(query_user, DEPTH), DEPTH)
-                lessons.marks[name].append(marks_of(np.isin(best.keys, wanted), len(wanted)))
+                data.metrics[name].append(marks_of(np.isin(best.keys, wanted), len(wanted)))
         elif labels.any():
-            lessons.add_example(shortlist, labels)
+            data.add_example(shortlist, labels)
         advance(1)
 
 
-def _marks(lessons: Lessons, blend_settings: BlendSettings) -> list[Floats]:
+def _validation_metrics(data: TrainingData, blend_settings: BlendSettings) -> list[Floats]:
     """Compute the METRICS of these settings on each validation case."""
     scorer = BlendScorer(blend_settings)
     return [
         marks_of(labels[np.argsort(-scorer.on(shortlist).values)[:DEPTH]], wanted)
-        for shortlist, labels, wanted in lessons.trials
+        for shortlist, labels, wanted in data.validation
     ]

@@ -3,15 +3,8 @@
 from collections.abc import Iterator
 
 from simgraph.evaluation.analysis.homophily import FARTHEST_SHOWN
-from simgraph.evaluation.report.document import (
-    NUMBERING,
-    Plot,
-    Report,
-    Table,
-    notes_on_data,
-    number,
-    settings_table,
-)
+from simgraph.evaluation.report import document
+from simgraph.evaluation.report.document import Plot, Report, Table, number
 from simgraph.evaluation.trial import Json
 
 _GRAPHS = {
@@ -31,13 +24,16 @@ _WHEN_ABSENT = {
 
 
 def report_on_analysis(result: Json) -> Report:
-    notes = [*notes_on_data(result), *(note for part, note in _WHEN_ABSENT.items() if not result[part])]
-    parts: list[Table | Plot] = [*_tables(result), *_plots(result), settings_table(result)]
+    notes = [
+        *document.notes_on_data(result),
+        *(note for part, note in _WHEN_ABSENT.items() if not result[part]),
+    ]
+    parts: list[Table | Plot] = [*_tables(result), *_plots(result), document.settings_table(result)]
     if suggested := result["suggested"]:
         rows = [[name, str(about["value"])] for name, about in suggested.items()]
         why = " ".join(f"{name}: {about['why']}." for name, about in suggested.items())
         parts.append(Table("Settings that the data suggests", ["setting", "value"], rows, why))
-    return Report("The network", [*notes, NUMBERING], parts)
+    return Report("The network", [*notes, document.NUMBERING], parts)
 
 
 def _tables(result: Json) -> Iterator[Table]:

@@ -2,16 +2,8 @@
 
 from simgraph.evaluation.daily import HEADLINE
 from simgraph.evaluation.next_share import PAGE
-from simgraph.evaluation.report.document import (
-    NUMBERING,
-    Plot,
-    Report,
-    Table,
-    notes_on_data,
-    number,
-    settings_table,
-    with_interval,
-)
+from simgraph.evaluation.report import document
+from simgraph.evaluation.report.document import Plot, Report, Table, number
 from simgraph.evaluation.trial import Json
 from simgraph.replay.replay import DEPTH, METRICS
 
@@ -32,8 +24,8 @@ K_LABEL = "most recommendations a day, k"
 
 def report_on_posts(result: Json) -> Report:
     title, method, parts = (_daily if result["protocol"] == "paper" else _next_share)(result)
-    notes = [method, *notes_on_data(result), _note_on_bands(result), NUMBERING]
-    return Report(title, notes, [*parts, _costs(result["models"]), settings_table(result)])
+    notes = [method, *document.notes_on_data(result), _note_on_bands(result), document.NUMBERING]
+    return Report(title, notes, [*parts, _costs(result["models"]), document.settings_table(result)])
 
 
 def _next_share(result: Json) -> tuple[str, str, list[Table | Plot]]:
@@ -77,7 +69,8 @@ def _differences(models: Json, reference: str) -> Table:
     metrics = ("hit@1", "hit@10")
     gaps = {name: [f["difference"][m] for m in metrics] for name, f in models.items() if name != reference}
     rows = [
-        [name, *(with_interval(g["mean"], g["interval"], "+.3f") for g in row)] for name, row in gaps.items()
+        [name, *(document.with_interval(g["mean"], g["interval"], "+.3f") for g in row)]
+        for name, row in gaps.items()
     ]
     caption = (
         "Paired 95% intervals, from resampling users. Where one holds 0, the data cannot tell the two apart."
@@ -89,9 +82,9 @@ def _with_intervals(title: str, models: Json) -> Table:
     rows = [
         [
             name,
-            *(with_interval(f[metric], f["intervals"][metric]) for metric in METRICS),
+            *(document.with_interval(f[metric], f["intervals"][metric]) for metric in METRICS),
             number(f["coverage"], ".3f"),
-            with_interval(f["popularity"], f["intervals"]["popularity"], ".1f"),
+            document.with_interval(f["popularity"], f["intervals"]["popularity"], ".1f"),
         ]
         for name, f in models.items()
     ]

@@ -1,15 +1,8 @@
 """The report of `evaluate strategies`."""
 
 from simgraph.evaluation.daily import HEADLINE
-from simgraph.evaluation.report.document import (
-    Plot,
-    Report,
-    Table,
-    notes_on_data,
-    number,
-    settings_table,
-    with_interval,
-)
+from simgraph.evaluation.report import document
+from simgraph.evaluation.report.document import Plot, Report, Table, number
 from simgraph.evaluation.report.posts import K_LABEL
 from simgraph.evaluation.trial import Json
 
@@ -30,7 +23,9 @@ def report_on_strategies(result: Json) -> Report:
             f"Sweep of {name}", name, {f"{run['value']:g}": run for run in runs}, result["k"]
         )
     return Report(
-        "Update strategies and settings", [method, *notes_on_data(result)], [*parts, settings_table(result)]
+        "Update strategies and settings",
+        [method, *document.notes_on_data(result)],
+        [*parts, document.settings_table(result)],
     )
 
 
@@ -39,7 +34,7 @@ def _comparison(title: str, label: str, runs: Json, limits: list[int]) -> list[T
         [
             name,
             number(run["hits"]),
-            with_interval(run["hit@10"], run["intervals"]["hit@10"]),
+            document.with_interval(run["hit@10"], run["intervals"]["hit@10"]),
             number(run["edges"]),
             *(number(run[cost], ".2f") for cost in ("build_seconds", "propagation_seconds")),
         ]

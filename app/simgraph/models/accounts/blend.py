@@ -78,12 +78,12 @@ class Blend:
         )
         self._part = PARTS[blend_settings.choice](graph) if blend_settings.choice in PARTS else None
         self._signals = Signals(graph, with_factors=with_factors and not self._part)
-        self._verdict = BlendScorer(blend_settings)
+        self._scorer = BlendScorer(blend_settings)
 
     def score(self, query_user: QueryUser, depth: int) -> Sparse:
         if self._part:
             return self._part.score(query_user, depth)
-        return self._verdict.on(self._signals.shortlist(query_user))
+        return self._scorer.on(self._signals.shortlist(query_user))
 
 
 def parts_of(graph: Graph, signals: Signals) -> dict[str, AccountModel]:

@@ -46,7 +46,8 @@ class SuggestionReasons:
         followees = followees[may_hear_of(followees)]
         # The best known are named first.
         self._followees = followees[np.argsort(-graph.ties.columns.sizes(followees), kind="stable")]
-        self._witnesses = self._followees[graph.network.follows.sizes(self._followees) <= graph.bot_follows]
+        is_bot = graph.network.follows.sizes(self._followees) > graph.bot_follows
+        self._non_bot_followees = self._followees[~is_bot]
 
     def of(self, account: int, *, by_subject: bool, is_popular: bool) -> SuggestionReason:
         """Give the first kind of reason that holds. `by_subject` puts a common subject first."""
@@ -54,7 +55,7 @@ class SuggestionReasons:
         if by_subject and subjects:
             return SuggestionReason("writes_about", (), subjects)
         if named := self._named(
-            self._witnesses[self._graph.ties.columns.has(account, self._witnesses)], account
+            self._non_bot_followees[self._graph.ties.columns.has(account, self._non_bot_followees)], account
         ):
             return SuggestionReason("followed_by", named, subjects)
         if follows.get(account, self._user) is not None:
@@ -78,6 +79,7 @@ class SuggestionReasons:
         if not len(self._subjects.keys):
             return ()
         keys, values = self._graph.subjects.of(account)
-        shared = values * self._subjects.at(keys) * (values >= _PROMINENT * values.max(initial=0))
+        is_prominent = values >= _PROMINENT * values.max(initial=0)
+        shared = np.where(is_prominent, values * self._subjects.at(keys), 0)
         best = np.argsort(-shared, kind="stable")[:2]
         return tuple(self._graph.subject_names[key] for key in keys[best[shared[best] > 0]].tolist())

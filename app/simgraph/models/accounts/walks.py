@@ -17,12 +17,12 @@ from simgraph.network.arrays import Flags, Floats, Longs, Numbers
 
 _STEPS, _RESTART = 3, 0.3
 # A walk goes on from only so many accounts, which bounds its time.
-_CROSSROADS, _EDGES = 100, 20_000
-_LEARNERS, _LEAST_TIES, _HIDDEN, _PENALTY = 60, 4, 0.3, 0.01
+_MOST_EXPANDED, _EDGES = 100, 20_000
+_TRAINING_USERS, _LEAST_TIES, _HIDDEN, _PENALTY = 60, 4, 0.3, 0.01
 FEATURES = ("strength", "backward", "mutual", "followers", "ties")
 
 
-class _Surroundings(NamedTuple):
+class _Subgraph(NamedTuple):
     """The edges that a walk can take, between places in `accounts`."""
 
     accounts: Numbers
@@ -50,20 +50,20 @@ class SupervisedWalks:
         self.weights = _learned(graph.ties)
 
     def score(self, query_user: QueryUser, depth: int) -> Sparse:
-        around = _surroundings(self._ties, query_user.user, query_user.ties)
-        visits = around.visits(self.weights)
-        return Sparse(around.accounts, visits).where(visits > 0)
+        subgraph = _subgraph_around(self._ties, query_user.user, query_user.ties)
+        visits = subgraph.visits(self.weights)
+        return Sparse(subgraph.accounts, visits).where(visits > 0)
 
 
-def _surroundings(ties: Profiles, user: int, own: Sparse) -> _Surroundings:
+def _subgraph_around(ties: Profiles, user: int, own: Sparse) -> _Subgraph:
     """Collect the edges around a user in both directions, with their features."""
     followers = followers_of(ties, user)
     near = total(own, followers)
     further = total(ties.forward(near, _EDGES), ties.back(near, _EDGES)).without(user)
-    crossroads = total(near.best(_CROSSROADS // 2), further.best(_CROSSROADS // 2)).keys
-    forward = Entries.joined(Entries(np.full(len(own.keys), user, np.int32), *own), _edges(ties, crossroads))
+    expanded = total(near.best(_MOST_EXPANDED // 2), further.best(_MOST_EXPANDED // 2)).keys
+    forward = Entries.joined(Entries(np.full(len(own.keys), user, np.int32), *own), _edges(ties, expanded))
     backward = Entries.joined(
-        Entries(np.full(len(followers.keys), user, np.int32), *followers), _edges(ties, crossroads, back=True)
+        Entries(np.full(len(followers.keys), user, np.int32), *followers), _edges(ties, expanded, back=True)
     )
     sources, targets, strengths = Entries.joined(forward, backward)
     accounts, places = np.unique(np.concatenate([sources, targets]), return_inverse=True)
@@ -78,7 +78,7 @@ def _surroundings(ties: Profiles, user: int, own: Sparse) -> _Surroundings:
         np.log1p(ties.rows.sizes(targets)) / 3,
     ]
     starts, ends = np.split(places, 2)
-    return _Surroundings(accounts, accounts == user, starts, ends, np.array(features))
+    return _Subgraph(accounts, accounts == user, starts, ends, np.array(features))
 
 
 def _edges(ties: Profiles, accounts: Numbers, *, back: bool = False) -> Entries:
@@ -91,34 +91,34 @@ def _learned(whole: Profiles) -> Floats:
     """Fit the weights of FEATURES, so that walks find hidden ties."""
     from scipy.optimize import minimize
 
-    lessons = _lessons(whole)
+    examples = _examples(whole)
 
     def loss(weights: Floats) -> float:
         """Give the penalised negative log-likelihood of the hidden accounts among all candidates."""
         surprise = 0.0
-        for around, is_open, is_hidden in lessons:
-            visits = around.visits(weights) + 1e-6
-            surprise -= np.log(visits[is_hidden] / visits[is_open].sum()).mean()
-        return float(surprise / max(len(lessons), 1) + _PENALTY * weights @ weights)
+        for subgraph, is_candidate, is_hidden in examples:
+            visits = subgraph.visits(weights) + 1e-6
+            surprise -= np.log(visits[is_hidden] / visits[is_candidate].sum()).mean()
+        return float(surprise / max(len(examples), 1) + _PENALTY * weights @ weights)
 
     start, bounds = np.zeros(len(FEATURES)), [(-8, 8)] * len(FEATURES)
     return np.asarray(minimize(loss, start, method="L-BFGS-B", bounds=bounds, options={"maxiter": 10}).x)
 
 
-def _lessons(whole: Profiles) -> list[tuple[_Surroundings, Flags, Flags]]:
+def _examples(whole: Profiles) -> list[tuple[_Subgraph, Flags, Flags]]:
     """Hide ties of some users, and give each one's subgraph with flags for candidates and hidden ties."""
     matrix, rng = whole.snapshot(), np.random.default_rng(0)
     entries = matrix.tocoo()
-    learners = rng.permutation(np.flatnonzero(matrix.getnnz(axis=1) >= _LEAST_TIES))[:_LEARNERS]
-    is_hidden = np.isin(entries.row, learners) & (rng.random(entries.nnz) < _HIDDEN)
+    training_users = rng.permutation(np.flatnonzero(matrix.getnnz(axis=1) >= _LEAST_TIES))[:_TRAINING_USERS]
+    is_hidden = np.isin(entries.row, training_users) & (rng.random(entries.nnz) < _HIDDEN)
     every = Entries(
         entries.row.astype(np.int32), entries.col.astype(np.int32), entries.data.astype(np.float64)
     )
     ties, hidden = Profiles(every.where(~is_hidden), *matrix.shape), every.where(is_hidden)
-    lessons = []
-    for user in learners.tolist():
-        around = _surroundings(ties, user, ties.of(user))
-        is_open = ~(np.isin(around.accounts, ties.of(user).keys) | around.is_start)
-        if (is_wanted := np.isin(around.accounts, hidden.keys[hidden.users == user])).any():
-            lessons.append((around, is_open, is_wanted))
-    return lessons
+    examples = []
+    for user in training_users.tolist():
+        subgraph = _subgraph_around(ties, user, ties.of(user))
+        is_candidate = ~(np.isin(subgraph.accounts, ties.of(user).keys) | subgraph.is_start)
+        if (is_wanted := np.isin(subgraph.accounts, hidden.keys[hidden.users == user])).any():
+            examples.append((subgraph, is_candidate, is_wanted))
+    return examples

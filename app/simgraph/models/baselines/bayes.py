@@ -32,26 +32,26 @@ class Bayes(PostModel):
         self._marks: Flags = np.zeros(0, np.bool_)
         self._network.share_index()  # built now, and not while a reader waits
 
-    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
-        informants, count = self._informants(reader), len(self._network.at)
+    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+        by_account, count = self._evidence_by_account(post_filter), len(self._network.at)
         feedback = self._window.shared, self._window.written
-        posts, evidence = summed(*(self._spreader.spread(*informants, rows, count) for rows in feedback))
+        posts, evidence = summed(*(self._spreader.spread(*by_account, rows, count) for rows in feedback))
         return Scored(posts, -np.expm1(-evidence))
 
-    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
-        informants = self._informants(reader)
-        authors = accounts_behind(reader, posts, *informants, self._window.written)
-        sharers = accounts_behind(reader, posts, *informants, reader.public_shares)
+    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+        by_account = self._evidence_by_account(post_filter)
+        authors = accounts_behind(post_filter, posts, *by_account, self._window.written)
+        sharers = accounts_behind(post_filter, posts, *by_account, post_filter.public_shares)
         both = zip(authors, sharers, strict=True)
         return [Reason("bayes", list(dict.fromkeys(a + b))[:MOST_REASONS]) for a, b in both]
 
-    def _informants(self, reader: Reader) -> tuple[Numbers, Floats]:
+    def _evidence_by_account(self, post_filter: Reader) -> tuple[Numbers, Floats]:
         """Give the accounts whose feedback reaches the reader, each with −ln (1 − chance), which adds up."""
-        accounts, chances = np.array([reader.user], np.int32), np.ones(1)
+        accounts, chances = np.array([post_filter.user], np.int32), np.ones(1)
         hops: list[tuple[Numbers, Floats]] = []
         asked = accounts
         while len(accounts) and len(hops) < _MOST_HOPS:
-            accounts, evidence = self._ask_followees(accounts, chances)
+            accounts, evidence = self._hop_to_followees(accounts, chances)
             hops.append((accounts, evidence))
             chances = -np.expm1(-evidence)
             onward = chances >= self._cutoff
@@ -68,7 +68,7 @@ class Bayes(PostModel):
         kept = top_k(keys, count, limit=2 * count)
         return accounts[kept], chances[kept]
 
-    def _ask_followees(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
+    def _hop_to_followees(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
         """Go one hop along follows, giving each followee with its summed −ln (1 − chance)."""
         network = self._network
         shared, _ = network.share_index()

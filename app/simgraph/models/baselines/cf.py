@@ -21,16 +21,16 @@ class CollaborativeFiltering(PostModel):
         self._amplification, self._spreader = amplification, Spreader()
         self._network.share_index()  # built now, and not while a reader waits
 
-    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
         posts = len(self._network.at)
-        return Scored(*self._spreader.spread(*self._peers(reader), self._window.shared, posts))
+        return Scored(*self._spreader.spread(*self._peers(post_filter), self._window.shared, posts))
 
-    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
-        found = accounts_behind(reader, posts, *self._peers(reader), reader.public_shares)
+    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+        found = accounts_behind(post_filter, posts, *self._peers(post_filter), post_filter.public_shares)
         return [Reason("cf", accounts) for accounts in found]
 
-    def _peers(self, reader: Reader) -> tuple[Numbers, Floats]:
-        peers, scores = similarities(self._network, reader.user, self._spreader)
+    def _peers(self, post_filter: Reader) -> tuple[Numbers, Floats]:
+        peers, scores = similarities(self._network, post_filter.user, self._spreader)
         return peers, scores**self._amplification
 
 

@@ -13,21 +13,21 @@ class Following(PostModel):
     def __init__(self, context: Context) -> None:
         self._network, self._window = context.network, context.window
 
-    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
-        _, posts, times = self._timeline(reader, settings)
+    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+        _, posts, times = self._timeline(post_filter, settings)
         posts, latest = np.unique(posts, return_index=True)
         return Scored(posts, 1 / (1 + np.maximum(self._window.now - times[latest], 0) / 3600))
 
-    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
-        followees, theirs, _ = self._timeline(reader, settings)
+    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+        followees, theirs, _ = self._timeline(post_filter, settings)
         found = (dict.fromkeys(followees[theirs == post].tolist()) for post in posts)
         return [Reason("following", list(accounts)[:MOST_REASONS]) for accounts in found]
 
-    def _timeline(self, reader: Reader, settings: FeedSettings) -> tuple[Numbers, Numbers, Floats]:
+    def _timeline(self, post_filter: Reader, settings: FeedSettings) -> tuple[Numbers, Numbers, Floats]:
         """List who wrote or shared which post and when, newest first."""
-        followees = followees_to_read(self._network, self._window, reader.user, settings.max_followees)
-        followees = followees[reader.may_hear_of(followees)]
-        parts = [rows.entries(followees) for rows in (self._window.written, reader.public_shares)]
+        followees = followees_to_read(self._network, self._window, post_filter.user, settings.max_followees)
+        followees = followees[post_filter.may_hear_of(followees)]
+        parts = [rows.entries(followees) for rows in (self._window.written, post_filter.public_shares)]
         users, posts, times = map(np.concatenate, zip(*parts, strict=True))
         (live,) = self._window.is_live[posts].nonzero()
         order = live[np.argsort(-times[live], kind="stable")]

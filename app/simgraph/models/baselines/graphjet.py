@@ -29,19 +29,21 @@ class GraphJet(PostModel):
         self._network, self._window = context.network, context.window
         self._span, self._spreader = window_hours * 3600, Spreader()
 
-    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
-        return Scored(*self._explore(reader)[0])
+    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+        return Scored(*self._explore(post_filter)[0])
 
-    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
-        found = accounts_behind(reader, posts, *summed(*self._explore(reader)[1]), reader.public_shares)
+    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+        found = accounts_behind(
+            post_filter, posts, *summed(*self._explore(post_filter)[1]), post_filter.public_shares
+        )
         return [Reason("graphjet", accounts) for accounts in found]
 
-    def _explore(self, reader: Reader) -> tuple[Visits, list[Visits]]:
+    def _explore(self, post_filter: Reader) -> tuple[Visits, list[Visits]]:
         """Walk the recent shares, or all live ones if that reaches no post that may be shown."""
-        posts, users = self._walk(reader.user, self._window.now - self._span)
-        if reader.may_see(posts[0]).any():
+        posts, users = self._walk(post_filter.user, self._window.now - self._span)
+        if post_filter.may_see(posts[0]).any():
             return posts, users
-        return self._walk(reader.user, -math.inf)
+        return self._walk(post_filter.user, -math.inf)
 
     def _walk(self, user: int, since: float) -> tuple[Visits, list[Visits]]:
         """Give the visits to posts in all, and those to users at each step."""

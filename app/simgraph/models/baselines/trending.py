@@ -15,20 +15,20 @@ class Trending(PostModel):
     def __init__(self, context: Context, half_life_seconds: float = 900) -> None:
         self._window, self._half_life = context.window, float(half_life_seconds)
 
-    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
         window = self._window
         posts = window.live_posts()
         return Scored(*_heat(posts, window.sharers.arrays, window.now, self._half_life))
 
-    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         sharers = self._window.sharers
-        return [Reason("trending", _latest(reader, post, sharers.keys(post))) for post in posts.tolist()]
+        return [Reason("trending", _latest(post_filter, post, sharers.keys(post))) for post in posts.tolist()]
 
 
-def _latest(reader: Reader, post: int, sharers: Numbers) -> list[int]:
+def _latest(post_filter: Reader, post: int, sharers: Numbers) -> list[int]:
     """List the last of the sharers who may be named."""
-    times = reader.public_shares.column(sharers, post)
-    (places,) = (reader.may_hear_of(sharers) & ~np.isnan(times)).nonzero()
+    times = post_filter.public_shares.column(sharers, post)
+    (places,) = (post_filter.may_hear_of(sharers) & ~np.isnan(times)).nonzero()
     places = places[top_k(times[places], MOST_REASONS)]  # spares sorting all of a popular post's sharers
     latest: list[int] = sharers[places[np.argsort(-times[places], kind="stable")[:MOST_REASONS]]].tolist()
     return latest

@@ -58,55 +58,57 @@ class Feed(PostModel):
         self._retriever, self._rules, self._reasons = Retriever(context), PageRules(context), Reasons(context)
         self._settings, self._weights = FeedSettings(), dict[tuple[float, ...], Floats]()
 
-    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
         """Retrieve and blend, let the ranker order the head, and apply the page rules."""
-        weights, ranker = self._method(reader, settings)
-        pre = self._pre_rank(reader, settings, weights, depth)
+        weights, ranker = self._method(post_filter, settings)
+        pre = self._pre_rank(post_filter, settings, weights, depth)
         best, head = pre.order[: max(depth, settings.head)], settings.head
         posts, scores = pre.candidates.posts.take(best), pre.scores.take(best)
         if ranker and len(posts):
             ranked = self._rules.discount_repeats(
-                posts[:head], self._ranked(reader, settings, pre, ranker), settings
+                posts[:head], self._ranked(post_filter, settings, pre, ranker), settings
             )
             if len(posts) > head:  # the rest keep their order, below the head
                 scores *= min(1, 0.99 * ranked.min() / scores[head])
             scores[:head] = ranked
-        return Scored(posts, scores, partial(self._reasons_among, reader, settings, pre.candidates))
+        return Scored(posts, scores, partial(self._reasons_among, post_filter, settings, pre.candidates))
 
-    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
-        weights, _ = self._method(reader, settings)
-        candidates = self._retriever.retrieve(reader, settings, weights, 0, also=posts)
-        return self._reasons_among(reader, settings, candidates, posts)
+    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+        weights, _ = self._method(post_filter, settings)
+        candidates = self._retriever.retrieve(post_filter, settings, weights, 0, also=posts)
+        return self._reasons_among(post_filter, settings, candidates, posts)
 
-    def attributions(self, reader: Reader, post: int, settings: FeedSettings) -> list[Attribution]:
-        weights, ranker = self._method(reader, settings)
-        pre = self._pre_rank(reader, settings, weights, settings.head, also=np.array([post], np.int32))
+    def attributions(self, post_filter: Reader, post: int, settings: FeedSettings) -> list[Attribution]:
+        weights, ranker = self._method(post_filter, settings)
+        pre = self._pre_rank(post_filter, settings, weights, settings.head, also=np.array([post], np.int32))
         (place,) = (pre.candidates.posts == post).nonzero()
         if not len(place):  # the filter has removed it
             return []
         head, repeats = pre.order[: settings.head], pre.scores / pre.penalised
         if ranker:
-            ranked = self._ranked(reader, settings, pre, ranker)
+            ranked = self._ranked(post_filter, settings, pre, ranker)
             repeats[head] = (
                 self._rules.discount_repeats(pre.candidates.posts[head], ranked, settings) / ranked
             )
         factors = {
             name: float(own[place[0]]) for name, own in (*pre.penalties.items(), ("repeated_author", repeats))
         }
-        features = self._retriever.features(reader.user, pre.candidates, place, settings)
+        features = self._retriever.features(post_filter.user, pre.candidates, place, settings)
         return attributions_of(features[0], weights, ranker if place[0] in head else None, factors)
 
-    def shortlist(self, reader: Reader, settings: FeedSettings) -> Shortlist:
+    def shortlist(self, post_filter: Reader, settings: FeedSettings) -> Shortlist:
         """Give what a ranker would be given for this reader now."""
-        pre = self._pre_rank(reader, settings, self._blend_weights(settings, settings.ranker_freshness), 0)
+        pre = self._pre_rank(
+            post_filter, settings, self._blend_weights(settings, settings.ranker_freshness), 0
+        )
         posts, head = pre.candidates.posts, pre.order[: settings.head]
         return Shortlist(
-            posts, posts[head], self._retriever.features(reader.user, pre.candidates, head, settings)
+            posts, posts[head], self._retriever.features(post_filter.user, pre.candidates, head, settings)
         )
 
-    def _method(self, reader: Reader, settings: FeedSettings) -> tuple[Floats, Ranker | None]:
+    def _method(self, post_filter: Reader, settings: FeedSettings) -> tuple[Floats, Ranker | None]:
         """Choose the blend's weights and the ranker for this reader."""
-        if reader.user == NOBODY:
+        if post_filter.user == NOBODY:
             return self._blend_weights(settings, settings.cold_start_freshness), None
         freshness = settings.ranker_freshness if self.ranker else settings.weights.freshness
         return self._blend_weights(settings, freshness), self.ranker
@@ -119,23 +121,28 @@ class Feed(PostModel):
         return self._weights[freshness]
 
     def _pre_rank(
-        self, reader: Reader, settings: FeedSettings, weights: Floats, depth: int, also: Numbers = NO_NUMBERS
+        self,
+        post_filter: Reader,
+        settings: FeedSettings,
+        weights: Floats,
+        depth: int,
+        also: Numbers = NO_NUMBERS,
     ) -> PreRanking:
-        candidates = self._retriever.retrieve(reader, settings, weights, max(depth, settings.head), also)
-        penalties = self._rules.penalties(reader.user, candidates, settings)
+        candidates = self._retriever.retrieve(post_filter, settings, weights, max(depth, settings.head), also)
+        penalties = self._rules.penalties(post_filter.user, candidates, settings)
         penalised = candidates.blend * reduce(np.multiply, penalties.values())
         scores = self._rules.discount_repeats(candidates.posts, penalised, settings)
         return PreRanking(
             candidates, penalties, penalised, scores, self._rules.order(candidates.posts, scores)
         )
 
-    def _ranked(self, reader: Reader, settings: FeedSettings, pre: PreRanking, ranker: Ranker) -> Floats:
+    def _ranked(self, post_filter: Reader, settings: FeedSettings, pre: PreRanking, ranker: Ranker) -> Floats:
         """Score the head by the ranker."""
         head = pre.order[: settings.head]
-        features = self._retriever.features(reader.user, pre.candidates, head, settings)
+        features = self._retriever.features(post_filter.user, pre.candidates, head, settings)
         return pre.penalised.take(head) * np.exp(ranker.predict(features))
 
     def _reasons_among(
-        self, reader: Reader, settings: FeedSettings, candidates: Candidates, posts: Numbers
+        self, post_filter: Reader, settings: FeedSettings, candidates: Candidates, posts: Numbers
     ) -> list[Reason]:
-        return self._reasons.of(reader, posts, candidates, self._retriever.trend.trust, settings)
+        return self._reasons.of(post_filter, posts, candidates, self._retriever.trend.trust, settings)

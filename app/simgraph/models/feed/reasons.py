@@ -30,7 +30,7 @@ class Reasons:
 
     def of(
         self,
-        reader: Reader,
+        post_filter: Reader,
         posts: Numbers,
         candidates: Candidates,
         trust: AccountTrust,
@@ -47,9 +47,9 @@ class Reasons:
         for lead, places in places_by_lead.items():
             signal, led = signals.BLENDED_AT[lead], posts.take(places)
             if isinstance(signal, FromAccounts):
-                found = self._behind(reader, led, signal, candidates.sources, trust)
+                found = self._behind(post_filter, led, signal, candidates.sources, trust)
             elif signal is signals.PROPAGATION:
-                found = [reason.accounts for reason in self._simgraph.reasons(reader, led, settings)]
+                found = [reason.accounts for reason in self._simgraph.reasons(post_filter, led, settings)]
             else:
                 found = [[] for _ in places]
             unnamed: Source = (
@@ -61,7 +61,7 @@ class Reasons:
 
     def _behind(
         self,
-        reader: Reader,
+        post_filter: Reader,
         posts: Numbers,
         signal: FromAccounts,
         sources: CandidateSources,
@@ -69,25 +69,27 @@ class Reasons:
     ) -> list[list[int]]:
         if signal.act == "written":
             authors = self._context.network.author.take(posts)
-            named = zip(authors.tolist(), reader.may_hear_of(authors).tolist(), strict=True)
+            named = zip(authors.tolist(), post_filter.may_hear_of(authors).tolist(), strict=True)
             return [[author] if is_named else [] for author, is_named in named]
         if signal.accounts != "borrowed":
-            return _holders(reader, posts, getattr(sources, signal.accounts), reader.public_shares, trust)
+            return _holders(
+                post_filter, posts, getattr(sources, signal.accounts), post_filter.public_shares, trust
+            )
         # Name the followees to whom each post's strongest sharer is similar.
-        sharers = _holders(reader, posts, sources.borrowed, self._context.window.shared, trust)
+        sharers = _holders(post_filter, posts, sources.borrowed, self._context.window.shared, trust)
         strongest = np.array([accounts[0] for accounts in sharers if accounts], np.int32)
         edges = self._context.scores.graph.influencers
-        lenders = iter(_holders(reader, strongest, sources.followees, edges, trust))
+        lenders = iter(_holders(post_filter, strongest, sources.followees, edges, trust))
         return [next(lenders) if accounts else [] for accounts in sharers]
 
 
 def _holders(
-    reader: Reader, keys: Numbers, accounts: Accounts, rows: Rows, trust: AccountTrust
+    post_filter: Reader, keys: Numbers, accounts: Accounts, rows: Rows, trust: AccountTrust
 ) -> list[list[int]]:
     """Name the strongest accounts that have each key in their row. Of equals, the older goes first."""
     order = trust.since.take(accounts.users).argsort()
     strengths = accounts.weights.take(order).astype(np.float32).astype(np.float64)
-    return accounts_behind(reader, keys, accounts.users.take(order), strengths, rows)
+    return accounts_behind(post_filter, keys, accounts.users.take(order), strengths, rows)
 
 
 def _singles_out(signal: Blended, sources: CandidateSources, settings: FeedSettings) -> bool:

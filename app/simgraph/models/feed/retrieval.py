@@ -43,7 +43,7 @@ class Retriever:
 
     def retrieve(
         self,
-        reader: Reader,
+        post_filter: Reader,
         settings: FeedSettings,
         weights: Floats,
         at_least: int,
@@ -56,19 +56,19 @@ class Retriever:
         self.trend.catch_up()
         table.restart(len(network.at), len(window.by_fingerprint))
         self._by_user = grown(self._by_user, len(network.erased))
-        sources = find_sources(self._context, reader.user, settings, self._by_user)
+        sources = find_sources(self._context, post_filter.user, settings, self._by_user)
         for signal in signals.FROM_ACCOUNTS:
             accounts, acts = getattr(sources, signal.accounts), getattr(window, signal.act)
             table.add(accounts, acts, float(window.now), settings.time_scales, COLUMN[signal])
         table.include(self.trend.hottest)
         if len(also):
             table.include(also[window.is_live[also]])
-        if reader.user == NOBODY:
-            return self._blended(self._allowed(reader, settings, at_least), sources, settings, weights)
+        if post_filter.user == NOBODY:
+            return self._blended(self._allowed(post_filter, settings, at_least), sources, settings, weights)
         # Propagation reaches thousands of posts faintly: all get their score, and the best become candidates.
-        reached, scores = self._context.scores.of_user(reader.user)
+        reached, scores = self._context.scores.of_user(post_filter.user)
         table.include(reached[top_k(scores.astype(np.float32), settings.max_propagated)])
-        rows = self._allowed(reader, settings, at_least)
+        rows = self._allowed(post_filter, settings, at_least)
         table.set(reached, scores, _PROPAGATION)
         return self._blended(rows, sources, settings, weights)
 
@@ -97,14 +97,14 @@ class Retriever:
             by_column[signals.columns_of(settings.without)] = 0
         return by_column.T
 
-    def _allowed(self, reader: Reader, settings: FeedSettings, at_least: int) -> Longs:
+    def _allowed(self, post_filter: Reader, settings: FeedSettings, at_least: int) -> Longs:
         """Give the rows that pass the filter. Other live posts fill in if those are too few."""
         window, table = self._context.window, self._table
-        rows: Longs = reader.may_see(table.posts).nonzero()[0]
+        rows: Longs = post_filter.may_see(table.posts).nonzero()[0]
         if len(rows) < at_least and len(table.posts) < len(window.by_fingerprint):
             live = window.live_posts()
-            table.include(self.trend.best(live[reader.may_see(live)], settings.max_fillers)[0])
-            rows = reader.may_see(table.posts).nonzero()[0]
+            table.include(self.trend.best(live[post_filter.may_see(live)], settings.max_fillers)[0])
+            rows = post_filter.may_see(table.posts).nonzero()[0]
         return rows
 
     def _blended(

@@ -147,7 +147,8 @@ def co_sharers(
                 count += 1
                 places[other] = count
             place, nearness = int(places[other]) - 1, _MINUTES / (_MINUTES + abs(gap))
-            sums[place, 0] += (gap >= 0) * _HOUR / (_HOUR + abs(gap))
+            if gap >= 0:
+                sums[place, 0] += _HOUR / (_HOUR + gap)
             sums[place, 1] += peer * nearness
     weights = np.empty((2, count))
     for i in range(count):

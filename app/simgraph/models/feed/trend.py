@@ -9,7 +9,7 @@ from simgraph.network.arrays import NO_NUMBERS, Floats, Numbers, grown, top_k
 from simgraph.network.network import Network
 from simgraph.network.rows import END, START, RowArrays
 
-# An account's shares are counted up to here, so that a busy one does not stir all its posts each time.
+# An account's shares are counted up to here, so that each share of a busy one does not outdate all its posts.
 _MOST_COUNTED = 16
 # Multiples of this add up to the same in any order.
 _GRAIN = 2.0**-32

@@ -36,9 +36,9 @@ class InfluenceGraph:
     def isolate(self, user: int) -> None:
         """Remove a user's edges in both directions; the neighbours that remain weigh more for it."""
         self.replace(user, NO_NUMBERS, NO_FLOATS)
-        for listener in self.influenced.keys(user).tolist():
-            neighbors, similarities = self.similarities(listener)
-            self.replace(listener, neighbors[neighbors != user], similarities[neighbors != user])
+        for other in self.influenced.keys(user).tolist():
+            neighbors, similarities = self.similarities(other)
+            self.replace(other, neighbors[neighbors != user], similarities[neighbors != user])
 
     def readers_of(self, users: ArrayLike) -> Numbers:
         """List these users and all within two hops, whose scores draw on theirs when they are read."""

@@ -71,7 +71,7 @@ def _push(
     `sharers` and `rises` are parallel. `table` is (slots, 2), with `filled` slots in use. Return the table,
     which may be a larger one, its new `filled`, and parallel arrays of the users moved and their changes.
     """
-    spans, listeners, weights = influenced
+    spans, targets, weights = influenced
     flags, changes, queue, moved = work
     head = tail = count = 0
     table = _with_room(table, filled + len(sharers))
@@ -97,7 +97,7 @@ def _push(
             count += 1
         flags[user] = _MOVED
         for j in range(spans[user, START], spans[user, END]):
-            other = listeners[j]
+            other = targets[j]
             slot = _slot(table, other)
             filled += table[slot, _USER] == _VACANT
             table[slot, _USER] = other

@@ -87,10 +87,10 @@ def carried(
 @kernel
 def passed_on(scores: Floats, influenced: RowArrays) -> Floats:
     """Apply the equation once to one post's scores. `scores` and the result are (users,)."""
-    spans, listeners, weights = influenced
+    spans, targets, weights = influenced
     sums = np.zeros(len(scores))
     for user in range(len(scores)):
         if scores[user]:
             for j in range(spans[user, START], spans[user, END]):
-                sums[listeners[j]] += weights[j] * scores[user]
+                sums[targets[j]] += weights[j] * scores[user]
     return sums

@@ -27,7 +27,7 @@ def sweep(
     `influencers` and `influenced` have a row for each user. The result is the (users,) scores.
     """
     spans, neighbors, weights = influencers
-    listener_spans, listeners, _ = influenced
+    target_spans, targets, _ = influenced
     count = len(spans)
     scores, steps = np.zeros(count), np.empty(count)
     due, changed = np.empty(count, np.int32), np.empty(count, np.int32)
@@ -39,8 +39,8 @@ def sweep(
         visits = 0
         for user in changed[:changes]:
             # The user is due again as well, since an overshoot leaves a residual of its own.
-            for j in range(listener_spans[user, START] - 1, listener_spans[user, END]):
-                other = listeners[j] if j >= listener_spans[user, START] else user
+            for j in range(target_spans[user, START] - 1, target_spans[user, END]):
+                other = targets[j] if j >= target_spans[user, START] else user
                 if not passed_over[other]:
                     due[visits], passed_over[other] = other, True
                     visits += 1

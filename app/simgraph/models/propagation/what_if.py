@@ -36,9 +36,9 @@ class WhatIf:
         scores = self._pushed
         for _ in range(2):
             passed_on = np.zeros(0)
-            for sources, listeners, weights in self.edges_from(np.flatnonzero(scores).astype(np.int32)):
+            for sources, targets, weights in self.edges_from(np.flatnonzero(scores).astype(np.int32)):
                 passed_on = grown(passed_on, self._graph.influenced.count)
-                np.add.at(passed_on, listeners, weights * scores[sources])
+                np.add.at(passed_on, targets, weights * scores[sources])
                 yield
             count = self._graph.influenced.count
             scores = grown(passed_on, count)[:count]

@@ -87,9 +87,9 @@ class Bubbles:
         """List, for each bubble, the members to whom the others have the most ties."""
         sources, targets, weights = self._ties
         inside = self.of_user[sources] == self.of_user[targets]
-        regard = np.bincount(targets[inside], weights[inside], len(self.of_user))
+        in_weight = np.bincount(targets[inside], weights[inside], len(self.of_user))
         everyone = map(self.members, range(len(self.sizes)))
-        return [members[np.argsort(-regard[members], kind="stable")[:_LISTED]] for members in everyone]
+        return [members[np.argsort(-in_weight[members], kind="stable")[:_LISTED]] for members in everyone]
 
     def topics(self) -> list[list[tuple[int, float]]]:
         """List, for each bubble, the topics that it most favours, with their shares of its posts."""

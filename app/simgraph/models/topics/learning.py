@@ -98,7 +98,7 @@ def _stop_words(used: Any, vocabulary: list[str]) -> Flags:
     listed = _incidence(lists, vocabulary).toarray().T
     found = used @ listed
     language = np.eye(len(lists))[(found + found.sum(axis=0) / (found.sum() + 1)).argmax(axis=1)]
-    in_own_language = ((used.T @ (language * (found >= 2))) * listed).sum(axis=1)
+    in_own_language = ((used.T @ np.where(found >= 2, language, 0)) * listed).sum(axis=1)
     flags: Flags = 2 * in_own_language >= np.maximum(used.sum(axis=0), 1)
     return flags
 

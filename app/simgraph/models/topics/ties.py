@@ -34,11 +34,11 @@ class Ties(NamedTuple):
 
     def strongest(self, each: int, seed: int = 0) -> "Ties":
         """Keep the `each` strongest ties out of each source. Equal ones are chosen at random."""
-        luck = np.random.default_rng(seed).random(len(self.weights))
+        tie_breaks = np.random.default_rng(seed).random(len(self.weights))
         blocks, kept = self.sources // _SOURCES_A_SORT, [np.empty(0, np.int64)]
         for block in range(blocks.max(initial=-1) + 1):
             order = np.flatnonzero(blocks == block)
-            order = order[np.lexsort((luck[order], -self.weights[order], self.sources[order]))]
+            order = order[np.lexsort((tie_breaks[order], -self.weights[order], self.sources[order]))]
             sources = self.sources[order]
             kept.append(order[np.arange(len(order)) - sources.searchsorted(sources) < each])
         return Ties._make(column[np.concatenate(kept)] for column in self)
