@@ -44,21 +44,24 @@ class Spread(TypedDict):
 def spread(
     engine: Engine, post: str, supposed: Collection[str], limit: int, groups: Collection[str] = ()
 ) -> Generator[None, None, Spread]:
-    """Yields between short steps, so that a server can go on answering. Nothing is stored."""
+    """Compute how a post spreads if the `supposed` users share it too. Nothing is stored.
+
+    The generator yields between short steps, so that a server can go on answering.
+    """
     number = engine.post_number(post)
     newcomers = np.array([engine.user_number(user) for user in supposed], np.int32)
     if reason := engine.reader(NOBODY, groups=groups).why_not(number):
         return Spread(reason=reason, detail=REASONS[reason], sharers=0, reached=0, raised=0, nodes=[])
-    picture = _Picture(engine, number, groups)
-    yield from picture.propagate(newcomers)
-    nodes = yield from picture.nodes(limit)
-    others = picture.scores < 1
-    reached, raised = (int((others & (picture.scores > floor)).sum()) for floor in (0, picture.before))
-    sharers = len(picture.sharers)
+    forest = _SpreadForest(engine, number, groups)
+    yield from forest.propagate(newcomers)
+    nodes = yield from forest.nodes(limit)
+    others = forest.scores < 1
+    reached, raised = (int((others & (forest.scores > floor)).sum()) for floor in (0, forest.before))
+    sharers = len(forest.sharers)
     return Spread(reason=None, detail=None, sharers=sharers, reached=reached, raised=raised, nodes=nodes)
 
 
-class _Picture:
+class _SpreadForest:
     """A forest: some sharers, then rings of users, each under whoever in the ring before gives it most."""
 
     def __init__(self, engine: Engine, post: int, groups: Collection[str]) -> None:
@@ -70,6 +73,7 @@ class _Picture:
         self.scores = self.before = self._what_if.scores
 
     def propagate(self, newcomers: Numbers) -> Generator[None, None, None]:
+        """Compute `before` from the real sharers, and `scores` with the newcomers added."""
         yield from self._what_if.share(self.sharers)
         before = self._what_if.scores
         if len(newcomers := np.setdiff1d(newcomers, self.sharers).astype(np.int32)):
@@ -81,7 +85,10 @@ class _Picture:
         )
 
     def nodes(self, limit: int) -> Generator[None, None, list[Node]]:
-        """A quarter of the places go to the supposed and the earliest sharers; the rings divide the rest."""
+        """Choose up to `limit` users to show, ring by ring.
+
+        A quarter of the places go to the supposed and the earliest sharers; the rings divide the rest.
+        """
         ring = self.sharers[self._anyone.may_hear_of(self.sharers)][: max(limit // 4, 1)]
         nodes = [self._node(user, 0, None) for user in ring.tolist()]
         is_nearer = np.zeros(len(self.scores), np.bool_)
@@ -92,22 +99,23 @@ class _Picture:
             nodes += [self._node(user, hops, via) for user, via in vias.items()]
             ring = np.array(list(vias), np.int32)
             inner = np.flatnonzero(is_nearer).astype(np.int32)
-            for _, listeners, _ in self._what_if.edges_from(inner) if hops < _HOPS else ():
-                is_nearer[listeners[listeners < len(is_nearer)]] = True
+            for _, targets, _ in self._what_if.edges_from(inner) if hops < _HOPS else ():
+                is_nearer[targets[targets < len(is_nearer)]] = True
                 yield
         return nodes
 
     def _next_ring(
         self, ring: Numbers, is_nearer: Flags, places: int
     ) -> Generator[None, None, dict[int, int]]:
-        sources, listeners, weights = self._engine.state.scores.graph.influenced.entries(ring)
-        known = np.flatnonzero(listeners < len(is_nearer))
-        edges = known[~is_nearer[listeners[known]]]
+        """Choose up to `places` users one hop beyond `ring`, each with the user who gives it most."""
+        sources, targets, weights = self._engine.state.scores.graph.influenced.entries(ring)
+        known = np.flatnonzero(targets < len(is_nearer))
+        edges = known[~is_nearer[targets[known]]]
         edges = edges[np.argsort(-weights[edges] * self.scores[sources[edges]])]
         yield
-        users, firsts = np.unique(listeners[edges], return_index=True)
+        users, firsts = np.unique(targets[edges], return_index=True)
         vias: dict[int, int] = {}
-        for place in self._most_telling(users, places * _TRIES):
+        for place in self._best_by_rise_and_score(users, places * _TRIES):
             if len(vias) == places:
                 break
             if self._may_be_shown(user := int(users[place])):
@@ -115,8 +123,8 @@ class _Picture:
             yield
         return vias
 
-    def _most_telling(self, users: Numbers, count: int) -> list[int]:
-        """Places in `users`: by turns the highest score and the greatest rise."""
+    def _best_by_rise_and_score(self, users: Numbers, count: int) -> list[int]:
+        """List places in `users`, taking by turns the greatest rise and the highest score."""
         scores = self.scores[users]
         highest, risen = (
             np.lexsort((-scores, -key))[:count] for key in (scores, scores - self.before[users])

@@ -32,12 +32,13 @@ class SuggestionReason(NamedTuple):
     subjects: Sequence[str] = ()
 
     def sentence(self, names: Mapping[str, str] | None = None) -> str:
+        """Word the reason in English, showing accounts by their `names` where those are given."""
         accounts = ", ".join((names or {}).get(account, account) for account in self.accounts)
         return _SENTENCES[self.kind].format(accounts=accounts, subjects="; ".join(self.subjects))
 
 
 class SuggestionReasons:
-    """For one user. An account that they may not hear of is never named."""
+    """The reasons for one user's suggestions. They name no account that the filter bars."""
 
     def __init__(self, graph: Graph, user: int, may_hear_of: Callable[[Numbers], Flags]) -> None:
         self._graph, self._user, self._subjects = graph, user, graph.subjects.of(user)
@@ -45,14 +46,16 @@ class SuggestionReasons:
         followees = followees[may_hear_of(followees)]
         # The best known are named first.
         self._followees = followees[np.argsort(-graph.ties.columns.sizes(followees), kind="stable")]
-        self._witnesses = self._followees[graph.network.follows.sizes(self._followees) <= graph.bot_follows]
+        is_bot = graph.network.follows.sizes(self._followees) > graph.bot_follows
+        self._non_bot_followees = self._followees[~is_bot]
 
     def of(self, account: int, *, by_subject: bool, is_popular: bool) -> SuggestionReason:
+        """Give the first kind of reason that holds. `by_subject` puts a common subject first."""
         follows, subjects = self._graph.network.follows, self._common_subjects(account)
         if by_subject and subjects:
             return SuggestionReason("writes_about", (), subjects)
         if named := self._named(
-            self._witnesses[self._graph.ties.columns.has(account, self._witnesses)], account
+            self._non_bot_followees[self._graph.ties.columns.has(account, self._non_bot_followees)], account
         ):
             return SuggestionReason("followed_by", named, subjects)
         if follows.get(account, self._user) is not None:
@@ -68,7 +71,7 @@ class SuggestionReasons:
         return SuggestionReason("popular" if is_popular else "related")
 
     def _named(self, tied: Numbers, account: int) -> tuple[str, ...]:
-        """A tie may be a retweet alone."""
+        """Name the first of `tied` who follow the account, since a tie may be a retweet alone."""
         network = self._graph.network
         return tuple(network.users.named(tied[~np.isnan(network.follows.column(tied, account))][:MOST_NAMED]))
 
@@ -76,6 +79,7 @@ class SuggestionReasons:
         if not len(self._subjects.keys):
             return ()
         keys, values = self._graph.subjects.of(account)
-        shared = values * self._subjects.at(keys) * (values >= _PROMINENT * values.max(initial=0))
+        is_prominent = values >= _PROMINENT * values.max(initial=0)
+        shared = np.where(is_prominent, values * self._subjects.at(keys), 0)
         best = np.argsort(-shared, kind="stable")[:2]
         return tuple(self._graph.subject_names[key] for key in keys[best[shared[best] > 0]].tolist())

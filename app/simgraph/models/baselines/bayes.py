@@ -16,10 +16,12 @@ _MOST_FOLLOWS = 100_000
 
 
 class Bayes(PostModel):
-    """Each follow u → v has a chance that u shares what v writes or shares: its posterior mean.
+    """Bayesian inference in which each follow u → v has a chance that u shares what v writes or shares.
 
     Chances multiply along a path, which goes no further once it is below `cutoff`. Paths count as
     independent evidence, so a post scores 1 − Π (1 − chance) over those to its author and its sharers.
+
+    The chance of a follow is its posterior mean.
     """
 
     def __init__(
@@ -30,26 +32,26 @@ class Bayes(PostModel):
         self._marks: Flags = np.zeros(0, np.bool_)
         self._network.share_index()  # built now, and not while a reader waits
 
-    def score(self, reader: Reader, depth: int, settings: FeedSettings) -> Scored:
-        informants, count = self._informants(reader), len(self._network.at)
+    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+        by_account, count = self._evidence_by_account(post_filter), len(self._network.at)
         feedback = self._window.shared, self._window.written
-        posts, evidence = summed(*(self._spreader.spread(*informants, rows, count) for rows in feedback))
+        posts, evidence = summed(*(self._spreader.spread(*by_account, rows, count) for rows in feedback))
         return Scored(posts, -np.expm1(-evidence))
 
-    def reasons(self, reader: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
-        informants = self._informants(reader)
-        authors = accounts_behind(reader, posts, *informants, self._window.written)
-        sharers = accounts_behind(reader, posts, *informants, reader.public_shares)
+    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+        by_account = self._evidence_by_account(post_filter)
+        authors = accounts_behind(post_filter, posts, *by_account, self._window.written)
+        sharers = accounts_behind(post_filter, posts, *by_account, post_filter.public_shares)
         both = zip(authors, sharers, strict=True)
         return [Reason("bayes", list(dict.fromkeys(a + b))[:MOST_REASONS]) for a, b in both]
 
-    def _informants(self, reader: Reader) -> tuple[Numbers, Floats]:
-        """The accounts whose feedback reaches the reader, each with −ln (1 − chance), which adds up."""
-        accounts, chances = np.array([reader.user], np.int32), np.ones(1)
+    def _evidence_by_account(self, post_filter: Reader) -> tuple[Numbers, Floats]:
+        """Give the accounts whose feedback reaches the reader, each with −ln (1 − chance), which adds up."""
+        accounts, chances = np.array([post_filter.user], np.int32), np.ones(1)
         hops: list[tuple[Numbers, Floats]] = []
         asked = accounts
         while len(accounts) and len(hops) < _MOST_HOPS:
-            accounts, evidence = self._ask_followees(accounts, chances)
+            accounts, evidence = self._hop_to_followees(accounts, chances)
             hops.append((accounts, evidence))
             chances = -np.expm1(-evidence)
             onward = chances >= self._cutoff
@@ -59,14 +61,15 @@ class Bayes(PostModel):
         return summed(*hops)
 
     def _affordable(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
-        """The likeliest accounts whose follows stay within the cap, and as many again that tie."""
+        """Keep the likeliest accounts whose follows stay within the cap, and as many again that tie."""
         keys = chances.astype(np.float32)
         follows = np.cumsum(self._network.follows.sizes(accounts[np.argsort(-keys)]))
         count = int(np.searchsorted(follows, _MOST_FOLLOWS, "right"))
         kept = top_k(keys, count, limit=2 * count)
         return accounts[kept], chances[kept]
 
-    def _ask_followees(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
+    def _hop_to_followees(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
+        """Go one hop along follows, giving each followee with its summed −ln (1 − chance)."""
         network = self._network
         shared, _ = network.share_index()
         self._marks = grown(self._marks, len(network.at))
@@ -84,9 +87,10 @@ class Bayes(PostModel):
 def _agreements(
     users: Numbers, follows: RowArrays, shared: RowArrays, authors: Numbers, marks: Flags
 ) -> tuple[Floats, Floats]:
-    """For each follow of these users, how many of the user's shares the followee shared, and wrote.
+    """Count for each follow of these users the user's shares that the followee shared, and wrote.
 
-    `marks` goes by post; it is all false, and left so.
+    Both results are (follows,), in the order of `users` and their rows. `follows` and `shared` have a row for
+    each user. `authors` and `marks` are indexed by post; `marks` is all false, and left so.
     """
     follow_spans, followees, _ = follows
     spans, posts, _ = shared

@@ -34,7 +34,7 @@ class Candidates(NamedTuple):
 
 
 class Retriever:
-    """Finds candidates and computes their features. Between requests it keeps only the index of trends."""
+    """The finder of candidates and their features. Between requests it keeps only the trend index."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._table = context, FeatureTable(_BLENDED)
@@ -43,7 +43,7 @@ class Retriever:
 
     def retrieve(
         self,
-        reader: Reader,
+        post_filter: Reader,
         settings: FeedSettings,
         weights: Floats,
         at_least: int,
@@ -56,19 +56,19 @@ class Retriever:
         self.trend.catch_up()
         table.restart(len(network.at), len(window.by_fingerprint))
         self._by_user = grown(self._by_user, len(network.erased))
-        sources = find_sources(self._context, reader.user, settings, self._by_user)
+        sources = find_sources(self._context, post_filter.user, settings, self._by_user)
         for signal in signals.FROM_ACCOUNTS:
             accounts, acts = getattr(sources, signal.accounts), getattr(window, signal.act)
             table.add(accounts, acts, float(window.now), settings.time_scales, COLUMN[signal])
         table.include(self.trend.hottest)
         if len(also):
             table.include(also[window.is_live[also]])
-        if reader.user == NOBODY:
-            return self._blended(self._allowed(reader, settings, at_least), sources, settings, weights)
+        if post_filter.user == NOBODY:
+            return self._blended(self._allowed(post_filter, settings, at_least), sources, settings, weights)
         # Propagation reaches thousands of posts faintly: all get their score, and the best become candidates.
-        reached, scores = self._context.scores.of_user(reader.user)
+        reached, scores = self._context.scores.of_user(post_filter.user)
         table.include(reached[top_k(scores.astype(np.float32), settings.max_propagated)])
-        rows = self._allowed(reader, settings, at_least)
+        rows = self._allowed(post_filter, settings, at_least)
         table.set(reached, scores, _PROPAGATION)
         return self._blended(rows, sources, settings, weights)
 
@@ -97,14 +97,14 @@ class Retriever:
             by_column[signals.columns_of(settings.without)] = 0
         return by_column.T
 
-    def _allowed(self, reader: Reader, settings: FeedSettings, at_least: int) -> Longs:
+    def _allowed(self, post_filter: Reader, settings: FeedSettings, at_least: int) -> Longs:
         """Give the rows that pass the filter. Other live posts fill in if those are too few."""
         window, table = self._context.window, self._table
-        rows: Longs = reader.may_see(table.posts).nonzero()[0]
+        rows: Longs = post_filter.may_see(table.posts).nonzero()[0]
         if len(rows) < at_least and len(table.posts) < len(window.by_fingerprint):
             live = window.live_posts()
-            table.include(self.trend.best(live[reader.may_see(live)], settings.max_fillers)[0])
-            rows = reader.may_see(table.posts).nonzero()[0]
+            table.include(self.trend.best(live[post_filter.may_see(live)], settings.max_fillers)[0])
+            rows = post_filter.may_see(table.posts).nonzero()[0]
         return rows
 
     def _blended(
@@ -122,7 +122,11 @@ class Retriever:
 def _blend(
     posts: Numbers, rows: Longs, table: Floats, weights: Floats, trend: Floats
 ) -> tuple[Floats, Numbers, Flags]:
-    """Give each post's weighted sum of `table[rows]`, its leading column, and whether it is a ring's."""
+    """Give each post's weighted sum of `table[rows]`, its leading column, and whether it is a ring's.
+
+    `posts`, `rows` and the results are (candidates,). `table` is (rows in use, blended features), `weights`
+    is (blended features,) and `trend` is (all posts, RANK + 1).
+    """
     blend, leads = np.empty(len(rows)), np.empty(len(rows), np.int32)
     is_ring = np.empty(len(rows), np.bool_)
     for i in range(len(rows)):
@@ -143,7 +147,7 @@ def _blend(
 
 
 class FeatureTable:
-    """Holds a row of features for each post met in one request. Its cost follows those, not the window."""
+    """A row of features for each post met in one request. Its cost follows those, not the window."""
 
     def __init__(self, columns: int) -> None:
         self._row_of: Numbers = np.empty(0, np.int32)  # by post, or -1
@@ -185,7 +189,11 @@ class FeatureTable:
 
 @kernel
 def _include(new: Numbers, row_of: Numbers, posts: Numbers, values: Floats, count: int) -> int:
-    """Give a row of zeros to each new post that has none, and return how many rows there are."""
+    """Give a row of zeros to each new post that has none, and return how many rows there are.
+
+    `row_of` is indexed by post, with -1 for no row. `posts` is (capacity,) and `values` is (capacity,
+    features), of which `count` rows are in use.
+    """
     for post in new:
         if row_of[post] < 0:
             row_of[post], posts[count] = count, post
@@ -197,6 +205,10 @@ def _include(new: Numbers, row_of: Numbers, posts: Numbers, values: Floats, coun
 
 @kernel
 def _set(posts: Numbers, given: Floats, column: int, row_of: Numbers, values: Floats) -> None:
+    """Write `given`, parallel to `posts`, to one column of the (capacity, features) array `values`.
+
+    `row_of` is indexed by post. A post without a row is skipped.
+    """
     for i in range(len(posts)):
         if row_of[posts[i]] >= 0:
             values[row_of[posts[i]], column] = given[i]
@@ -215,6 +227,11 @@ def _add(
     values: Floats,
     count: int,
 ) -> int:
+    """Add the users' decayed weights to three columns from `column`, and return the count of rows.
+
+    `users` and `weights` are parallel, and `acts` has the rows user → (post, time). The last four arguments
+    are as in `_include`.
+    """
     spans, keys, times = acts
     for i in range(len(users)):
         start, end = spans[users[i], START], spans[users[i], END]

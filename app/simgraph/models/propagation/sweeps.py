@@ -19,13 +19,15 @@ def sweep(
     in_place: bool,
     omega: float,
 ) -> Floats:
-    """Every user's score for one post, once no residual Σ w(u, v) · p(v) − p(u) exceeds the threshold.
+    """Solve one post until no residual Σ w(u, v) · p(v) − p(u) exceeds the threshold.
 
     A sweep visits only the users whose neighbours changed. Jacobi reads the scores of the sweep before;
     with `in_place` a change is seen at once (Gauss-Seidel), and `omega` above 1 overshoots it (SOR).
+
+    `influencers` and `influenced` have a row for each user. The result is the (users,) scores.
     """
     spans, neighbors, weights = influencers
-    listener_spans, listeners, _ = influenced
+    target_spans, targets, _ = influenced
     count = len(spans)
     scores, steps = np.zeros(count), np.empty(count)
     due, changed = np.empty(count, np.int32), np.empty(count, np.int32)
@@ -37,8 +39,8 @@ def sweep(
         visits = 0
         for user in changed[:changes]:
             # The user is due again as well, since an overshoot leaves a residual of its own.
-            for j in range(listener_spans[user, START] - 1, listener_spans[user, END]):
-                other = listeners[j] if j >= listener_spans[user, START] else user
+            for j in range(target_spans[user, START] - 1, target_spans[user, END]):
+                other = targets[j] if j >= target_spans[user, START] else user
                 if not passed_over[other]:
                     due[visits], passed_over[other] = other, True
                     visits += 1
