@@ -22,14 +22,14 @@ def who_to_follow(
     user: UserArgument,
     model: Annotated[str, typer.Option(help=f"One of {_MODELS}.")] = "blend",
     limit: LimitOption = 10,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """List accounts that a user may want to follow, each with a reason."""
     from simgraph.jobs.accounts.suggesting import who_to_follow
 
-    with opened(home) as network:
-        answer = who_to_follow(network, user, model, limit)
+    with opened(home_folder) as home:
+        answer = who_to_follow(home, user, model, limit)
     if is_for_a_table(answer, json):
         print_table(_COLUMNS, [[item[column] for column in _COLUMNS] for item in answer["items"]])
 
@@ -51,14 +51,14 @@ def follows(
     ] = None,
     seed: SeedOption = 0,
     report: ReportOption = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Compare who-to-follow models on follows that they have not seen."""
     from simgraph.jobs.accounts.evaluation import evaluate_follows_in
 
     settings = {"users": users, "hidden": hidden, "min_follows": min_follows, "bot_follows": bot_follows}
-    with opened(home) as network:
+    with opened(home_folder) as home:
         names = None if models is None else listed(models)
-        outcome = evaluate_follows_in(network, data or None, test, models=names, seed=seed, **settings)
+        outcome = evaluate_follows_in(home, data or None, test, models=names, seed=seed, **settings)
     show(outcome, report, json)

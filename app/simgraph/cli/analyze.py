@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from simgraph.cli.options import HomeOption, JsonOption, NeighborsOption, TauOption, opened
-from simgraph.cli.reports import CandidatesOption, DataOption, LifetimeOption, ReportOption, SeedOption, show
+from simgraph.cli.options import CandidatesOption, HomeOption, JsonOption, NeighborsOption, TauOption, opened
+from simgraph.cli.reports import DataOption, LifetimeOption, ReportOption, SeedOption, show
 
 app = typer.Typer()
 
@@ -20,7 +20,7 @@ def analyze(
     tau: TauOption = None,
     max_neighbors: NeighborsOption = None,
     report: ReportOption = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Measure paths, sharing, lifetimes and homophily, and suggest settings."""
@@ -34,6 +34,6 @@ def analyze(
         "tau": tau,
         "max_neighbors": max_neighbors,
     }
-    with opened(home, **flags) as network:
-        settings = settings_in(network, AnalysisSettings, {"sample": sample, "seed": seed}, stored=not data)
-        show(analyze_network(network_in(network, data or None), settings), report, json)
+    with opened(home_folder, **flags) as home:
+        settings = settings_in(home, AnalysisSettings, {"sample": sample, "seed": seed}, stored=not data)
+        show(analyze_network(network_in(home, data or None), settings), report, json)

@@ -39,15 +39,15 @@ def recommend(
         float, typer.Option(min=0, max=1, help="How much to favour posts from other bubbles.")
     ] = 0,
     beta: BetaOption = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """List the live posts to show a user."""
     from simgraph.jobs.asking import cold_start_warning, recommend
 
-    with opened(home, beta=beta) as network:
-        answer = recommend(network, user, model, limit, listed(lang), group_ids(groups, group), explore)
-        if warning := cold_start_warning(network, user):
+    with opened(home_folder, beta=beta) as home:
+        answer = recommend(home, user, model, limit, listed(lang), group_ids(groups, group), explore)
+        if warning := cold_start_warning(home, user):
             progress.note(warning)
     if is_for_a_table(answer, json):
         print_feed(answer)
@@ -55,13 +55,13 @@ def recommend(
 
 @app.command()
 def similar(
-    user: UserArgument, limit: LimitOption = 10, home: HomeOption = None, json: JsonOption = False
+    user: UserArgument, limit: LimitOption = 10, home_folder: HomeOption = None, json: JsonOption = False
 ) -> None:
     """List the users most like a user."""
     from simgraph.jobs.asking import similar
 
-    with opened(home) as network:
-        _print_accounts(similar(network, user, limit), json)
+    with opened(home_folder) as home:
+        _print_accounts(similar(home, user, limit), json)
 
 
 @app.command()
@@ -71,14 +71,14 @@ def audience(
     groups: GroupsOption = None,
     group: GroupOption = None,
     beta: BetaOption = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """List the users most likely to share a post."""
     from simgraph.jobs.asking import audience
 
-    with opened(home, beta=beta) as network:
-        _print_accounts(audience(network, post, limit, group_ids(groups, group)), json)
+    with opened(home_folder, beta=beta) as home:
+        _print_accounts(audience(home, post, limit, group_ids(groups, group)), json)
 
 
 @app.command()
@@ -88,20 +88,22 @@ def explain(
     model: ModelOption = "feed",
     groups: GroupsOption = None,
     group: GroupOption = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Say why a user is, or is not, shown a post."""
     from simgraph.jobs.asking import explain
 
-    with opened(home) as network:
-        answer = explain(network, user, post, model, group_ids(groups, group))
+    with opened(home_folder) as home:
+        answer = explain(home, user, post, model, group_ids(groups, group))
     print_result(
         answer if json else {name: value for name, value in answer.items() if not isinstance(value, list)},
         json,
     )
     if answer["signals"] and not json:
-        rows = [(lift["meaning"], lift["share"] or None, lift["factor"]) for lift in answer["signals"]]
+        rows = [
+            (signal["meaning"], signal["share"] or None, signal["factor"]) for signal in answer["signals"]
+        ]
         print_table(("signal", "share of the blend", "factor"), rows, title=" ")
     if answer["paths"] and not json:
         paths = [(path["score"], " → ".join(path["users"]), path["act"]) for path in answer["paths"]]

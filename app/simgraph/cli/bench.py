@@ -27,15 +27,17 @@ def bench(
     seed: Annotated[
         list[int] | None, typer.Option(help="For faults; repeat it for more rounds. [default: 0]")
     ] = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Measure speed beside baselines, in temporary homes."""
     from simgraph.bench.suites import Extent, run_suites
 
-    with opened(home) as own:
+    with opened(home_folder) as home:
         figures = list(
-            run_suites(own.settings, suites or [], preset, follows, small, keep, Extent(minutes, seed or [0]))
+            run_suites(
+                home.settings, suites or [], preset, follows, small, keep, Extent(minutes, seed or [0])
+            )
         )
     if json:
         print_json({"figures": [asdict(figure) for figure in figures]})

@@ -38,24 +38,24 @@ def bluesky(
     stop_after: Annotated[
         int | None, typer.Option(min=1, help="End once so many messages are stored.")
     ] = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Store Bluesky's posts, reposts, likes and follows as they happen, until Ctrl-C."""
     from simgraph.connectors.bluesky.streaming import StreamOptions, follow_stream
 
     options = StreamOptions(url, listed(lang), accounts, fetch_follows, replies, adult, silence, stop_after)
-    with opened(home, retention_days=retention_days) as network:
-        print_result(follow_stream(network, options), json)
+    with opened(home_folder, retention_days=retention_days) as home:
+        print_result(follow_stream(home, options), json)
 
 
 @stream.command()
-def status(home: HomeOption = None, json: JsonOption = False) -> None:
+def status(home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """Show how far the stream has come, and what it has missed."""
     from simgraph.connectors.bluesky.streaming import stream_status
 
-    with opened(home) as network:
-        print_result(stream_status(network), json)
+    with opened(home_folder) as home:
+        print_result(stream_status(home), json)
 
 
 @app.command()
@@ -64,7 +64,7 @@ def publish(
     name: Annotated[str, typer.Option(help="What readers see.")] = "SimGraph",
     description: Annotated[str | None, typer.Option(help="Shown under the name.")] = None,
     key: Annotated[str, typer.Option(help="The last part of the feed's address.")] = "simgraph",
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Create or change the feed's record. Asks for an app password, unless $BLUESKY_APP_PASSWORD has it."""
@@ -73,5 +73,5 @@ def publish(
     def password() -> str:
         return os.environ.get(_PASSWORD) or str(typer.prompt("App password", hide_input=True, err=True))
 
-    with opened(home) as network:
-        print_result(publish_feed(network, handle, password, key, name, description), json)
+    with opened(home_folder) as home:
+        print_result(publish_feed(home, handle, password, key, name, description), json)

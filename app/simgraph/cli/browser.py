@@ -17,14 +17,14 @@ OpenOption = Annotated[
 
 
 @app.command()
-def browser(open_it: OpenOption = None, home: HomeOption = None, json: JsonOption = False) -> None:
+def browser(open_it: OpenOption = None, home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """Explore the graph in Neo4j Browser, with a guide."""
     import webbrowser
 
     from simgraph.jobs.local_database import browser_login
 
-    with opened(home) as network:
-        login = browser_login(network)
+    with opened(home_folder) as home:
+        login = browser_login(home)
     if json:
         print_json(login)
     else:

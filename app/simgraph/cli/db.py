@@ -13,56 +13,56 @@ app = typer.Typer(help="Start, stop, back up and restore the home's own Neo4j.",
 
 
 @app.command()
-def start(home: HomeOption = None, json: JsonOption = False) -> None:
+def start(home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """Start the database. It runs until `db stop`."""
-    with opened(home) as network:
-        network.server.start()
-        print_result(asdict(network.server.status()), json)
+    with opened(home_folder) as home:
+        home.server.start()
+        print_result(asdict(home.server.status()), json)
 
 
 @app.command()
-def stop(home: HomeOption = None, json: JsonOption = False) -> None:
+def stop(home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """Stop the database."""
-    with opened(home) as network:
-        print_result({"was_running": network.server.stop(), "running": False}, json)
+    with opened(home_folder) as home:
+        print_result({"was_running": home.server.stop(), "running": False}, json)
 
 
 @app.command()
-def status(home: HomeOption = None, json: JsonOption = False) -> None:
+def status(home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """Say whether and where the database runs."""
-    with opened(home) as network:
-        print_result(asdict(network.server.status()), json)
+    with opened(home_folder) as home:
+        print_result(asdict(home.server.status()), json)
 
 
 @app.command()
-def credentials(home: HomeOption = None, json: JsonOption = False) -> None:
+def credentials(home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """Print the address and password for Browser or a driver."""
     from simgraph.jobs import local_database
 
-    with opened(home) as network:
-        print_result(local_database.credentials(network), json)
+    with opened(home_folder) as home:
+        print_result(local_database.credentials(home), json)
 
 
 @app.command()
-def reset(yes: YesOption = False, home: HomeOption = None, json: JsonOption = False) -> None:
+def reset(yes: YesOption = False, home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """Stop the database and delete all that it holds."""
-    with opened(home) as network:
-        confirm(f"Delete the whole network in {network.settings.home}?", yes)
-        network.server.reset()
-        print_result({"reset": str(network.settings.home)}, json)
+    with opened(home_folder) as home:
+        confirm(f"Delete the whole network in {home.settings.home}?", yes)
+        home.server.reset()
+        print_result({"reset": str(home.settings.home)}, json)
 
 
 @app.command()
 def backup(
     file: Annotated[Path, typer.Argument(help="A new file.")],
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Write the database to a file, without what was erased. Writes go on meanwhile."""
     from simgraph.config.backups import back_up
 
-    with opened(home) as network:
-        back_up(network.server, file)
+    with opened(home_folder) as home:
+        back_up(home.server, file)
         print_result({"file": str(file), "bytes": file.stat().st_size}, json)
 
 
@@ -70,13 +70,13 @@ def backup(
 def restore(
     file: Annotated[Path, typer.Argument(help="A file from `db backup`.")],
     yes: YesOption = False,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Replace the database by a backup."""
     from simgraph.jobs import local_database
 
-    with opened(home) as network:
-        confirm(f"Replace the network in {network.settings.home} by {file}?", yes)
-        local_database.restore(network, file)
+    with opened(home_folder) as home:
+        confirm(f"Replace the network in {home.settings.home} by {file}?", yes)
+        local_database.restore(home, file)
         print_result({"restored": str(file)}, json)

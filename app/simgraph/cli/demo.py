@@ -19,18 +19,18 @@ app = typer.Typer()
 @app.command()
 def demo(
     serve: Annotated[bool, typer.Option(help="Go on to serve it, until Ctrl-C.")] = True,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Try it all on a small invented network."""
     from simgraph.jobs.demo import demo_home
 
-    with opened(home) as own:
+    with opened(home_folder) as own:
         progress.note("This network is invented, and lives in a temporary home of its own.")
-        with demo_home(own.settings) as (network, user):
+        with demo_home(own.settings) as (home, user):
             from simgraph.jobs.asking import recommend
 
-            feed, login = recommend(network, user), network.server.credentials()
+            feed, login = recommend(home, user), home.server.credentials()
             if json:
                 print_json({"invented": True, "user": user, **feed, "browser": login.browser})
             else:
@@ -38,12 +38,12 @@ def demo(
                 print_feed(feed)
                 print(f"\nNeo4j Browser: {login.browser}\n  as {login.username}, password {login.password}")
             if serve:
-                _serve(network, user)
+                _serve(home, user)
             else:
                 progress.note("Stopping. Without --no-serve, Browser and the REST API stay up.")
 
 
-def _serve(network: "Home", user: str) -> None:
+def _serve(home: "Home", user: str) -> None:
     from simgraph.jobs.keys import create_first_key, login_link
     from simgraph.server.http import serving as server
     from simgraph.server.job_requests import FindBubbles, LearnTopics
@@ -53,11 +53,11 @@ def _serve(network: "Home", user: str) -> None:
     except InvalidInputError:
         listener = server.reserve("127.0.0.1", 0)
     listener.listen()  # so that the line below works from the moment it is shown
-    url, key = server.url_of(listener), create_first_key(network)
+    url, key = server.url_of(listener), create_first_key(home)
     print(f"REST API: {url}/docs")
     print(f'  curl -H "Authorization: Bearer {key}" "{url}/v1/users/{user}/recommendations?limit=3"')
-    print(f"Console: {login_link(network, url)}")
+    print(f"Console: {login_link(home, url)}")
     print("  This logs in once. After that, log in with the key above.")
     print("Topics and communities follow in some seconds.")
     print("Ctrl-C stops the demo and deletes its data.")
-    server.serve(network, listener, first_jobs=[LearnTopics(kind="topics"), FindBubbles(kind="bubbles")])
+    server.serve(home, listener, first_jobs=[LearnTopics(kind="topics"), FindBubbles(kind="bubbles")])

@@ -8,33 +8,33 @@ from typing import Annotated, Any, Literal
 import typer
 
 from simgraph import fanout
-from simgraph.choices import Solver
 from simgraph.cli.options import (
     BetaOption,
+    CandidatesOption,
+    GammaPOption,
     HomeOption,
     JsonOption,
     NeighborsOption,
+    QueriesOption,
+    SolverOption,
     TauOption,
     listed,
     opened,
 )
-from simgraph.cli.reports import CandidatesOption, DataOption, LifetimeOption, ReportOption, SeedOption, show
+from simgraph.cli.reports import DataOption, LifetimeOption, ReportOption, SeedOption, show
 from simgraph.errors import InvalidInputError
 
 app = typer.Typer(no_args_is_help=True, help="Try models on the network's own history.")
 
-QueriesOption = Annotated[int, typer.Option(min=1, help="How many shares next-share asks about.")]
 UsersOption = Annotated[
     int, typer.Option(min=1, help="How many users the paper's protocol draws from a band.")
 ]
-SolverOption = Annotated[Solver | None, typer.Option(help="[default: push]")]
 GammaKOption = Annotated[
     float | None, typer.Option(min=0, help="A post with this many shares gets half of beta.")
 ]
-GammaPOption = Annotated[float | None, typer.Option(help="How steeply that scale rises. [default: 1]")]
 DeltaOption = Annotated[float | None, typer.Option(min=0, help="How long a share may wait to be propagated.")]
 
-_NOT_OF_THE_EXPERIMENT = ("data", "report", "scheduler", "home", "json")
+_NOT_OF_THE_EXPERIMENT = ("data", "report", "scheduler", "home_folder", "json")
 
 
 @app.command()
@@ -62,7 +62,7 @@ def posts(
     gamma_p: GammaPOption = None,
     delta_seconds: DeltaOption = None,
     report: ReportOption = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Compare post models on the last tenth of the shares."""
@@ -72,9 +72,9 @@ def posts(
 
     own = {name: _own_model(name) for name in listed(models) if ":" in name}
     ours = None if models is None else [name for name in listed(models) if name not in own]
-    with opened(home) as network:
-        settings = settings_in(network, PostsSettings, _settings(context) | {"models": ours}, stored=not data)
-        show(evaluate_posts(network_in(network, data or None), settings, own), report, json)
+    with opened(home_folder) as home:
+        settings = settings_in(home, PostsSettings, _settings(context) | {"models": ours}, stored=not data)
+        show(evaluate_posts(network_in(home, data or None), settings, own), report, json)
 
 
 @app.command()
@@ -106,7 +106,7 @@ def strategies(
         typer.Option(metavar="ADDRESS", help="Spread the runs over this Dask scheduler's workers."),
     ] = None,
     report: ReportOption = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Compare the four ways to update the graph, and sweep its settings."""
@@ -115,9 +115,9 @@ def strategies(
     from simgraph.jobs.studies import network_in, settings_in
 
     values = _settings(context) | {"sweep": None, "sweeps": _sweeps(sweep or [])}
-    with opened(home, scheduler=scheduler) as network, fanout.using(network.settings.scheduler):
-        settings = settings_in(network, StrategiesSettings, values, stored=not data)
-        show(evaluate_strategies(network_in(network, data or None), settings), report, json)
+    with opened(home_folder, scheduler=scheduler) as home, fanout.using(home.settings.scheduler):
+        settings = settings_in(home, StrategiesSettings, values, stored=not data)
+        show(evaluate_strategies(network_in(home, data or None), settings), report, json)
 
 
 def _settings(context: typer.Context) -> dict[str, Any]:

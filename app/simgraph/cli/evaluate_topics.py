@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from simgraph.cli.evaluate import QueriesOption
-from simgraph.cli.options import HomeOption, JsonOption, opened
-from simgraph.cli.reports import CandidatesOption, DataOption, ReportOption, SeedOption, show
+from simgraph.cli.options import CandidatesOption, HomeOption, JsonOption, QueriesOption, opened
+from simgraph.cli.reports import DataOption, ReportOption, SeedOption, show
 
 app = typer.Typer()
 
@@ -21,7 +20,7 @@ def stories(
     candidates: CandidatesOption = None,
     seed: SeedOption = 0,
     report: ReportOption = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Compare `rebuild --stories` with the plain graph, for users of each level of activity."""
@@ -30,9 +29,9 @@ def stories(
     from simgraph.jobs.topics.evaluation import corpus_from, evaluate_stories
 
     values = {"split": split, "queries": queries, "candidates": candidates, "seed": seed}
-    with opened(home) as network:
-        settings = settings_in(network, SplitSettings, values, stored=not data)
-        show(evaluate_stories(corpus_from(network, data), settings), report, json)
+    with opened(home_folder) as home:
+        settings = settings_in(home, SplitSettings, values, stored=not data)
+        show(evaluate_stories(corpus_from(home, data), settings), report, json)
 
 
 @app.command()
@@ -43,7 +42,7 @@ def explore(
     train: Annotated[bool, typer.Option(help="Train the feed first, on the part that is built on.")] = False,
     seed: SeedOption = 0,
     report: ReportOption = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Trace the feed's hits against its diversity as `explore` rises from 0 to 1."""
@@ -52,6 +51,6 @@ def explore(
     from simgraph.jobs.topics.evaluation import corpus_from, evaluate_exploring
 
     values = {"split": split, "queries": queries, "train": train, "seed": seed}
-    with opened(home) as network:
-        settings = settings_in(network, ExploreSettings, values, stored=not data)
-        show(evaluate_exploring(corpus_from(network, data), settings), report, json)
+    with opened(home_folder) as home:
+        settings = settings_in(home, ExploreSettings, values, stored=not data)
+        show(evaluate_exploring(corpus_from(home, data), settings), report, json)

@@ -18,37 +18,37 @@ NameArgument = Annotated[str, typer.Argument(help="What the key is for.")]
 def create(
     name: NameArgument,
     scope: Annotated[Scope, typer.Option(help="write adds events and erasures; admin adds jobs.")] = "read",
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Make a key, and show it this once."""
     from simgraph.jobs.keys import create_key
 
-    with opened(home) as network:
-        print_result(create_key(network, name, scope), json)
+    with opened(home_folder) as home:
+        print_result(create_key(home, name, scope), json)
         progress.note("Only a hash is stored, so keep the key now.")
 
 
 @app.command()
 def link(
     url: Annotated[str, typer.Option(help="Where you reach the server.")] = "http://127.0.0.1:8000",
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Print a link that logs in to the console, once."""
     from simgraph.jobs.keys import login_link
 
-    with opened(home) as network:
-        print_result({"link": login_link(network, url)}, json)
+    with opened(home_folder) as home:
+        print_result({"link": login_link(home, url)}, json)
 
 
 @app.command("list")
-def list_(home: HomeOption = None, json: JsonOption = False) -> None:
+def list_(home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """List the keys' names and scopes."""
     from simgraph.jobs.keys import list_keys
 
-    with opened(home) as network:
-        keys = list_keys(network)
+    with opened(home_folder) as home:
+        keys = list_keys(home)
     if json:
         print_json({"items": keys})
     else:
@@ -58,10 +58,10 @@ def list_(home: HomeOption = None, json: JsonOption = False) -> None:
 
 
 @app.command()
-def revoke(name: NameArgument, home: HomeOption = None, json: JsonOption = False) -> None:
+def revoke(name: NameArgument, home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """End a key. Running servers refuse it within a second."""
     from simgraph.jobs.keys import revoke_key
 
-    with opened(home) as network:
-        revoke_key(network, name)
+    with opened(home_folder) as home:
+        revoke_key(home, name)
     print_result({"revoked": name}, json)

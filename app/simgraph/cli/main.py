@@ -68,17 +68,18 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def simadmin(
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     """SimGraph recommends fresh posts in a microblogging network. Begin with `simadmin demo`."""
-    if home is not None:
-        os.environ["SIMGRAPH_HOME"] = str(home)
+    if home_folder is not None:
+        os.environ["SIMGRAPH_HOME"] = str(home_folder)
 
 
 def main() -> None:
+    """Run `simadmin`, and turn an expected failure into a message and exit status 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace", line_buffering=True)  # not every terminal has every script
     for name in ("SIGTERM", "SIGHUP"):  # clean up as on Ctrl-C, unless told to ignore it, as by nohup

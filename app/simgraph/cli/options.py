@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from simgraph.choices import Candidates, Solver
 from simgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -27,39 +28,46 @@ GroupsOption = Annotated[str | None, typer.Option(help="Groups whose posts count
 GroupOption = Annotated[
     list[str] | None, typer.Option(help="One such group, whose id may hold commas. Repeat it for more.")
 ]
+QueriesOption = Annotated[int, typer.Option(min=1, help="How many shares next-share asks about.")]
+CandidatesOption = Annotated[
+    Candidates | None, typer.Option(help="Two hops of follows, or all who shared a same post.")
+]
 TauOption = Annotated[
     float | None, typer.Option(min=0, max=1, help="The least similarity that makes an edge.")
 ]
 NeighborsOption = Annotated[int | None, typer.Option(min=1, help="How many edges each user keeps.")]
+SolverOption = Annotated[Solver | None, typer.Option(help="[default: push]")]
 BetaOption = Annotated[
     float | None,
     typer.Option(min=0, max=1, help="Hold back changes up to this; 0 is exact. [default: 0.001]"),
 ]
+GammaPOption = Annotated[float | None, typer.Option(help="How steeply that scale rises. [default: 1]")]
 
 
 @contextmanager
-def opened(home: Path | None, **flags: Any) -> Iterator["Home"]:
-    """The home, with progress shown on standard error. A flag that is None was not given."""
+def opened(home_folder: Path | None, **flags: Any) -> Iterator["Home"]:
+    """Open the home, with progress shown on standard error. A flag that is None was not given."""
     from simgraph import progress
     from simgraph.cli.reporter import TerminalReporter
     from simgraph.config.home import Home
     from simgraph.config.settings import load_settings
 
-    with progress.reporting_to(TerminalReporter()), Home(load_settings(home, **flags)) as opened_home:
-        yield opened_home
+    with progress.reporting_to(TerminalReporter()), Home(load_settings(home_folder, **flags)) as home:
+        yield home
 
 
 def listed(text: str | None) -> list[str]:
-    """The parts of `a,b`."""
+    """Split `a,b` into its parts, without blanks."""
     return [part.strip() for part in (text or "").split(",") if part.strip()]
 
 
 def group_ids(several: str | None, exact: list[str] | None) -> list[str]:
-    """The ids from --groups and --group. Blanks stay, since they are part of an id."""
+    """Collect the ids from --groups and --group. Blanks stay, since they are part of an id."""
     return [*(several.split(",") if several else ()), *(exact or ())]
 
 
 def confirm(question: str, yes: bool) -> None:
+    """Ask the question unless `yes` is set, and raise unless the user agrees."""
     if yes:
         return
     try:

@@ -1,4 +1,4 @@
-"""Prints results on standard output: tables for people, or JSON."""
+"""The printing of results on standard output: tables for people, or JSON."""
 
 import json
 import re
@@ -13,6 +13,7 @@ _UNLIMITED = 10_000
 
 
 def printable(text: str) -> str:
+    """Replace control characters and direction overrides by blanks."""
     return _UNPRINTABLE.sub(" ", text)
 
 
@@ -21,7 +22,7 @@ def print_json(value: Any) -> None:
 
 
 def is_for_a_table(answer: dict[str, Any], as_json: bool) -> bool:
-    """Prints all that is not: the JSON, and why the list is empty."""
+    """Print an answer's hint, and its JSON if wanted. Return whether a table remains to be printed."""
     if "hint" in answer:
         print(printable(answer["hint"]), file=sys.stderr)
     if as_json:
@@ -30,7 +31,7 @@ def is_for_a_table(answer: dict[str, Any], as_json: bool) -> bool:
 
 
 def print_result(result: Mapping[str, Any], as_json: bool) -> None:
-    """A flat result: one line for each value that it has."""
+    """Print a flat result as JSON, or as one line for each value that it has."""
     if as_json:
         print_json(result)
     else:
@@ -40,7 +41,10 @@ def print_result(result: Mapping[str, Any], as_json: bool) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:
-    """Numbers are aligned right. Nothing is cut short, and a pipe gets each row on one line."""
+    """Print rows as a table, with numbers aligned right.
+
+    Nothing is cut short, and a pipe gets each row on one line.
+    """
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
@@ -67,6 +71,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str
 
 
 def cell(value: Any) -> str:
+    """Format a value for one line of a table."""
     match value:
         case None:
             return ""
@@ -82,4 +87,5 @@ def cell(value: Any) -> str:
 
 
 def moment(seconds: float | None) -> str | None:
+    """Format Unix seconds as a date and time in UTC."""
     return None if seconds is None else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S} UTC"

@@ -1,4 +1,4 @@
-"""Shows progress on standard error: bars on a terminal, occasional lines in a log."""
+"""Progress on standard error: bars on a terminal, occasional lines in a log."""
 
 import sys
 import threading
@@ -39,7 +39,10 @@ class TerminalReporter:
 
     @contextmanager
     def _in_lines(self, description: str, total: float | None) -> Iterator[Advance]:
-        """Speaks by the clock, since one step may spend minutes inside Neo4j or DuckDB."""
+        """Report a task in a line every few seconds.
+
+        A timer prints the lines, since one step may spend minutes inside Neo4j or DuckDB.
+        """
         done, began, has_ended = 0.0, time.monotonic(), threading.Event()
 
         def advance(amount: float) -> None:

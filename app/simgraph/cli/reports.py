@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from simgraph.choices import Candidates
 from simgraph.cli.output import print_json, print_table, printable
 
 if TYPE_CHECKING:
@@ -18,7 +17,10 @@ if TYPE_CHECKING:
 
 
 def _checked(path: Path | None) -> Path | None:
-    """Found now, not after minutes of work; and a slip of the hand must not overwrite a table."""
+    """Refuse a report's path unless it ends in .html and its folder exists.
+
+    A mistake is then found before minutes of work, and cannot overwrite a table.
+    """
     if path and path.suffix.lower() not in (".html", ".htm"):
         raise typer.BadParameter(f"{path} must end in .html.")
     if path and not path.parent.is_dir():
@@ -40,12 +42,10 @@ SeedOption = Annotated[int, typer.Option(min=0, help="Decides everything that is
 LifetimeOption = Annotated[
     float | None, typer.Option(help="How long a post can be recommended. [default: 72]")
 ]
-CandidatesOption = Annotated[
-    Candidates | None, typer.Option(help="Two hops of follows, or all who shared a same post.")
-]
 
 
 def show(outcome: "Study", report: Path | None, as_json: bool) -> None:
+    """Print a study as tables or JSON, and write its HTML page if `report` names a file."""
     if as_json:
         print_json(outcome.summary)
     else:
@@ -70,7 +70,7 @@ def _print_report(report: "Report") -> None:
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[list[str]]:
-    """The figures are text by now, and line up on the right."""
+    """Pad all columns but the first to line up on the right, since their figures are text by now."""
     widths = [0, *(max(map(len, column)) for column in list(zip(*rows, strict=True))[1:])]
     return [[cell.rjust(width) for cell, width in zip(row, widths, strict=True)] for row in rows]
 

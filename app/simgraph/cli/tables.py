@@ -45,7 +45,7 @@ def import_(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how each file reads; write nothing.")
     ] = False,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Add users, follows, posts and shares from files, or from another Neo4j."""
@@ -55,12 +55,12 @@ def import_(
         raise typer.BadParameter("--from-neo4j takes --query, in place of --kind and --columns.")
     from simgraph.jobs.importing import import_graph, import_tables
 
-    with opened(home) as network:
+    with opened(home_folder) as home:
         if from_neo4j:
             queries = _by_kind(query or [])
-            result = import_graph(network, from_neo4j, _source_password(), queries, dry_run=dry_run)
+            result = import_graph(home, from_neo4j, _source_password(), queries, dry_run=dry_run)
         else:
-            result = import_tables(network, paths or [], kind=kind, columns=columns, dry_run=dry_run)
+            result = import_tables(home, paths or [], kind=kind, columns=columns, dry_run=dry_run)
     if json:
         print_json(result)
     else:
@@ -69,13 +69,16 @@ def import_(
 
 @app.command()
 def export(
-    folder: FolderArgument, format: FormatOption = "csv", home: HomeOption = None, json: JsonOption = False
+    folder: FolderArgument,
+    format: FormatOption = "csv",
+    home_folder: HomeOption = None,
+    json: JsonOption = False,
 ) -> None:
     """Write tables that import back to the same graph."""
     from simgraph.jobs.importing import export_tables
 
-    with opened(home) as network:
-        print_result(export_tables(network, folder, format), json)
+    with opened(home_folder) as home:
+        print_result(export_tables(home, folder, format), json)
 
 
 @app.command()
@@ -103,14 +106,14 @@ def generate(
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same network.")] = None,
     format: FormatOption = "csv",
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Invent a network of any size, as tables."""
-    shape = {name: value for name, value in locals().items() if name not in ("home", "json")}
+    shape = {name: value for name, value in locals().items() if name not in ("home_folder", "json")}
     from simgraph.jobs.generating import generate_tables
 
-    with opened(home):
+    with opened(home_folder):
         print_result(generate_tables(**shape), json)
 
 

@@ -22,7 +22,7 @@ def topics(
         int | None, typer.Option(min=1, help="How many topics. [default: 2 to 40, by the number of texts]")
     ] = None,
     seed: SeedOption = 0,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Learn topics from the posts' texts, and find the posts that tell the same story.
@@ -31,8 +31,8 @@ def topics(
     """
     from simgraph.jobs.topics.learning import learn
 
-    with opened(home) as network:
-        result = learn(network, count, seed)
+    with opened(home_folder) as home:
+        result = learn(home, count, seed)
     rows = [(topic["id"], topic["posts"], topic["terms"]) for topic in result["items"]]
     _show(result, ("topic", "posts", "key terms"), rows, json)
 
@@ -42,7 +42,7 @@ def bubbles(
     resolution: ResolutionOption = 1.0,
     topic_weight: TopicWeightOption = 0.25,
     seed: SeedOption = 0,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Find the communities, and how much of each one's feed comes from inside it.
@@ -56,8 +56,8 @@ def bubbles(
     settings = validated(
         BubbleSettings, {"resolution": resolution, "topic_weight": topic_weight, "seed": seed}
     )
-    with opened(home) as network:
-        result = find_bubbles(network, settings)
+    with opened(home_folder) as home:
+        result = find_bubbles(home, settings)
     rows = [
         (
             item["id"],

@@ -20,7 +20,7 @@ def train(
         bool, typer.Option("--rollback", help="Go back to what served before the live ranker.")
     ] = False,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Decides what is sampled.")] = 0,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Fit the feed's ranker and who-to-follow's blend to this network.
@@ -29,10 +29,8 @@ def train(
     """
     from simgraph.jobs import training
 
-    with opened(home) as network:
-        result = (
-            training.roll_back(network, model or "feed") if rollback else training.train(network, seed, model)
-        )
+    with opened(home_folder) as home:
+        result = training.roll_back(home, model or "feed") if rollback else training.train(home, seed, model)
     if json:
         print_json(result)
         return

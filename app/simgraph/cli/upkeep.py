@@ -13,12 +13,12 @@ app = typer.Typer()
 
 
 @app.command()
-def status(home: HomeOption = None, json: JsonOption = False) -> None:
+def status(home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """Count what the database holds."""
     from simgraph.jobs.status import status
 
-    with opened(home) as network:
-        _print_dated(status(network), json)
+    with opened(home_folder) as home:
+        _print_dated(status(home), json)
 
 
 @app.command()
@@ -26,23 +26,23 @@ def clock(
     mode: Annotated[
         ClockMode | None, typer.Argument(help="live is the wall clock; archive, the newest post or share.")
     ] = None,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Show or switch the clock that decides which posts are live."""
     from simgraph.jobs.status import clock
 
-    with opened(home) as network:
-        _print_dated(clock(network, mode), json)
+    with opened(home_folder) as home:
+        _print_dated(clock(home, mode), json)
 
 
 @app.command()
-def migrate(home: HomeOption = None, json: JsonOption = False) -> None:
+def migrate(home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """Bring the database to this release's format."""
     from simgraph.jobs.status import migrate
 
-    with opened(home) as network:
-        result = migrate(network)
+    with opened(home_folder) as home:
+        result = migrate(home)
         print_result(result if json else result | {"applied": result["applied"] or "nothing was due"}, json)
 
 
@@ -50,23 +50,23 @@ def migrate(home: HomeOption = None, json: JsonOption = False) -> None:
 def prune(
     days: Annotated[float | None, typer.Option(help="How many to keep. [default: retention_days]")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
-    home: HomeOption = None,
+    home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Delete old posts, with their shares."""
     from simgraph.jobs.pruning import prune
 
-    with opened(home, retention_days=days) as network:
-        _print_dated(prune(network, dry_run=dry_run), json)
+    with opened(home_folder, retention_days=days) as home:
+        _print_dated(prune(home, dry_run=dry_run), json)
 
 
 @app.command()
-def doctor(home: HomeOption = None, json: JsonOption = False) -> None:
+def doctor(home_folder: HomeOption = None, json: JsonOption = False) -> None:
     """Check the machine, the database and the data."""
     from simgraph.jobs.status import doctor
 
-    with opened(home) as network:
-        checks = doctor(network)
+    with opened(home_folder) as home:
+        checks = doctor(home)
     is_well = all(check.ok for check in checks)
     if json:
         print_json({"ok": is_well, "checks": [asdict(check) for check in checks]})
