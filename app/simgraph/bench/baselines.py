@@ -10,17 +10,19 @@ _QUERIES = Path(__file__).with_name("cypher")
 
 
 def load_csv(database: Database) -> None:
-    """From the generator's tables in the server's import folder."""
+    """Import the generator's tables from the server's import folder, with LOAD CSV."""
     for table in ("users", "posts", "follows", "retweets"):
         database.run(query(_QUERIES / f"load_{table}"))
 
 
 def node_similarity(database: Database, neighbors: int) -> None:
+    """Write each user's most similar users with GDS's node similarity."""
     database.run(query(_QUERIES / "project_retweets"))
     database.run(query(_QUERIES / "node_similarity"), top=neighbors, threads=min(os.cpu_count() or 1, 4))
 
 
 def one_hop_feed(database: Database, user: str, since: float) -> int:
+    """Ask for a user's feed in one Cypher query, and return its length."""
     return len(database.run(query(_QUERIES / "one_hop_feed"), user=user, since=since))
 
 

@@ -20,7 +20,10 @@ _CID = "bafyrei" + "a" * 52
 
 
 def capture(count: int) -> Iterator[bytes]:
-    """It ends now. Half of the shares go to posts from before it, as in a stream's first day."""
+    """Yield `count` messages that end now.
+
+    Half of the shares go to posts from before the capture, as in a stream's first day.
+    """
     chance = random.Random(0)
     start = time.time_ns() // 1000 - count * 1_000_000 // _MESSAGES_A_SECOND
     users = [
@@ -65,6 +68,7 @@ def _message(micros: int, user: str, key: str, kind: str, record: dict[str, Any]
 
 
 def _tid(micros: int) -> str:
+    """Encode a time as an atproto record key."""
     return "".join(
         "234567abcdefghijklmnopqrstuvwxyz"[micros << 10 >> shift & 31] for shift in range(60, -1, -5)
     )

@@ -1,4 +1,4 @@
-"""How long a person waits for a command."""
+"""The benchmark of how long a person waits for a command."""
 
 import statistics
 from collections.abc import Iterator

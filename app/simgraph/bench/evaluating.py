@@ -1,4 +1,4 @@
-"""How long the experiments take, from files and with every model."""
+"""The benchmark of how long the experiments take, from files and with every model."""
 
 from collections.abc import Iterator
 

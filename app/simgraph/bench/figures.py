@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Figure:
+    """One measurement, with its target and its baseline where it has them."""
+
     work: str
     value: float
     unit: str
@@ -26,7 +28,7 @@ def at_least(work: str, value: float, unit: str, least: float) -> Figure:
 
 
 def faster(work: str, value: float, unit: str, baseline: str, theirs: float, times: float) -> Figure:
-    """A time in seconds, or any other unit as a rate, against a baseline's."""
+    """Make a figure that must be `times` as fast as a baseline. Any unit but "s" is a rate."""
     ratio = theirs / value if unit == "s" else value / theirs
     return Figure(work, value, unit, f"≥ {times:g}×", ratio >= times, baseline, theirs, ratio)
 

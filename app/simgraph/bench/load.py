@@ -30,6 +30,8 @@ Stage = Literal["empty", "imported", "built", "propagated"]
 
 
 class Ran(NamedTuple):
+    """A finished command's time, peak memory and JSON result."""
+
     seconds: float
     peak_mb: float
     result: Any
@@ -37,7 +39,10 @@ class Ran(NamedTuple):
 
 @dataclass(frozen=True)
 class Load:
-    """Each part is made once, under `folder`, when a suite first asks for it."""
+    """The generated network of a benchmark run.
+
+    Each part is made once, under `folder`, when a suite first asks for it.
+    """
 
     settings: Settings
     folder: Path
@@ -55,7 +60,7 @@ class Load:
 
     @contextmanager
     def home(self, stage: Stage) -> Iterator[Home]:
-        """A home of its own, whose database has not been started."""
+        """Yield a temporary home at a stage, whose database has not been started."""
         kept = None if stage == "empty" else self._kept(stage)
         with scratch_home(self.settings) as home:
             if kept:
@@ -90,7 +95,10 @@ class Load:
 
 
 def command_in(home: Home, *arguments: object) -> tuple[list[str], dict[str, str]]:
-    """A `simadmin` command line and its environment: default settings, and never the user's own database."""
+    """Build a `simadmin` command line and its environment.
+
+    The command gets default settings, and never the user's own database.
+    """
     settings, variables = home.settings, set(map(variable_of, Settings.model_fields))
     environment = {name: value for name, value in os.environ.items() if name not in variables}
     environment["SIMGRAPH_HOME"] = str(settings.home)

@@ -36,7 +36,7 @@ def run(load: Load) -> Iterator[Figure]:
 
 
 def _replayed(tables: Path) -> tuple[Engine, float]:
-    """An engine that got the shares of all live posts as events, and how many it took a second."""
+    """Feed an engine the shares of all live posts as events, and return it with its shares a second."""
     network = read_network([tables])
     shares = network.shares()
     builder = NativeBuilder.of(network, SimilaritySettings())
@@ -59,14 +59,15 @@ def _replayed(tables: Path) -> tuple[Engine, float]:
 
 
 def _agreement(engine: Engine, name: str) -> Iterator[Figure]:
+    """Compare sampled users' top 10 with that of the exact solution."""
     linked = np.flatnonzero(engine.state.scores.graph.influencers.sizes())
     readers = np.random.default_rng(0).permutation(linked)[:_READERS].astype(np.int32)
     found, wanted = np.zeros((2, len(readers)))
     for place, exact in enumerate(_exact_scores(engine.state, readers)):
-        reader = engine.reader(int(readers[place]))
-        exact[engine.state.window.shared.keys(reader.user)] = 0
+        post_filter = engine.reader(int(readers[place]))
+        exact[engine.state.window.shared.keys(post_filter.user)] = 0
         best = np.sort(exact[exact > 0])[-10:]
-        listed = engine.rank(reader, "simgraph", 10).posts
+        listed = engine.rank(post_filter, "simgraph", 10).posts
         wanted[place] = len(best)
         found[place] = np.count_nonzero(exact[listed[: len(best)]] >= best[:1].sum() * (1 - 1e-6))
     yield at_least(
@@ -76,6 +77,7 @@ def _agreement(engine: Engine, name: str) -> Iterator[Figure]:
 
 
 def _exact_scores(state: State, readers: Numbers) -> np.ndarray:
+    """Solve every shared post exactly, and return the scores as a (readers, posts) array."""
     graph, sharers = state.scores.graph, state.window.sharers
     users, neighbors, weights = graph.influencers.entries(readers)
     exact, posts = np.zeros((len(readers), sharers.count), np.float32), np.flatnonzero(sharers.sizes())

@@ -37,12 +37,13 @@ def run(load: Load) -> Iterator[Figure]:
 
 
 def active_users(home: Home) -> list[str]:
-    """Those who have SIMILAR edges."""
+    """List the users who have SIMILAR edges."""
     with loading(home.database) as loader:
         return loader.users.ids.named(np.unique(loader.similar().sources))
 
 
 def feed_requests(server: Target, users: list[str], model: str) -> Iterator[bytes]:
+    """Yield requests for random users' top 30, without end."""
     draw = random.Random(0)
     while True:
         yield server.request(
@@ -51,7 +52,7 @@ def feed_requests(server: Target, users: list[str], model: str) -> Iterator[byte
 
 
 def read_speed(server: Target, users: list[str], model: str) -> tuple[float, float]:
-    """Requests a second, and the p99 in ms at half of that."""
+    """Measure feed requests a second, and the p99 in ms at half of that rate."""
     requests = feed_requests(server, users, model)
     asyncio.run(server.flood(requests, 16, 1))
     rate = asyncio.run(server.flood(requests, 16, _SECONDS))

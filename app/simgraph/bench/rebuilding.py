@@ -50,7 +50,7 @@ def run(load: Load) -> Iterator[Figure]:
 
 
 def retweets_of(load: Load) -> list[Event]:
-    """In the order of time."""
+    """Read the load's retweets as events, in the order of time."""
     with (load.tables / "retweets.csv").open(newline="", encoding="utf-8") as file:
         retweets = [
             Event("retweet", int(row["time"]), row["user"], row["post"]) for row in csv.DictReader(file)

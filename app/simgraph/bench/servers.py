@@ -45,7 +45,7 @@ def _figures(condition: str, delays: list[float]) -> Iterator[Figure]:
 
 
 class _Probe:
-    """Shares new posts as an account that is someone's neighbour, and waits for each to have an audience."""
+    """A probe that shares new posts as someone's neighbour, and waits for each to have an audience."""
 
     def __init__(self, servers: list[Target], sharer: str) -> None:
         self._servers, self._sharer = servers, sharer
@@ -61,7 +61,10 @@ class _Probe:
         raise SimGraphError("No user of this load has a neighbour. Choose a larger --preset.")
 
     async def delays_during(self, work: Awaitable[None]) -> list[float]:
-        """The servers take turns, and the pauses keep out of step with their following."""
+        """Measure delays until `work` ends.
+
+        The servers take turns, and random pauses keep the probe out of step with their polling.
+        """
         delays, working, draw = [], asyncio.ensure_future(work), random.Random(0)
         while not working.done():
             delays.append(await self._delay(*self._servers))
@@ -83,6 +86,6 @@ class _Probe:
 
 
 async def _traffic(servers: list[Target], events: Events) -> None:
-    """Each takes an equal part of the events."""
+    """Send the events at a steady rate, an equal part to each server."""
     rate = _RATE / _BATCH / len(servers)
     await asyncio.gather(*(server.pace(batches(server, events, _BATCH), rate) for server in servers))

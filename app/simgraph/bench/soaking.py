@@ -64,7 +64,10 @@ def run(load: Load, extent: Extent) -> Iterator[Figure]:
 
 
 def verdicts(windows: Sequence[Sequence[float]]) -> Iterator[Figure]:
-    """The last three windows against the three after the first, in which the JVM still compiles."""
+    """Compare each measure's last three windows with the three after the first.
+
+    The first is left out because the JVM still compiles in it.
+    """
     for measure, values in zip(MEASURES, zip(*windows, strict=True), strict=True):
         growth = statistics.median(values[-3:]) / statistics.median(values[1:4])
         yield at_most(f"{measure.name}, late against early", growth, "×", measure.most_growth)
@@ -89,7 +92,7 @@ def _accepted(server: Target) -> int:
 
 
 def _endless(load: Load) -> Events:
-    """The load's posts and retweets in laps, each of new posts, so the clock runs on and old ones expire."""
+    """Repeat the load's posts and retweets with new post ids, so the clock runs on and old posts expire."""
     story = sorted([*_rows(load, "posts", "author", "post"), *_rows(load, "retweets", "user", "retweet")])
     length = story[-1][0] - story[0][0]
     return _with_the_rest(
@@ -105,7 +108,7 @@ def _rows(load: Load, table: str, actor: str, kind: str) -> list[tuple[int, str,
 
 
 def _with_the_rest(story: Events) -> Events:
-    """Adds, for a hundred events, about ten views, three likes, an undoing, a follow, and some deletions."""
+    """Add, for a hundred events, about ten views, three likes, an undoing, a follow, and some deletions."""
     draw, recent = random.Random(0), deque[dict[str, Any]](maxlen=1_000)
     for event in story:
         yield event

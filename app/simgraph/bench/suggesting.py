@@ -28,6 +28,7 @@ def run(load: Load) -> Iterator[Figure]:
 
 
 def over_http(home: Home, users: list[str]) -> Iterator[Figure]:
+    """Measure who-to-follow requests to a server of this home."""
     with serving(home) as server, progress.task("Asking the server who to follow"):
         first = seconds_of(lambda: asyncio.run(server.ask(_path(users[0]))))
         yield Figure("the first who-to-follow request", first, "s")

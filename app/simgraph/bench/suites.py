@@ -35,6 +35,8 @@ ENDURANCE = {"soak": "soaking", "faults": "faults.suite"}
 
 @dataclass(frozen=True)
 class Extent:
+    """The length of the endurance suites."""
+
     minutes: float  # of the soak
     seeds: Sequence[int]  # the faults strike once for each
 
@@ -48,6 +50,7 @@ def run_suites(
     keep: Path | None,
     extent: Extent,
 ) -> Iterator[Figure]:
+    """Run the named suites, or else the default ones, on one load, and yield their figures."""
     modules = SUITES | EXTRA | ENDURANCE
     if unknown := [name for name in names if name not in modules]:
         raise InvalidInputError(f"There is no suite {unknown[0]!r}. Choose from {', '.join(modules)}.")

@@ -72,7 +72,7 @@ def _timed(home: Home, name: str, *arguments: object) -> Iterator[Figure]:
 
 
 def _sample(home: Home) -> tuple[list[str], list[str]]:
-    """Users and live posts from the middle of the range of activity up to the very top."""
+    """Choose users and live posts from the middle of the range of activity up to the very top."""
     state = load_engine(home, history=False)[0].state
 
     def spanning(sizes: Any) -> Any:

@@ -24,6 +24,8 @@ _Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 class Target:
+    """A running server, and a client that measures it."""
+
     def __init__(self, port: int, key: str, process: psutil.Process) -> None:
         self.port, self.key, self.process = port, key, process
         self.seconds_to_ready = 0.0
@@ -33,6 +35,7 @@ class Target:
         return megabytes_of(self.process)
 
     def request(self, path: str, body: Any = None) -> bytes:
+        """Encode an HTTP request: a POST if there is a body, and otherwise a GET."""
         content = b"" if body is None else json.dumps(body).encode()
         head = f"{'POST' if content else 'GET'} {path} HTTP/1.1\r\n"
         head += f"Host: bench\r\nAuthorization: Bearer {self.key}\r\n"
@@ -42,6 +45,7 @@ class Target:
         )
 
     async def ask(self, path: str, body: Any = None) -> Any:
+        """Send one request on a new connection, and return its JSON answer."""
         connection = await self._connect()
         try:
             return json.loads(await _exchange(connection, self.request(path, body)))
@@ -49,7 +53,7 @@ class Target:
             connection[1].close()
 
     async def flood(self, requests: Iterable[bytes], connections: int, seconds: float = np.inf) -> float:
-        """Requests a second, with each connection sending its next as soon as it is answered."""
+        """Measure requests a second, with each connection sending its next as soon as it is answered."""
         pending, answered, began = iter(requests), 0, time.perf_counter()
 
         async def send() -> None:
@@ -64,11 +68,14 @@ class Target:
         return answered / (time.perf_counter() - began)
 
     async def pace(self, requests: Iterable[bytes], rate: float) -> float:
-        """The p99 in ms at a steady rate."""
+        """Send requests at a steady rate, and return their p99 latency in ms."""
         return float(np.percentile(await self.latencies(requests, rate), 99))
 
     async def latencies(self, requests: Iterable[bytes], rate: float) -> list[float]:
-        """In ms at a steady rate, from when each request was due, so a stall counts whole."""
+        """Send requests at a steady rate, and return their latencies in ms.
+
+        Each counts from when its request was due, so that a stall counts whole.
+        """
         idle, latencies = deque([await self._connect() for _ in range(16)]), []
 
         async def send(request: bytes, due: float) -> None:
@@ -102,7 +109,7 @@ def megabytes_of(process: psutil.Process) -> float:
 
 @contextmanager
 def serving(home: Home) -> Iterator[Target]:
-    """`simadmin serve` on a running database, with default settings but for starting no job itself."""
+    """Run `simadmin serve` on a running database, with default settings but for starting no job itself."""
     home.server.start()
     command, environment = command_in(home, "serve", "--port", 0)
     key, began = secrets.token_hex(), time.perf_counter()

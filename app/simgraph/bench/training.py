@@ -1,4 +1,4 @@
-"""How long training takes, and how fast the trained feed is served."""
+"""The benchmark of how long training takes, and how fast the trained feed is served."""
 
 import asyncio
 import time
@@ -44,7 +44,7 @@ def _microseconds_each(engine: Engine, users: list[int]) -> float:
 
 def _serve(engine: Engine, users: list[int]) -> None:
     for user in users:
-        reader = engine.reader(user)
+        post_filter = engine.reader(user)
         engine.pipeline("feed").items(
-            reader, engine.rank(reader, "feed", engine.settings.depth).part(slice(_PAGE))
+            post_filter, engine.rank(post_filter, "feed", engine.settings.depth).part(slice(_PAGE))
         )

@@ -42,7 +42,7 @@ def run(load: Load) -> Iterator[Figure]:
 
 
 def again(load: Load) -> list[dict[str, Any]]:
-    """The load's retweets once more, of new posts, from where it ended."""
+    """Repeat the load's retweets as events about new posts, from the time at which the load ended."""
     retweets = retweets_of(load)
     shift = retweets[-1].time - retweets[0].time
     return [
@@ -51,6 +51,7 @@ def again(load: Load) -> list[dict[str, Any]]:
 
 
 def batches(server: Target, events: Events, size: int) -> Iterator[bytes]:
+    """Encode events as requests of `size` events each."""
     while batch := list(islice(events, size)):
         yield server.request("/v1/events", batch)
 

@@ -1,1 +1,1 @@
-"""Strikes a small service under load with faults, and checks that nothing is lost."""
+"""The fault suite, which injects faults into a small service under load and checks that nothing is lost."""

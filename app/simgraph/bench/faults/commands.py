@@ -3,6 +3,8 @@
 import csv
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from simgraph.bench.faults import checks
@@ -19,7 +21,10 @@ _IMPORTED_POSTS, _RETWEETS_EACH = 2_000, 8
 
 
 def kill_offline_import(trial: FaultRun) -> None:
-    """This founds the site. It has no load, since the offline importer is for a database that nobody uses."""
+    """Kill the site's first import, repeat it, and start the server.
+
+    There is no load, since the offline importer is for a database that nobody uses.
+    """
     site, layout = trial.site, Layout(trial.site.home.settings.home / "neo4j")
     stages = [lambda: any(layout.staging.glob("*/home/admin.log")), site.home.server.has_data]
     site.kill(site.launch("import", site.tables), once=site.draw.choice(stages), within=2)
@@ -40,26 +45,20 @@ def kill_online_import(trial: FaultRun) -> None:
 
 
 def abandon_online_import(trial: FaultRun) -> None:
-    """Nobody repeats it at first, yet the server must load what it wrote."""
-    site = trial.site
-    file, facts = new_retweets(site)
-    with trial.under_load():
-        _kill_while_it_writes(site, "import", file)
-    trial.problems += checks.wrong_feeds(site)
-    import_tables(site.home, [file])
-    site.ledger.imported |= facts
+    """Kill an import, and check that the server loads what it wrote before anyone repeats it."""
+    with _imported_afterwards(trial.site) as file:
+        with trial.under_load():
+            _kill_while_it_writes(trial.site, "import", file)
+        trial.problems += checks.wrong_feeds(trial.site)
 
 
 def kill_neo4j_under_an_import(trial: FaultRun) -> None:
     site = trial.site
-    file, facts = new_retweets(site)
-    with trial.under_load():
+    with _imported_afterwards(site) as file, trial.under_load():
         child = site.launch("import", file)
         wait_until(lambda: _is_writing(site), "the import writes")
         site.neo4j.kill()
         trial.expect_refusal(child, saying="does not answer")
-    import_tables(site.home, [file])
-    site.ledger.imported |= facts
 
 
 def kill_rebuild(trial: FaultRun) -> None:
@@ -75,7 +74,7 @@ def kill_rebuild(trial: FaultRun) -> None:
 
 
 def new_retweets(site: Site) -> tuple[Path, Facts]:
-    """A table of them, of new posts from the last week."""
+    """Write a table of retweets of new posts from the last week, and return it with its facts."""
     name, now = uuid.uuid4().hex, int(time.time())
     facts: Facts = {
         ("retweet", user, f"{name}-{post}"): now - post * 7 * 86400 // _IMPORTED_POSTS
@@ -87,6 +86,15 @@ def new_retweets(site: Site) -> tuple[Path, Facts]:
             [("user", "post", "time"), *((*fact[1:], at) for fact, at in facts.items())]
         )
     return file, facts
+
+
+@contextmanager
+def _imported_afterwards(site: Site) -> Iterator[Path]:
+    """Yield a table of new retweets, and after the block import it whole and note it in the ledger."""
+    file, facts = new_retweets(site)
+    yield file
+    import_tables(site.home, [file])
+    site.ledger.imported |= facts
 
 
 def _kill_while_it_writes(site: Site, *arguments: object) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 import requests
 
 from simgraph.bench.faults.ledger import Batch, Ledger, signature
-from simgraph.bench.faults.site import PATIENCE_SECONDS, Site
+from simgraph.bench.faults.site import TIMEOUT_SECONDS, Site
 
 WRITERS = 3
 NO_ANSWER = 0
@@ -32,6 +32,8 @@ _MIX = {
 
 
 class Crowd:
+    """Threads that send events and read feeds, and count the statuses of the answers."""
+
     def __init__(self, site: Site) -> None:
         self._site, self._leaving = site, threading.Event()
         self.reads: Counter[int] = Counter()  # by status
@@ -41,7 +43,10 @@ class Crowd:
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
-        """On leaving, each writer still waits for the acknowledgement of its last batch."""
+        """Send and read during the block.
+
+        On leaving, each writer still waits for the acknowledgement of its last batch.
+        """
         with ThreadPoolExecutor(WRITERS + 1) as pool:
             working = [pool.submit(self._read, self._site.draw.random())]
             working += [
@@ -55,7 +60,7 @@ class Crowd:
             work.result()
 
     def all_get(self, status: int, times: int = 1) -> Callable[[], bool]:
-        """Whether every writer has had that answer so many times from now on, while reads were answered."""
+        """Make a test of whether, from now on, every writer got `status` so many times and a read got 200."""
         before, reads = [writes[status] for writes in self.writes], self.reads[200]
         return lambda: (
             self.reads[200] > reads
@@ -83,7 +88,8 @@ class Crowd:
             self.events += len(batch)
 
     def _deliver(self, writer: int, name: str, batch: Batch) -> bool:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        """Send a batch until it is acknowledged, and return whether it was."""
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not self._leaving.is_set() or time.monotonic() < deadline:
             began = time.monotonic()
             status = self._status_of("/v1/events", batch, name)
@@ -104,7 +110,10 @@ class Crowd:
 def _events(
     draw: random.Random, own: list[str], posts: list[str], ledger: Ledger
 ) -> Iterator[dict[str, Any]]:
-    """By the users in `own`. Some concern what has been erased, which must not come back."""
+    """Yield random events by the users in `own`.
+
+    Some concern what has been erased, which must not come back.
+    """
     erased = {
         event["user"]
         for batch in list(ledger.batches.values())

@@ -17,11 +17,14 @@ class SkippedError(Exception):
 
 @dataclass(frozen=True)
 class Disk:
+    """A folder that can be filled up if it is a file system of the suite's own."""
+
     folder: Path
     is_own: bool
 
     @contextmanager
     def full(self, spare_bytes: int = 0) -> Iterator[None]:
+        """Keep the disk full during the block, but for `spare_bytes`."""
         if not self.is_own:
             raise SkippedError(
                 "this user may not mount a tmpfs. On Linux, run it under `unshare --map-root-user --mount`"
@@ -35,7 +38,7 @@ class Disk:
 
 @contextmanager
 def small_disk(megabytes: int) -> Iterator[Disk]:
-    """A tmpfs where that is allowed, and otherwise a plain folder that refuses to be filled."""
+    """Mount a tmpfs where that is allowed, and otherwise yield a plain folder that refuses to be filled."""
     with tempfile.TemporaryDirectory(prefix="simgraph-") as folder:
         mount = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m,mode=700", "simgraph", folder]
         if sys.platform == "linux":

@@ -14,6 +14,7 @@ Facts = dict[tuple[str, str, str], float]
 
 
 def facts_of(network: Network) -> Facts:
+    """Collect a network's links and authorships, each with its time."""
     facts: Facts = {}
     for link in LINKS:
         sources, targets, times = network.links[link].entries()
@@ -26,7 +27,10 @@ def facts_of(network: Network) -> Facts:
 
 
 class Ledger:
-    """Only one writer acts for a user, and erasures are final, so the order among writers does not matter."""
+    """The imported facts and the acknowledged batches.
+
+    Only one writer acts for a user, and erasures are final, so the order among writers does not matter.
+    """
 
     def __init__(self, imported: Facts) -> None:
         self.imported = imported
@@ -37,6 +41,7 @@ class Ledger:
             del self.batches[name]
 
     def facts(self) -> Facts:
+        """Work out what the database must hold, by applying the batches to the imported facts."""
         facts, erased = dict(self.imported), set()
         for event in (event for batch in self.batches.values() for event in batch):
             kind = EVENT_TYPES[event["type"]]
@@ -55,5 +60,5 @@ class Ledger:
 
 
 def signature(name: str) -> tuple[str, str, str]:
-    """The fact that only the batch of this name makes, which shows whether a backup holds that batch."""
+    """Return the fact that only the batch of this name makes, which shows whether a backup holds it."""
     return "follow", name, "signed"

@@ -24,7 +24,7 @@ from simgraph.jobs.offline import read_network
 from simgraph.localdb.options import choose_ports
 
 # Only ends a wait that has failed.
-PATIENCE_SECONDS = 180
+TIMEOUT_SECONDS = 180
 
 _USERS = 1_200  # just enough rows for the offline importer
 
@@ -34,14 +34,16 @@ class FailureError(SimGraphError):
 
 
 def wait_until(condition: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
         if time.monotonic() > deadline:
-            raise FailureError(f"Waited {PATIENCE_SECONDS} s in vain until {what}.")
+            raise FailureError(f"Waited {TIMEOUT_SECONDS} s in vain until {what}.")
         time.sleep(0.02)
 
 
 class Site:
+    """A generated network with its home, its server and the ledger of what it must hold."""
+
     server: Target
 
     def __init__(self, home: Home, disk: Disk, scratch: Path, seed: int, held: ExitStack) -> None:
@@ -61,6 +63,7 @@ class Site:
         self.server = self._held.enter_context(serving(self.home))
 
     def call(self, path: str, batch: Batch | None = None, name: str = "") -> requests.Response:
+        """Send the server a GET, or a POST of `batch` with `name` as its idempotency key."""
         with requests.Session() as session:
             session.trust_env = False  # no proxy
             return session.request(
@@ -68,13 +71,14 @@ class Site:
                 f"http://127.0.0.1:{self.server.port}{path}",
                 json=batch,
                 headers={"Authorization": f"Bearer {self.server.key}", "Idempotency-Key": name},
-                timeout=PATIENCE_SECONDS,
+                timeout=TIMEOUT_SECONDS,
             )
 
     def pause(self, at_most: float) -> None:
         time.sleep(self.draw.uniform(0, at_most))
 
     def launch(self, *arguments: object) -> "subprocess.Popen[str]":
+        """Start a `simadmin` command, which is killed at the latest when the site closes."""
         command, environment = command_in(self.home, *arguments)
         child = subprocess.Popen(
             command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
@@ -84,7 +88,7 @@ class Site:
         return child
 
     def kill(self, child: "subprocess.Popen[str]", once: Callable[[], object], within: float) -> None:
-        """Kills a command at a random moment after a condition holds. What it has spawned lives on."""
+        """Kill a command at a random moment after a condition holds. What it has spawned lives on."""
         wait_until(lambda: child.poll() is not None or once(), "the command is under way")
         self.pause(within)
         if child.poll() is not None:
@@ -99,6 +103,7 @@ class Site:
 
 @contextmanager
 def new_site(settings: Settings, seed: int) -> Iterator[Site]:
+    """Make a site on a small disk of its own, and remove it on leaving."""
     with ExitStack() as held:
         disk = held.enter_context(small_disk(1024))
         scratch = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="simgraph-")))

@@ -19,7 +19,7 @@ _DAMAGED_BYTES = 64  # a packed stream has single bytes on which its content doe
 
 
 def restore_backup(trial: FaultRun) -> None:
-    """A damaged copy is offered first. Then the backup undoes what came after it, and nothing else."""
+    """Offer a damaged backup, then restore the whole one, which must undo only what came after it."""
     site, batches = trial.site, trial.site.ledger.batches
     with trial.under_load() as crowd:
         before = set(batches)
@@ -58,7 +58,10 @@ def fill_disk(trial: FaultRun) -> None:
 
 
 def write_to_a_full_disk(trial: FaultRun) -> None:
-    """The home's own disk has room, so the service must go on."""
+    """Export and back up to another disk that is full.
+
+    The home's own disk has room, so the service must go on.
+    """
     site = trial.site
     with small_disk(1) as other, other.full(site.draw.randrange(100_000)), trial.under_load():
         trial.expect_refusal(site.launch("export", other.folder), saying=_NO_ROOM)

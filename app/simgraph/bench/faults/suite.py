@@ -1,4 +1,4 @@
-"""Every scenario, once for each seed, on a site that the first of them founds."""
+"""The suite that runs every scenario once for each seed, on a site that the first of them sets up."""
 
 from collections.abc import Callable, Iterator
 
@@ -49,6 +49,7 @@ def run(load: Load, extent: Extent) -> Iterator[Figure]:
 
 
 def strike(site: Site, scenario: Scenario) -> FaultRun:
+    """Run one scenario on a site, and check the site afterwards."""
     scenario(trial := FaultRun(site))
     trial.check()
     return trial

@@ -12,6 +12,8 @@ from simgraph.bench.faults.site import Site, wait_until
 
 
 class FaultRun:
+    """One run of a scenario, with the problems that it has found."""
+
     def __init__(self, site: Site) -> None:
         self.site = site
         self.problems: list[str] = []
@@ -19,7 +21,10 @@ class FaultRun:
 
     @contextmanager
     def under_load(self, *, server_dies: bool = False) -> Iterator[Crowd]:
-        """The block begins at a random moment. Afterwards writes must be acknowledged again, with no help."""
+        """Run the block under load, from a random moment.
+
+        Afterwards writes must be acknowledged again, with no help.
+        """
         crowd = self.crowd
         with crowd.at_work():
             wait_until(crowd.all_get(200, times=3), "the load is under way")
@@ -37,7 +42,7 @@ class FaultRun:
             self.problems.append(problem)
 
     def expect_refusal(self, child: "subprocess.Popen[str]", saying: str) -> None:
-        """The command must fail with a message that matches, and no traceback."""
+        """Note a problem unless the command fails with a message that matches, and no traceback."""
         said = child.communicate()[1]
         is_clear = "Traceback" not in said and re.search(f"(?s)Error: .*({saying})", said)
         self.expect(
@@ -46,6 +51,7 @@ class FaultRun:
         )
 
     def check(self) -> None:
+        """Compare the database and the served feeds with what they must be."""
         self.problems += checks.wrong_facts(self.site) + checks.wrong_feeds(self.site)
 
     def _expect_statuses(self, what: str, statuses: Counter[int], allowed: set[int]) -> None:
