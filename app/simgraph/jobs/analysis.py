@@ -1,4 +1,4 @@
-"""Describes a network, and suggests settings for it."""
+"""The analysis that describes a network, and suggests settings for it."""
 
 from typing import Any
 

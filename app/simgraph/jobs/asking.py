@@ -26,16 +26,19 @@ def recommend(
     groups: Collection[str] = (),
     explore: float = 0,
 ) -> dict[str, Any]:
-    """Items carry the post's text and its author's name too, for a person to read."""
+    """List the live posts to show a user.
+
+    Items carry the post's text and its author's name too, for a person to read.
+    """
     if not 0 <= explore <= 1:
         raise InvalidInputError(f"explore cannot be {explore}. Give a number from 0 to 1.")
     engine = _settled(home, model)
-    reader = engine.reader(engine.user_number(user, model), languages, groups)
-    if explore and engine.state.network.bubble[reader.user] == NONE:
+    post_filter = engine.reader(engine.user_number(user, model), languages, groups)
+    if explore and engine.state.network.bubble[post_filter.user] == NONE:
         progress.note(
             f"{user!r} is in no bubble, so exploring changes nothing. `simadmin bubbles` finds them."
         )
-    items = engine.page(reader, model, limit, explore)
+    items = engine.page(post_filter, model, limit, explore)
     posts = lookup.posts(home.database, (item["post"] for item in items))
     names = lookup.names(home.database, {account for item in items for account in item["because"]})
     answer: dict[str, Any] = {"items": [item | posts.get(item["post"], {}) for item in items], "names": names}
@@ -53,6 +56,7 @@ def recommend(
 
 
 def similar(home: Home, user: str, limit: int = 10) -> dict[str, Any]:
+    """List the users most like a user."""
     engine, _ = load_engine(home, history=False, edges_of=user)
     if items := engine.similar(user, limit):
         return _named(home, items)
@@ -61,13 +65,14 @@ def similar(home: Home, user: str, limit: int = 10) -> dict[str, Any]:
 
 
 def audience(home: Home, post: str, limit: int = 10, groups: Collection[str] = ()) -> dict[str, Any]:
+    """List the users most likely to share a post."""
     engine, _ = load_engine(home, history=False, also=[post])
     number = engine.post_number(post)
     engine.state.scores.solve(number)
     if items := engine.audience(post, limit, groups):
         return _named(home, items)
-    if bar := engine.reader(NOBODY, groups=groups).why_not(number):
-        return {"items": [], "hint": _why_nothing(home) or f"{REASONS[bar]} Choose another post."}
+    if reason := engine.reader(NOBODY, groups=groups).why_not(number):
+        return {"items": [], "hint": _why_nothing(home) or f"{REASONS[reason]} Choose another post."}
     if not engine.state.window.sharers.size(number):
         return {"items": [], "hint": f"Nobody has shared {post!r} yet. Choose a post with retweets or likes."}
     hint = (
@@ -79,10 +84,12 @@ def audience(home: Home, post: str, limit: int = 10, groups: Collection[str] = (
 def explain(
     home: Home, user: str, post: str, model: str = "feed", groups: Collection[str] = ()
 ) -> dict[str, Any]:
+    """Say why a user is, or is not, shown a post."""
     return dict(explain_to(_settled(home, model, also=[post]), user, post, model, groups=groups))
 
 
 def _settled(home: Home, model: str, also: Sequence[str] = ()) -> Engine:
+    """Load an engine with what the model needs, and propagate its shares."""
     Engine.check_model(model)
     if model != "simgraph":
         require_room(home, "recommend")
@@ -116,7 +123,7 @@ def _why_no_neighbors(home: Home, engine: Engine, user: str) -> str | None:
 
 
 def cold_start_warning(home: Home, user: str) -> str | None:
-    """None for the id of a user."""
+    """Word a warning that no user has this id, or return None if one has."""
     if lookup.names(home.database, [user]):
         return None
     warning = f"No user has the id {user!r}, so this is a new user's feed."
@@ -131,7 +138,7 @@ def refuse_handle(home: Home, user: str) -> None:
 
 
 def _owner_of_handle(home: Home, text: str) -> tuple[str, str] | None:
-    """The id and the handle."""
+    """Find the user whose handle this is, and return the id and the handle."""
     with suppress(UnavailableError):  # on a very large network, the search is given up
         for id_, handle in lookup.search_users(home.database, text, 1).items():
             if handle.removeprefix("@").lower() == text.removeprefix("@").lower():

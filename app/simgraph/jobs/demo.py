@@ -16,7 +16,7 @@ _INHERITED = {"cache_dir", "mirror", "bolt_port", "http_port"}
 
 @contextmanager
 def scratch_home(settings: Settings, *, is_brief: bool = False, **changes: object) -> Iterator[Home]:
-    """A home that is stopped and deleted on leaving."""
+    """Yield a temporary home, which is stopped and deleted on leaving."""
     with tempfile.TemporaryDirectory(prefix="simgraph-") as folder:
         inherited = {name: getattr(settings, name) for name in _INHERITED}
         with Home(
@@ -33,14 +33,14 @@ def scratch_home(settings: Settings, *, is_brief: bool = False, **changes: objec
 
 @contextmanager
 def demo_home(settings: Settings) -> Iterator[tuple[Home, str]]:
-    """A home whose network ends now, built and propagated, and the id of an active user in it."""
+    """Yield a home whose network ends now, built and propagated, and the id of an active user in it."""
     with scratch_home(settings, is_brief=True, heap_mb=1024, page_cache_mb=128) as home:
         folder = home.settings.home / "tables"
         # A first run compiles the kernels, which takes about as long as starting Neo4j: do both at once.
         with ThreadPoolExecutor(1) as pool:
-            rehearsal = pool.submit(_invent, home.settings, folder)
+            warm_up = pool.submit(_invent, home.settings, folder)
             home.server.start()
-            user = rehearsal.result()
+            user = warm_up.result()
         from simgraph.jobs.importing import import_tables
         from simgraph.jobs.propagating import propagate
         from simgraph.jobs.rebuilding import rebuild
@@ -52,7 +52,7 @@ def demo_home(settings: Settings) -> Iterator[tuple[Home, str]]:
 
 
 def _invent(settings: Settings, folder: Path) -> str:
-    """Write the tables, rehearse a feed on them, and choose the user to show."""
+    """Write the tables, compute a feed on them to compile the kernels, and choose the user to show."""
     import numpy as np
 
     from simgraph.engine.engine import Engine
@@ -67,6 +67,6 @@ def _invent(settings: Settings, folder: Path) -> str:
     similar = similar_users(network, settings.similarity)
     engine = Engine(State(network, similar, time.time(), settings.lifetime, settings.propagation))
     engine.state.settle()
-    reader = engine.reader(user)
-    engine.page(reader, "feed", 10)
+    post_filter = engine.reader(user)
+    engine.page(post_filter, "feed", 10)
     return network.users[user]

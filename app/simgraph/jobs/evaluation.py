@@ -1,4 +1,4 @@
-"""Tries post models and update strategies on a network's own history."""
+"""The evaluation of post models and update strategies on a network's own history."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ from simgraph.replay.history import History
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Study):
+    """The result of comparing post models."""
+
     # A row for each query: user, post, time, band, then each model's rank, infinite for a miss.
     # The paper's protocol has no queries.
     ranks: pd.DataFrame | None

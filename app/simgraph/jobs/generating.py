@@ -1,4 +1,4 @@
-"""Invents a network and writes it as tables."""
+"""The invention of a network, written as tables."""
 
 import time
 from pathlib import Path
@@ -21,7 +21,10 @@ def generate_tables(
     format: Format = "csv",
     **changes: Any,
 ) -> dict[str, int]:
-    """`changes` are fields of `GeneratorSettings`; one that is None keeps the preset's value."""
+    """Invent a network and write its tables into a folder.
+
+    `changes` are fields of `GeneratorSettings`; one that is None keeps the preset's value.
+    """
     settings = _settings(preset, {name: value for name, value in changes.items() if value is not None})
     graph = _follow_graph(follows) if follows else None
     return write_tables(generate(settings, int(time.time()) if end is None else end, graph), folder, format)
@@ -35,7 +38,7 @@ def _settings(preset: str | None, changes: dict[str, Any]) -> GeneratorSettings:
 
 
 def _in_proportion(base: GeneratorSettings, changes: dict[str, Any]) -> dict[str, Any]:
-    """Asking only for a number of users gives a network of the same shape at that size."""
+    """Scale a preset's sizes to the number of users asked for, so that the network keeps its shape."""
     users = changes.get("users", base.users)
     sizes = {
         name: max(round(getattr(base, name) * users / base.users), 1)

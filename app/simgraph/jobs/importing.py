@@ -41,7 +41,10 @@ def import_tables(
     columns: Columns | None = None,
     dry_run: bool = False,
 ) -> dict[str, Any]:
-    """Everything is read before anything is written, and writing it again changes nothing."""
+    """Import files or frames, and report what was read.
+
+    Everything is read before anything is written, and writing it again changes nothing.
+    """
     began = time.monotonic()
     with _staged(home, inputs, kind, columns) as staged:
         if not dry_run:
@@ -61,7 +64,7 @@ def import_tables(
 def import_graph(
     home: Home, uri: str, password: str, queries: Mapping[str, str], *, dry_run: bool = False
 ) -> dict[str, Any]:
-    """From someone's own Neo4j, with a query for each kind of table."""
+    """Import from someone's own Neo4j, with a query for each kind of table."""
     for kind in queries:
         Hints.of(kind, None)
     with closing(ForeignDatabase(uri, password)) as foreign:
@@ -71,6 +74,7 @@ def import_graph(
 
 
 def export_tables(home: Home, folder: Path, format: Format = "csv") -> dict[str, int]:
+    """Write tables that import back to the same graph, without what was erased."""
     erasure.purge(home.database)
     return write_tables(tables.read_batches(home.database), folder, format)
 
@@ -102,7 +106,10 @@ def _write(home: Home, staged: Staged) -> None:
 
 
 def _require_disk(home: Home, staged: Staged) -> None:
-    """Rows that the database may hold already are not counted."""
+    """Raise if the disk has no room for the import.
+
+    Rows that the database may hold already are not counted.
+    """
     needed = sizing.disk_mb(sizing.Size.of({table: staged.count(table) for table in SCHEMAS}))
     held = sizing.disk_mb(sizing.stored_size(home)) if home.server.has_data() else 0
     sizing.require_disk(home.settings.home, "import", needed - held)
@@ -134,7 +141,7 @@ def _write_offline(home: Home, staged: Staged, clock: dict[str, Any]) -> bool:
 
 @contextmanager
 def _held_empty(home: Home) -> Iterator[dict[str, Any] | None]:
-    """The settings to carry over from an empty database, or None if it holds anything."""
+    """Keep an empty database empty, and yield its settings to carry over, or None if it holds anything."""
     if not home.server.has_data():
         yield {}
         return
@@ -143,7 +150,7 @@ def _held_empty(home: Home) -> Iterator[dict[str, Any] | None]:
 
 
 def _state_file(folder: Path, values: dict[str, Any]) -> Path:
-    """Marks the new database as SimGraph's own from the start."""
+    """Write the state node's CSV, which marks the new database as SimGraph's own from the start."""
     values = {"id": 0, **values}
     types = {"id": "long", "newest": "long", "traits": "string[]"}
     header = [f"{name}:{types.get(name, 'string')}" for name in values]
@@ -153,7 +160,7 @@ def _state_file(folder: Path, values: dict[str, Any]) -> Path:
 
 
 def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> bool:
-    """Whether the database held no post or share before."""
+    """Write into a running database, and return whether it held no post or share before."""
     if was_empty := state.read_state(database).newest is None:
         log.announce(database, "refresh", **clock)
     if erasure.has_tombstones(database) and (
@@ -179,23 +186,26 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
 
 
 def _erase_existing(database: Database, staged: Staged) -> None:
-    """An imported tombstone also erases whom it names here. It is a hash, so every id must be tried."""
+    """Erase the stored users and posts that imported tombstones name.
+
+    A tombstone is a hash, so every id must be tried.
+    """
     rows = staged.numbered("tombstones").to_pylist()
     tombstones, now = {row["tombstone"] for row in rows if not row["pruned"]}, int(time.time())
     if not tombstones:
         return
     with loading(database) as loader:
         network = loader.network(links=())
-    doomed = [
+    deletions = [
         Event("delete_user", now, user=id_)
         for id_ in network.users
         if tombstone_of("user", id_) in tombstones
     ]
-    doomed += [
+    deletions += [
         Event("delete_post", now, post=id_)
         for id_ in network.posts
         if tombstone_of("post", id_) in tombstones
     ]
-    for start in range(0, len(doomed), 1_000):
-        events.commit(database, [events.Submission(doomed[start : start + 1_000])])
+    for start in range(0, len(deletions), 1_000):
+        events.commit(database, [events.Submission(deletions[start : start + 1_000])])
     erasure.purge(database)

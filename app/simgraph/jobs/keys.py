@@ -1,4 +1,4 @@
-"""Makes, lists and revokes the REST API's keys, and logs a person in to the console.
+"""The REST API's keys, and logging a person in to the console.
 
 A log-in link holds no key. It holds a code that works once and not for long, and buys a key for one session.
 """
@@ -18,7 +18,7 @@ _LONGEST_NAME = 100
 
 
 def digest_of(key: bytes) -> str:
-    """A key is 256 random bits, so a slow hash would add nothing."""
+    """Hash a key for storage. A key is 256 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(key).hexdigest()
 
 
@@ -27,6 +27,7 @@ def new_key() -> str:
 
 
 def create_key(home: Home, name: str, scope: Scope) -> dict[str, str]:
+    """Store a new key's digest, and return the key itself this once."""
     if not 0 < len(name) <= _LONGEST_NAME:
         raise InvalidInputError(f"A key's name has 1 to {_LONGEST_NAME} characters, not {len(name)}.")
     if key := _added(home, name, scope, only_first=False):
@@ -35,7 +36,7 @@ def create_key(home: Home, name: str, scope: Scope) -> dict[str, str]:
 
 
 def create_first_key(home: Home) -> str | None:
-    """A new admin key, if there would otherwise be no way in."""
+    """Make an admin key, if there would otherwise be no way in."""
     return None if home.settings.api_key else _added(home, "first", "admin", only_first=True)
 
 
@@ -62,14 +63,20 @@ SESSION_HOURS = 12
 
 
 def login_link(home: Home, url: str) -> str:
-    """The code is in the fragment, which a browser sends to no server or proxy."""
+    """Make a link that logs in to the console once.
+
+    The code is in the fragment, which a browser sends to no server or proxy.
+    """
     code = secrets.token_urlsafe(24)
     logins.offer(home.database, digest_of(code.encode()), LINK_MINUTES * 60)
     return f"{url.rstrip('/')}/#login={code}"
 
 
 def start_session(home: Home, code: str) -> dict[str, Any] | None:
-    """An admin key, which `simadmin keys` lists and revokes like any other; None for a useless code."""
+    """Exchange a log-in code for an admin key, or return None if the code is not valid.
+
+    `simadmin keys` lists and revokes that key like any other.
+    """
     name, key = f"console-{secrets.token_hex(4)}", new_key()
     expires = logins.redeem(
         home.database, digest_of(code.encode()), name, digest_of(key.encode()), SESSION_HOURS * 3600

@@ -1,4 +1,4 @@
-"""Brings the database's network and its trained models into memory."""
+"""The loading of the database's network and its trained models into memory."""
 
 import json
 import time
@@ -25,14 +25,17 @@ from simgraph.store.state import StoredState, read_state
 
 
 def state_before_load(home: Home) -> StoredState:
-    """Replaying the log from this state's number makes a load exact, whatever is written meanwhile."""
+    """Read the stored state, and then purge what was erased.
+
+    Replaying the log from this state's number makes a load exact, whatever is written meanwhile.
+    """
     stored = read_state(home.database)
     purge(home.database)
     return stored
 
 
 def load_network(home: Home, work: Work = "recommend") -> Network:
-    """The whole history, if the memory that such work takes is there."""
+    """Load the whole history, after checking that there is memory for such work."""
     require_room(home, work)
     state_before_load(home)
     with loading(home.database) as loader:
@@ -42,10 +45,10 @@ def load_network(home: Home, work: Work = "recommend") -> Network:
 def load_engine(
     home: Home, *, history: bool = True, also: Sequence[str] = (), edges_of: str | None = None
 ) -> tuple[Engine, StoredState]:
-    """An engine whose scores still await `settle`.
+    """Load an engine whose scores still await `settle`, with the stored state from before the load.
 
-    Without `history` it holds no follows, and no posts but the live ones and those in `also`: enough
-    for the paper's model, but not to apply events. With `edges_of` it holds only that user's SIMILAR edges.
+    Without `history` it holds no follows, and no posts but the live ones and those in `also`: enough for the
+    paper's model, but not to apply events. With `edges_of` it holds only that user's SIMILAR edges.
     """
     stored, settings = state_before_load(home), home.settings
     now = stored.now(time.time())
@@ -63,6 +66,7 @@ def load_engine(
 
 
 def settle(state: State) -> None:
+    """Propagate every waiting share, and show the progress."""
     with progress.task("Propagating", len(state.schedule)) as advance:
         state.settle(lambda: bool(advance(1)), postponed_too=True)
 
@@ -85,6 +89,7 @@ def live_blend(database: Database) -> BlendSettings | None:
 
 
 def text_of(model: Ranker | BlendSettings) -> str:
+    """Serialise a trained model for storage."""
     if isinstance(model, Ranker):
         return model.text
     return json.dumps({"choice": model.choice, "trees": model.trees, "with_factors": model.with_factors})

@@ -1,4 +1,4 @@
-"""Restores a home's own database, and tells how to reach it and its Neo4j Browser."""
+"""Restoring a home's own database, and reaching it and its Neo4j Browser."""
 
 import uuid
 from contextlib import closing
@@ -12,7 +12,10 @@ from simgraph.store.migrations import migrate
 
 
 def credentials(home: Home) -> dict[str, str | None]:
-    """Starts the home's own server if need be, since its ports are only known then."""
+    """Return the database's address and login.
+
+    This starts the home's own server if need be, since its ports are only known then.
+    """
     address = home.database.address
     browser = home.server.credentials().browser if home.is_local else None
     return {
@@ -24,6 +27,7 @@ def credentials(home: Home) -> dict[str, str | None]:
 
 
 def restore(home: Home, file: Path) -> None:
+    """Replace the home's database by a backup, migrate it, and make running servers reload."""
     home.disconnect()
     # Migrated here and under the lock, so that no one takes a backup of what has just come from one.
     with home.server.restoring(file), closing(home.connect(start=True)) as database:
@@ -33,7 +37,10 @@ def restore(home: Home, file: Path) -> None:
 
 
 def browser_login(home: Home) -> dict[str, str | None]:
-    """An external server's password is the user's own, and is not repeated."""
+    """Return what it takes to open Neo4j Browser on the database.
+
+    An external server's password is the user's own, and is not repeated.
+    """
     address = home.database.address
     url = home.server.credentials().browser if home.is_local else _external_browser(home)
     return {
@@ -48,7 +55,10 @@ def browser_login(home: Home) -> dict[str, str | None]:
 
 
 def _external_browser(home: Home) -> str | None:
-    """The host that NEO4J_URI names, since what a server advertises is often just `localhost`."""
+    """Build the address of an external server's Browser, if it has one.
+
+    The host is the one that NEO4J_URI names, since what a server advertises is often just `localhost`.
+    """
     settings, uri = state.web_settings(home.database), home.database.address.uri
     host = urlsplit(uri).hostname or ""
     for scheme in ("https", "http"):

@@ -23,20 +23,21 @@ from simgraph.network.network import NOBODY, Network
 
 
 def read_network(inputs: Inputs) -> Network:
-    """The network that importing these paths, or these frames by name, would make."""
+    """Read the network that importing these paths, or these frames by name, would make."""
     with staged_offline(inputs) as staged:
         return network_of(staged)
 
 
 @contextmanager
 def staged_offline(inputs: Inputs) -> Iterator[Staged]:
+    """Stage the inputs in a temporary folder."""
     with spooled_offline(inputs) as (spool, summary):
         yield Staged(spool, summary)
 
 
 @contextmanager
 def spooled_offline(inputs: Inputs, under: Path | None = None) -> Iterator[tuple[Spool, Summary]]:
-    """Works in a temporary folder, under the system's own unless another is given."""
+    """Spool the inputs in a temporary folder, under the system's own unless another is given."""
     with tempfile.TemporaryDirectory(prefix="simgraph-") as folder:
         rejects, now = Path(folder) / "rejects.csv", int(time.time())
         with spooled(inputs, Hints.of(None, None), now, under or Path(folder), rejects) as (spool, summary):
@@ -51,6 +52,7 @@ def spooled_offline(inputs: Inputs, under: Path | None = None) -> Iterator[tuple
 
 
 def network_of(staged: Staged) -> Network:
+    """Build a network in memory from staged tables."""
     users, posts = staged.numbered("users"), staged.numbered("posts")
     network = Network(Ids(users["user"].to_pylist()), Ids(posts["post"].to_pylist()))
     for flag in FLAGS:
@@ -84,5 +86,5 @@ def _numbers(column: pa.ChunkedArray) -> Numbers:
 
 
 def _times(column: pa.ChunkedArray) -> Floats:
-    """NaN where unknown."""
+    """Convert a column of times to floats, with NaN where one is unknown."""
     return np.array(column.to_numpy(), np.float64)

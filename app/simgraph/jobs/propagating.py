@@ -1,4 +1,4 @@
-"""Brings the PROB edges up to date, solving only the posts that have changed."""
+"""The update of the PROB edges, which solves only the posts that have changed."""
 
 import hashlib
 import time
@@ -89,7 +89,7 @@ def _stamps(engine: Engine, basis: str) -> dict[str, int]:
 
 
 class _Lists:
-    """Merges the PROB edges that still hold with the scores of the posts that it solves."""
+    """Users' lists, merged from the PROB edges that still hold and the scores of newly solved posts."""
 
     def __init__(self, state: State, loader: Loader, length: int) -> None:
         self._state, self._length = state, length
@@ -176,7 +176,7 @@ def _write(home: Home, engine: Engine, lists: dict[int, Scored]) -> None:
 
 
 class Neighborhood:
-    """Pulls from Neo4j only the part of the similarity graph that some shares can reach.
+    """The part of the similarity graph that some shares can reach, read from Neo4j as it is needed.
 
     It holds all of a user's out-edges or none, so weights are true.
     """

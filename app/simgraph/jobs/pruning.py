@@ -1,4 +1,4 @@
-"""Applies a retention period."""
+"""The pruning of posts that are older than the retention period."""
 
 import time
 from typing import Any

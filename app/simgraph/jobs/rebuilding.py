@@ -1,4 +1,4 @@
-"""Rebuilds the SIMILAR edges, with either builder."""
+"""The rebuild of the SIMILAR edges, with either builder."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -37,7 +37,10 @@ def rebuild(
     *,
     wait_for_lock: bool = False,
 ) -> dict[str, Any]:
-    """What `chosen` sets (by default, what the home's settings set) overrides the last rebuild's settings."""
+    """Rebuild the SIMILAR edges of `users`, or of everyone, and report what changed.
+
+    What `chosen` sets (by default, what the home's settings set) overrides the last rebuild's settings.
+    """
     scheduler = home.settings.scheduler
     engine = _engine_beside(scheduler, engine)
     database = home.database
@@ -63,8 +66,11 @@ def rebuild(
             seq = state.read_state(database).seq
             erasure.purge(database)
             with log.bulk_work(database, "similar", users):
-                build = _build_natively if engine == "native" else _build_in_cypher
-                changes, edges = build(database, strategy, users, settings, check_lock)
+                if engine == "native":
+                    changes, edges = _build_natively(database, strategy, users, settings, check_lock)
+                else:
+                    builder = cypher_builder.CypherBuilder(database, settings, check_lock)
+                    changes = {**builder.build(strategy, users), "candidates": builder.candidates}
             result |= changes
             if users is None:
                 state.set_state(
@@ -78,17 +84,20 @@ def rebuild(
 
 
 def stored_settings(database: Database) -> SimilaritySettings:
-    """Those of the last rebuild of everyone; before the first, nothing is set."""
+    """Read the settings of the last rebuild of everyone. Before the first, nothing is set."""
     return SimilaritySettings.model_validate_json(state.read_state(database).similarity)
 
 
 def settings_for_job(home: Home, chosen: dict[str, Any]) -> SimilaritySettings:
-    """In a server, the last rebuild's settings come before the home's: they were chosen for this graph."""
+    """Layer a job's chosen settings over the last rebuild's, and those over the home's.
+
+    In a server, the last rebuild's come before the home's because they were chosen for this graph.
+    """
     layers = home.settings.similarity, stored_settings(home.database)
-    standing = {
+    defaults = {
         name: value for layer in layers for name, value in layer.model_dump(exclude_unset=True).items()
     }
-    return validated(SimilaritySettings, standing | chosen)
+    return validated(SimilaritySettings, defaults | chosen)
 
 
 def _settings(database: Database, chosen: SimilaritySettings) -> SimilaritySettings:
@@ -114,6 +123,7 @@ def _engine_beside(scheduler: str | None, engine: Builder) -> Builder:
 
 
 def _choose(database: Database, engine: Builder, strategy: Strategy, users: Sequence[str] | None) -> Builder:
+    """Resolve `auto` to a builder, and refuse the Cypher builder where it cannot run."""
     if engine == "native":
         return engine
     if not state.has_gds(database):
@@ -131,17 +141,6 @@ def _choose(database: Database, engine: Builder, strategy: Strategy, users: Sequ
     return "cypher" if is_quick else "native"
 
 
-def _build_in_cypher(
-    database: Database,
-    strategy: Strategy,
-    users: Sequence[str] | None,
-    settings: SimilaritySettings,
-    check_lock: Callable[[], object],
-) -> tuple[dict[str, Any], Edges | None]:
-    builder = cypher_builder.CypherBuilder(database, settings, check_lock)
-    return {**builder.build(strategy, users), "candidates": builder.candidates}, None
-
-
 def _build_natively(
     database: Database,
     strategy: Strategy,
@@ -149,7 +148,7 @@ def _build_natively(
     settings: SimilaritySettings,
     check_lock: Callable[[], object],
 ) -> tuple[dict[str, Any], Edges | None]:
-    """Also returns the whole new graph, where it has it."""
+    """Build in memory and write the differences. Return their counts, and the new graph if it is whole."""
     loader = Loader(database)
     ids, old = loader.users.ids, loader.similar()
     if settings.stories:

@@ -42,7 +42,10 @@ class Recommender:
         return importing.import_tables(self.home, [Path(path) for path in paths])
 
     def import_frames(self, frames: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
-        """A frame's key serves as a file's name would: `{"retweets": ..., "likes": ...}`."""
+        """Import frames by name.
+
+        A frame's key serves as a file's name would: `{"retweets": ..., "likes": ...}`.
+        """
         return importing.import_tables(self.home, frames)
 
     def export(self, folder: Path | str) -> dict[str, int]:
@@ -122,7 +125,7 @@ def _id(kind: str, given: object) -> str:
 
 
 def _names(given: Collection[str]) -> list[str]:
-    """One text is one name, and not its letters."""
+    """List the given names as texts. A single text is one name, and not its letters."""
     return [given] if isinstance(given, str) else list(map(str, given))
 
 

@@ -1,4 +1,4 @@
-"""Keeps what was erased out of the home's files of bad rows."""
+"""The removal of what was erased from the home's files of bad rows."""
 
 from simgraph.config.home import Home
 from simgraph.files import rejects

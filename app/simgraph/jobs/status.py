@@ -18,6 +18,7 @@ _ESTIMATED: tuple[sizing.Work, ...] = ("serve", "rebuild", "propagate", "train")
 
 
 def status(home: Home) -> dict[str, Any]:
+    """Report the database's totals, clock, similarity settings and format."""
     stored = state.read_state(home.database)
     return {
         **state.totals(home.database),
@@ -37,11 +38,12 @@ def clock(home: Home, mode: ClockMode | None = None) -> dict[str, Any]:
 
 
 def migrate(home: Home) -> dict[str, Any]:
+    """Open the database, which migrates it, and report its format and what was applied."""
     return {"format": len(state.read_state(home.database).migrations), "applied": home.migrated}
 
 
 def doctor(home: Home) -> list[Check]:
-    """Starts, downloads and writes nothing."""
+    """Check the machine, the database and the data, without starting, downloading or writing anything."""
     checks = home.server.checks() if home.is_local else []
     if home.is_local and not home.server.running():
         return [
@@ -86,7 +88,7 @@ def _room_checks(home: Home, size: sizing.Size) -> list[Check]:
 
 
 def next_step(totals: dict[str, int], stored: state.StoredState, lifetime: float) -> str | None:
-    """What keeps the whole database from giving personal recommendations, if anything."""
+    """Say what keeps the whole database from giving personal recommendations, if anything."""
     if stored.newest is None:
         return "There are no posts or shares yet. Add some with `simadmin import PATH`."
     if (age := stored.now(time.time()) - stored.newest) >= lifetime:

@@ -23,6 +23,8 @@ _Settings = TypeVar("_Settings", bound=ReplaySettings)
 
 @dataclass(frozen=True, repr=False)
 class Study:
+    """The result of an evaluation or an analysis, as figures and as a report."""
+
     summary: dict[str, Any]  # plain JSON
     report: Report
 
@@ -34,7 +36,7 @@ class Study:
 
 
 def settings_from(kind: type[_Settings], values: Mapping[str, Any]) -> _Settings:
-    """From flat names, as flags have them. A value that is None was not given."""
+    """Build settings from flat names, as flags have them. A value that is None was not given."""
     rest = {name: value for name, value in values.items() if value is not None}
     for part, model in ("similarity", SimilaritySettings), ("propagation", PropagationSettings):
         rest[part] = validated(model, {name: rest.pop(name) for name in model.model_fields if name in rest})
@@ -42,7 +44,7 @@ def settings_from(kind: type[_Settings], values: Mapping[str, Any]) -> _Settings
 
 
 def settings_in(home: Home, kind: type[_Settings], values: Mapping[str, Any], *, stored: bool) -> _Settings:
-    """`values` over the home's settings and, if `stored`, those over the settings of the last rebuild."""
+    """Layer `values` over the home's settings and, if `stored`, those over the last rebuild's."""
     settings = home.settings
     chosen = {
         "lifetime_hours": settings.lifetime_hours,
@@ -59,7 +61,7 @@ def settings_in(home: Home, kind: type[_Settings], values: Mapping[str, Any], *,
 
 
 def network_in(home: Home, data: Data | None) -> Network:
-    """That of the files or frames or, without any, the home's own."""
+    """Read the network of the files or frames or, without any, the home's own."""
     if data is not None:
         return network_from(data)
     from simgraph.jobs.loading import load_network

@@ -1,4 +1,4 @@
-"""Trains the feed's ranker and who-to-follow's blend, promotes the better ones, and rolls them back."""
+"""The training, promotion and rollback of the feed's ranker and who-to-follow's blend."""
 
 import json
 import time

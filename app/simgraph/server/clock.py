@@ -15,20 +15,20 @@ uptime: Callable[[], float] = (
 
 
 class Clock:
-    """Follows the wall clock. After a jump it counts on by itself, until the new time has lasted."""
+    """A clock that follows the wall clock. After a jump it counts on by itself, until the new time lasts."""
 
     def __init__(self) -> None:
         self._offset = self._former_offset = time.time() - uptime()
-        self._doubts_since: float | None = None
+        self._jumped_at: float | None = None
 
     def now(self) -> float:
         running = uptime()
         offset = time.time() - running
         if abs(jump := offset - self._offset) > _JUMP_SECONDS:
-            self._doubts_since = self._doubts_since or running
-            has_lasted = running - self._doubts_since > (_FORWARD_SECONDS if jump > 0 else _BACK_SECONDS)
+            self._jumped_at = self._jumped_at or running
+            has_lasted = running - self._jumped_at > (_FORWARD_SECONDS if jump > 0 else _BACK_SECONDS)
             if not has_lasted and abs(offset - self._former_offset) > _JUMP_SECONDS:
                 return running + self._offset
             self._former_offset = self._offset
-        self._offset, self._doubts_since = offset, None
+        self._offset, self._jumped_at = offset, None
         return running + offset

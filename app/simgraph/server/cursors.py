@@ -15,6 +15,7 @@ _SIGNATURE_BYTES = 16
 
 
 def to_cursor(secret: bytes, user: str, model: str, rest: Scored, window: Window) -> str:
+    """Pack the rest of a ranking into a cursor that is signed for this user."""
     entries = np.empty(len(rest.posts), _ENTRY)
     entries["fingerprint"] = window.fingerprints.take(rest.posts)
     entries["score"] = rest.scores
@@ -23,7 +24,7 @@ def to_cursor(secret: bytes, user: str, model: str, rest: Scored, window: Window
 
 
 def from_cursor(secret: bytes, user: str, cursor: str, window: Window) -> tuple[str, Scored]:
-    """The model, and the posts of the ranking that are still live."""
+    """Verify a cursor, and return its model and the posts of its ranking that are still live."""
     try:
         signed = base64.urlsafe_b64decode(cursor + "==")
     except ValueError:

@@ -50,7 +50,10 @@ _Result = TypeVar("_Result")
 
 
 class Follower:
-    """Applies changes in commit order. It alone changes the engine, and loads a new one beside the old."""
+    """The owner of a server's engine, which applies the log's changes in commit order.
+
+    It alone changes the engine, and loads a new one beside the old.
+    """
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -302,9 +305,9 @@ def loaded_engine(home: Home) -> tuple[Engine, StoredState]:
     engine.state.make_room()
     settle(engine.state)
     # The arrays have a spare user even when the network has none.
-    reader = engine.reader(int(np.argmax(engine.state.scores.graph.influencers.sizes())))
+    post_filter = engine.reader(int(np.argmax(engine.state.scores.graph.influencers.sizes())))
     for model in ("simgraph", "feed"):
-        engine.page(reader, model, 300)
+        engine.page(post_filter, model, 300)
     bubbles_of(engine.state.context, NO_NUMBERS)
     return engine, stored
 

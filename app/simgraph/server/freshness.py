@@ -19,27 +19,30 @@ class FollowerState(Enum):
     CUT_OFF = "cut off"  # Neo4j does not answer: reads go on from memory, and writes get 503
 
 
-class _News(NamedTuple):
+class _Unapplied(NamedTuple):
     seq: int
     made_after: float
     heard_at: float
 
 
 class Freshness:
+    """The record of how far a server is behind the log."""
+
     def __init__(self) -> None:
         self.is_connected, self.is_loading = True, False
         self._polled_at = time.monotonic()
-        self._unapplied: deque[_News] = deque()
+        self._unapplied: deque[_Unapplied] = deque()
         self._reloads: deque[float] = deque()  # when it heard of each change that only a reload applies
 
     def hear(self, seq: int, applied: int) -> None:
         """Note a poll, which found the log at `seq`."""
         now = time.monotonic()
         if seq > (self._unapplied[-1].seq if self._unapplied else applied):
-            self._unapplied.append(_News(seq, self._polled_at, now))
+            self._unapplied.append(_Unapplied(seq, self._polled_at, now))
         self._polled_at = now
 
     def apply(self, seq: float) -> None:
+        """Note that the changes up to `seq` have been applied."""
         while self._unapplied and self._unapplied[0].seq <= seq:
             self._unapplied.popleft()
 
@@ -53,7 +56,7 @@ class Freshness:
 
     @property
     def seconds_behind(self) -> float:
-        """For how long it has known of a change that it has not applied."""
+        """The time for which it has known of a change that it has not applied."""
         now = time.monotonic()
         return now - min((self._unapplied[0].heard_at if self._unapplied else now, *self._reloads))
 

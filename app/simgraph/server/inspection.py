@@ -22,13 +22,16 @@ Described = list[dict[str, Any]]
 
 
 class Inspection:
-    """Neo4j is asked first and the engine last, so an event that comes between them is honoured."""
+    """The look-ups behind the console.
+
+    Neo4j is asked first and the engine last, so an event that comes between them is honoured.
+    """
 
     def __init__(self, home: Home, follower: Follower) -> None:
         self._home, self._follower = home, follower
 
     async def find_users(self, text: str, limit: int) -> Described:
-        """Without a text, those who share the most live posts."""
+        """Find users by handle or id or, without a text, those who share the most live posts."""
         if not (text := text.strip()):
             return await self.users(_most_active(self._follower.engine, limit))
         return self._profiles(await asyncio.to_thread(lookup.search_users, self._home.database, text, limit))
@@ -37,6 +40,7 @@ class Inspection:
         return self._profiles(await asyncio.to_thread(lookup.names, self._home.database, ids) if ids else {})
 
     async def posts(self, ids: Names, groups: Names) -> Described:
+        """Describe the known posts among `ids`. One that no feed may show gets only the reason."""
         stored = await asyncio.to_thread(lookup.posts, self._home.database, ids) if ids else {}
         described, turn = [], Slice()
         for post, content in stored.items():
@@ -48,6 +52,7 @@ class Inspection:
         return described
 
     async def spread(self, post: str, supposed: Names, limit: int, groups: Names) -> Spread:
+        """Trace a post's scores from its sharers and the `supposed` ones, giving way to requests."""
         steps, turn = spread(self._follower.engine, post, supposed, limit, groups), Slice()
         while True:
             try:

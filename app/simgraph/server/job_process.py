@@ -1,4 +1,4 @@
-"""Runs one job in a process of its own, away from the server's requests.
+"""The process that runs one job, away from the server's requests.
 
 It reads the settings and the request as a line each, and writes changes to the job's record as lines.
 """
@@ -34,7 +34,7 @@ _SECONDS_BETWEEN_REPORTS = 0.5
 
 
 def run(home: Home, request: JobRequest) -> dict[str, Any]:
-    """The job's `result` and, if it makes one, its `report`."""
+    """Run a job, and return its `result` and, if it makes one, its `report`."""
     match request:
         case Rebuild():
             from simgraph.jobs.rebuilding import rebuild, settings_for_job

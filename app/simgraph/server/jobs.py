@@ -1,4 +1,4 @@
-"""Runs a server's jobs, one at a time, and keeps their records in Neo4j."""
+"""A server's jobs, which run one at a time and have their records in Neo4j."""
 
 import asyncio
 import json
@@ -24,6 +24,8 @@ _LONGEST_LINE = 256 << 20
 
 
 class Jobs:
+    """The queue of this server's jobs, and the records of every server's."""
+
     def __init__(self, home: Home, follower: Follower) -> None:
         self._home, self._follower = home, follower
         self._queue: deque[tuple[Job, JobRequest]] = deque()
@@ -36,10 +38,11 @@ class Jobs:
 
     @property
     def is_idle(self) -> bool:
-        """On every server: the schedule must not start what another is in the middle of."""
+        """Whether no server has a job under way. The schedule must not start what another is doing."""
         return not (self._queue or self._any_under_way)
 
     async def start(self, request: JobRequest) -> Job:
+        """Record a job and queue it."""
         if len(self._queue) >= MOST_QUEUED:
             raise BusyError(f"{len(self._queue)} jobs are waiting. Start this one when some have ended.")
         job = Job(id=uuid.uuid4().hex, kind=request.kind, created=time.time())
@@ -50,7 +53,10 @@ class Jobs:
         return job
 
     async def get(self, id_: str) -> Job:
-        """Done means that every server says so, and that this one already answers from the job's work."""
+        """Return a job's record.
+
+        Done means that every server says so, and that this one already answers from the job's work.
+        """
         if job := self._unsaved.get(id_):
             if job.ended:
                 with suppress(UnavailableError):
@@ -74,6 +80,7 @@ class Jobs:
         raise NotFoundError(f"The job {id_!r} has no report. An evaluation has one once it is done.")
 
     async def save(self) -> None:
+        """Write this server's job records to Neo4j, and learn whether any server has a job under way."""
         database = self._home.database
         async with self._saving:
             for job in list(self._unsaved.values()):

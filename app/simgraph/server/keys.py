@@ -11,7 +11,10 @@ from simgraph.store import keys
 
 
 class Keyring:
-    """A session ends here on time, and when it is logged out of, even while Neo4j is down."""
+    """The keys' scopes and expiry times, in memory.
+
+    A session ends here on time, and when it is logged out of, even while Neo4j is down.
+    """
 
     def __init__(self, home: Home, clock: Clock) -> None:
         self._home, self._clock = home, clock
@@ -22,6 +25,7 @@ class Keyring:
         self._grants = await asyncio.to_thread(self._read)
 
     def scope_of(self, key: bytes) -> Scope | None:
+        """Return a key's scope, or None if it is unknown or its session has ended."""
         scope, expires = self._grants.get(digest := digest_of(key), (None, math.inf))
         has_ended = expires < math.inf and (expires <= self._clock.now() or digest in self.logged_out)
         return None if has_ended else scope
@@ -33,7 +37,7 @@ class Keyring:
         return is_session
 
     def _read(self) -> dict[str, tuple[Scope, float]]:
-        """Each key's scope and end, by its digest."""
+        """Read each key's scope and expiry time, by its digest."""
         stored = keys.stored(self._home.database)
         grants = {key["digest"]: (key["scope"], key["expires"] or math.inf) for key in stored}
         if api_key := self._home.settings.api_key:

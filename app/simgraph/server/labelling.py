@@ -1,4 +1,4 @@
-"""Gives new posts their topic and story, behind the events that bring them."""
+"""The labelling of new posts with their topic and story, behind the events that bring them."""
 
 import asyncio
 import time
@@ -22,7 +22,10 @@ _REST = 4
 
 
 class Labelling:
-    """The leading server's work. A post without a story is one that is due, so a crash loses nothing."""
+    """The leading server's labelling of new posts.
+
+    The leading server's work. A post without a story is one that is due, so a crash loses nothing.
+    """
 
     def __init__(
         self, home: Home, follower: Follower, writer: EventWriter, leads: Callable[[], bool]

@@ -41,7 +41,7 @@ _Notice = TypeVar("_Notice", bound=Notice)
 
 
 class Notices:
-    """Calls subscribers on the event loop, in the order of the log. They must return at once."""
+    """The subscribers, which are called on the event loop in the log's order and must return at once."""
 
     def __init__(self) -> None:
         self._subscribers: defaultdict[type, list[Callable[[Any], None]]] = defaultdict(list)

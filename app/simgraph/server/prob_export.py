@@ -1,4 +1,4 @@
-"""Writes PROB behind the engine: in sweeps, so that all of a user's changes meanwhile become one."""
+"""The writing of PROB behind the engine, in sweeps, so that all of a user's changes meanwhile become one."""
 
 import asyncio
 import time
@@ -33,7 +33,10 @@ class _Written:
 
 
 class ProbExport:
-    """The leading server's work. It writes only while no events are waiting, so that it never delays one."""
+    """The leading server's writer of PROB edges.
+
+    It writes only while no events are waiting, so that it never delays one.
+    """
 
     def __init__(
         self, home: Home, follower: Follower, writer: EventWriter, leads: Callable[[], bool]
@@ -50,7 +53,7 @@ class ProbExport:
 
     @property
     def lag(self) -> float:
-        """For how many seconds at most a change has been waiting, by the leading server's count."""
+        """The longest that a change may have been waiting, in seconds, by the leading server's count."""
         waits = [time.monotonic() - since for since in (self._oldest_in_sweep, self._changed_since) if since]
         return max(waits, default=0.0) if self._leads() else self._follower.stored.prob_lag
 

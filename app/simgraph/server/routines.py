@@ -16,7 +16,7 @@ log = logging.getLogger("simgraph")
 
 
 class Slice:
-    """Measures how long work may hold the loop before requests get their turn."""
+    """The time for which work may hold the loop before requests get their turn."""
 
     def __init__(self) -> None:
         self._ends = time.perf_counter() + _SLICE_SECONDS
@@ -25,12 +25,13 @@ class Slice:
         return time.perf_counter() >= self._ends
 
     async def give_way(self) -> None:
+        """Let other tasks run, and begin a new slice."""
         await asyncio.sleep(0)
         self._ends = time.perf_counter() + _SLICE_SECONDS
 
 
 class Routine:
-    """Runs a step for ever: after each `period`, or sooner when it is woken. A failure is logged."""
+    """A step that runs for ever: after each `period`, or sooner when it is woken. A failure is logged."""
 
     def __init__(self, step: Callable[[], Awaitable[None]], period: float, *, rest: float = 0) -> None:
         self._step, self._period, self._rest = step, period, rest

@@ -40,6 +40,8 @@ _HANDOVER_SECONDS = 30
 
 
 class Scheduler:
+    """The lease that makes one server the leader, and the routines of upkeep."""
+
     def __init__(self, home: Home, follower: Follower, running: Jobs) -> None:
         self._home, self._follower, self._jobs = home, follower, running
         self._planner = Planner(home.settings, follower)
@@ -47,7 +49,7 @@ class Scheduler:
         self._counted_at = uptime()
         self._last_job: Job | None = None
         self._bulk_mark: tuple[int | None, float] = None, 0.0
-        self._obstacle = ""  # why Neo4j last failed to start
+        self._start_error = ""  # why Neo4j last failed to start
         self._purger = Routine(self._purge, 5, rest=0.5)
         self.routines = [
             Routine(self.renew_lease, LEASE_SECONDS / 4),
@@ -76,6 +78,7 @@ class Scheduler:
             await asyncio.to_thread(state.count_time, self._home.database, time.time(), elapsed, period)
 
     async def resign(self) -> None:
+        """Give up the lease, so that another server can lead at once."""
         if self.leads() and self._follower.is_connected:
             with suppress(SimGraphError):
                 await asyncio.to_thread(state.lead, self._home.database, self._name, 0)
@@ -106,21 +109,22 @@ class Scheduler:
             await asyncio.to_thread(jobs.trim, self._home.database)
 
     async def _revive_database(self) -> None:
-        """The home's own Neo4j is started again after a crash or a full disk, but not after `db stop`."""
+        """Start the home's own Neo4j again after a crash or a full disk, but not after `db stop`."""
         if self._follower.is_connected or not self._home.is_local:
-            self._obstacle = ""
+            self._start_error = ""
             return
         began = time.monotonic()
         try:
             if await asyncio.to_thread(self._home.server.revive):
                 log.warning("started Neo4j again")
         except SimGraphError as error:
-            if str(error) != self._obstacle:
+            if str(error) != self._start_error:
                 log.error("cannot start Neo4j again, and will keep trying", extra={"error": str(error)})
-            self._obstacle = str(error)
+            self._start_error = str(error)
             await asyncio.sleep(min(time.monotonic() - began, 60))  # a start that fails is still heavy work
 
     async def _adopt_abandoned_bulk(self) -> None:
+        """End bulk work that has stopped writing, so that servers load what it wrote."""
         mark = self._follower.stored.bulk_at
         if mark is None or mark != self._bulk_mark[0]:
             self._bulk_mark = mark, time.monotonic()
@@ -137,7 +141,7 @@ class _RecentActivity(NamedTuple):
 
 
 class Planner:
-    """Decides which job the leading server should start by itself."""
+    """The rules for which job the leading server should start by itself."""
 
     def __init__(self, settings: Settings, follower: Follower) -> None:
         self._settings, self._follower = settings, follower
@@ -152,6 +156,7 @@ class Planner:
         follower.notices.subscribe(Reloaded, self._note_change)
 
     def next_job(self, last: Job | None) -> JobRequest | None:
+        """Choose the job that is due, if any, once the rest after the `last` one is over."""
         if last and last.ended:
             rest = max(_REST * (last.ended - last.created), 60 if last.error else 0)
             if _since(last.ended) < min(rest, 600):
@@ -200,7 +205,10 @@ class Planner:
         return Train(kind="train")
 
     def _newcomers(self) -> Rebuild | None:
-        """Users without edges who may now get some: they followed someone, or a share was echoed."""
+        """Plan a rebuild for users without edges who may now get some.
+
+        They have followed someone, or a post that they shared has a new share.
+        """
         state = self._follower.engine.state
         network = state.network
         post_ids, follower_ids = self._take_activity()
@@ -230,5 +238,8 @@ class Planner:
 
 
 def _since(moment: float | None) -> float:
-    """Seconds since then. A moment that a wrong clock put in the future must not hold up the schedule."""
+    """Return the seconds since a moment.
+
+    A moment that a wrong clock put in the future counts as past, so that it cannot hold up the schedule.
+    """
     return abs(time.time() - (moment or 0))

@@ -38,12 +38,12 @@ Names = Collection[str]
 
 
 def events_schema(references: str) -> dict[str, Any]:
-    """The JSON schema of what `submit` takes."""
+    """Return the JSON schema of what `submit` takes."""
     return BATCH.json_schema(ref_template=references)
 
 
 class LiveService:
-    """Loads the network when it is made, and follows the database while it is `running`."""
+    """A server's parts, which load the network when made and follow the database while `running`."""
 
     def __init__(self, home: Home, first_jobs: Collection[JobRequest] = ()) -> None:
         self._home, self.settings, self._first_jobs = home, home.settings, first_jobs
@@ -63,6 +63,7 @@ class LiveService:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        """Run the background routines during the block, then resign the lead and save the jobs."""
         await self._scheduler.renew_lease()
         for request in self._first_jobs:
             await self.jobs.start(request)
@@ -135,18 +136,21 @@ class LiveService:
         if cursor:
             model, frozen = from_cursor(secret, user, cursor, engine.state.window)
         pipeline = engine.pipeline(model)
-        reader = engine.reader(engine.user_number(user, model) if user else NOBODY, languages, groups)
+        post_filter = engine.reader(engine.user_number(user, model) if user else NOBODY, languages, groups)
         if frozen:
-            ranking = frozen.part(reader.may_see(frozen.posts))
+            ranking = frozen.part(post_filter.may_see(frozen.posts))
         else:
-            ranking = pipeline.rank(FeedRequest(reader, pipeline.settings.depth, explore, enough=limit))
-        items, rest = pipeline.items(reader, ranking.part(slice(limit))), ranking.part(slice(limit, None))
+            ranking = pipeline.rank(FeedRequest(post_filter, pipeline.settings.depth, explore, enough=limit))
+        items, rest = (
+            pipeline.items(post_filter, ranking.part(slice(limit))),
+            ranking.part(slice(limit, None)),
+        )
         return items, to_cursor(secret, user, model, rest, engine.state.window) if len(rest.posts) else None
 
     def trending(self, limit: int, languages: Names, groups: Names) -> list[Item]:
         engine = self._follower.engine
-        reader = engine.reader(NOBODY, languages, groups)
-        return engine.page(reader, "trending", limit)
+        post_filter = engine.reader(NOBODY, languages, groups)
+        return engine.page(post_filter, "trending", limit)
 
     def similar(self, user: str, limit: int) -> list[Account]:
         return self._follower.engine.similar(user, limit)
@@ -170,7 +174,7 @@ class LiveService:
         return bubbles.view_of(self._follower.engine, user, explore, listed) | {"topics": interests}
 
     def vitals(self) -> dict[str, float | None]:
-        """From memory alone."""
+        """Report the server's gauges, from memory alone."""
         engine_state, rebuilt_at = self._follower.engine.state, self._follower.stored.rebuilt_at
         return {
             "live_posts": len(engine_state.window.by_fingerprint),
@@ -182,7 +186,7 @@ class LiveService:
         }
 
     async def status(self) -> dict[str, Any]:
-        """While Neo4j is down, the totals are the last known."""
+        """Report totals, the clock and health. While Neo4j is down, the totals are the last known."""
         if self.is_connected:
             with suppress(SimGraphError):
                 self._totals = await asyncio.to_thread(state.totals, self._home.database)

@@ -1,4 +1,4 @@
-"""Starts and ends the console's sessions. This server knows of either before it answers."""
+"""The console's sessions. This server knows of a session's start or end before it answers."""
 
 import asyncio
 from typing import Any
@@ -20,11 +20,13 @@ class Sessions:
         self.routines = [self._expiry]
 
     async def start(self, code: str) -> dict[str, Any] | None:
+        """Exchange a log-in code for a session, or return None if the code is not valid."""
         if session := await asyncio.to_thread(start_session, self._home, code):
             await asyncio.gather(self._follower.follow(), asyncio.sleep(_SECONDS_FOR_OTHERS_TO_LEARN))
         return session
 
     async def end(self, key: bytes) -> None:
+        """End the session of this key. Any other key stays as it is."""
         if not self._follower.keyring.log_out(key):
             return
         try:

@@ -48,6 +48,8 @@ class _Built:
 
 
 class Suggester:
+    """The graph and the models of who-to-follow, built on demand and kept current."""
+
     def __init__(self, home: Home, follower: Follower) -> None:
         self._home, self._follower = home, follower
         self._built: _Built | None = None
@@ -61,6 +63,7 @@ class Suggester:
         follower.notices.subscribe(Reloaded, self._expect_settings)
 
     async def suggest(self, user: str, model: str, limit: int) -> list[Suggestion]:
+        """Suggest accounts, after building the graph and fitting the model if need be."""
         self._follower.engine.user_number(user)  # an unknown user need not wait to hear so
         turn = Slice()
         while True:
@@ -76,7 +79,7 @@ class Suggester:
                 await turn.give_way()
 
     def expect(self) -> None:
-        """Someone has opened the console, and a user's page is a click away."""
+        """Have a small graph built ahead of need, since someone has opened the console."""
         if not (self._built or self._is_expected):
             follows = self._follower.engine.state.network.follows.sizes().sum()
             self._is_expected = bool(follows <= _MOST_FOLLOWS_TO_PREPARE)
@@ -94,7 +97,10 @@ class Suggester:
             await self._build(built)
 
     def _current(self) -> _Built | None:
-        """After a reload, the old network no longer hears of blocks or follows, and must not answer."""
+        """Return the built graph, unless a reload has replaced its network.
+
+        The old network no longer hears of blocks or follows, and must not answer.
+        """
         network = self._follower.engine.state.network
         return self._built if self._built and self._built.graph.network is network else None
 
@@ -112,7 +118,10 @@ class Suggester:
         return not built.is_whole or has_grown or (self._events > 0 and now > self._built_at + _SECONDS)
 
     async def _build(self, replaced: _Built | None) -> None:
-        """A graph that is merely old serves meanwhile, and its models are ready again before it goes."""
+        """Build a graph in place of `replaced`.
+
+        A graph that is merely old serves meanwhile, and its models are ready again before it goes.
+        """
         async with self._building:
             if self._built is not replaced:
                 return
@@ -176,7 +185,7 @@ async def _in_slices(copies: Iterator[_Part]) -> list[_Part]:
 
 
 def _ready(name: str, graph: Graph, blend_settings: BlendSettings) -> AccountModel:
-    """The model, with the kernels loaded on a toy network, so that no request compiles one on the loop."""
+    """Fit a model, and load the kernels on a toy network so that no request compiles one on the loop."""
     toy = Network(Ids("abcd"))
     toy.set_links(FOLLOWS, np.arange(3, dtype=np.int32), np.arange(1, 4, dtype=np.int32), np.zeros(3))
     small = Graph.of(toy, Window(toy, 1, 0), Facts())

@@ -27,6 +27,8 @@ class Sample(TypedDict):
 
 
 class TrafficHistory:
+    """Samples of this process's rates, latency and PROB lag, one every few seconds."""
+
     def __init__(self, vitals: Callable[[], Mapping[str, float | None]]) -> None:
         self._vitals = vitals
         self.samples: deque[Sample] = deque(maxlen=_KEPT)

@@ -35,6 +35,8 @@ def _is_large(waiting: _Waiting) -> bool:
 
 
 class EventWriter:
+    """The queue of submitted batches, which it commits in groups."""
+
     def __init__(self, home: Home, follower: Follower) -> None:
         self._home, self._follower = home, follower
         self._queue: deque[_Waiting] = deque()

@@ -24,7 +24,7 @@ def directory_for(settings: Settings) -> Directory:
 
 
 def read_accounts(path: Path, directory: Directory) -> frozenset[str]:
-    """The DIDs for a file with a DID or a handle on each line."""
+    """Read a file with a DID or a handle on each line, and return the DIDs."""
     names = _names_in(path)
     dids, handles = {name for name in names if DID.fullmatch(name)}, [n for n in names if ":" not in n]
     for handle, found in _each(directory.did_of, handles, "Resolving handles"):
@@ -35,7 +35,7 @@ def read_accounts(path: Path, directory: Directory) -> frozenset[str]:
 
 
 def existing_records(accounts: frozenset[str], directory: Directory) -> Iterator[list[Message]]:
-    """Each account's follows, blocks and opt-out. One whose server fails is named, and costs only itself."""
+    """Fetch each account's follows, blocks and opt-out. One whose server fails is reported and skipped."""
     fetched = _each(lambda did: directory.records_of(did, _COLLECTIONS), sorted(accounts), "Fetching follows")
     for did, found in fetched:
         if isinstance(found, FetchError):
@@ -63,6 +63,8 @@ def _names_in(path: Path) -> list[str]:
 def _each(
     fetch: Callable[[str], Awaitable[_Found]], names: Sequence[str], description: str
 ) -> Iterator[tuple[str, _Found | FetchError]]:
+    """Fetch for a few names at a time, and yield each name with its result or its error."""
+
     async def outcome(name: str) -> _Found | FetchError:
         try:
             return await fetch(name)

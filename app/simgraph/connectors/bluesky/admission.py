@@ -1,4 +1,4 @@
-"""Decides what is kept of the stream. A limit drops additions, and never a deletion or an opt-out."""
+"""The choice of what is kept of the stream. A limit drops additions, never a deletion or an opt-out."""
 
 import hashlib
 from collections import defaultdict
@@ -15,16 +15,19 @@ _REMEMBERED_REPLIES = 500_000  # and as many before them: 60 MB, and some ten ho
 
 
 class Admission:
+    """The stream's limits on accounts and languages, and its memory of recent replies."""
+
     def __init__(self, translator: Translator, accounts: frozenset[str]) -> None:
         self.translator, self.accounts = translator, accounts
         self._replies: tuple[set[int], set[int]] = set(), set()
 
     def changes(self, database: Database, messages: list[list[Entry]], before: int) -> stream.StreamChanges:
-        """What the entries of these messages amount to. The retention period starts at `before`."""
+        """Turn these messages' entries into changes to store. The retention period starts at `before`."""
         batch = _Batch(self, database, [entries for entries in messages if entries], before)
         return batch.changes()
 
     def lists(self, user: str | None) -> bool:
+        """Say whether a user is a listed account. Without a list, everyone is."""
         return not self.accounts or user in self.accounts
 
     def remember_reply(self, post: str) -> None:
@@ -37,7 +40,10 @@ class Admission:
 
 
 class _Batch:
-    """A message's last entry says what happened. One before it hides that post, or dates the post shared."""
+    """The admission of one batch of messages.
+
+    A message's last entry says what happened. One before it hides that post, or dates the post shared.
+    """
 
     def __init__(
         self, limits: Admission, database: Database, messages: list[list[Entry]], before: int
@@ -126,7 +132,10 @@ _Linked = tuple[Link, str, str]  # with its user and its target
 
 
 class Records:
-    """For one batch. An account can make the same link twice; it stands until its last record goes."""
+    """The records behind the links that one batch touches.
+
+    An account can make the same link twice, and the link stands until its last record goes.
+    """
 
     def __init__(self, database: Database, batch: list[Keyed]) -> None:
         self._held: defaultdict[_Linked, set[int]] = defaultdict(set)
@@ -143,6 +152,7 @@ class Records:
         self._removed.setdefault(linked, [])
 
     def undo(self, keyed: Keyed) -> Event | None:
+        """Remove a record, and return the event that undoes its link if it was the last."""
         link, user, number = _link_of(keyed.event), keyed.event.user or "", _number_of(keyed.key)
         if (target := self._targets.pop((link, user, number), None)) is None:
             return None
@@ -153,6 +163,7 @@ class Records:
         return keyed.event._replace(target=target) if link.to == "user" else keyed.event._replace(post=target)
 
     def rows(self) -> dict[Link, list[Any]]:
+        """List the changed links that still stand, as (user, target, held records, removed records)."""
         rows = defaultdict(list)
         for (link, user, target), removed in self._removed.items():
             if held := self._held[link, user, target]:
@@ -166,7 +177,7 @@ class Records:
 
 
 def _to_look_up(batch: list[Keyed]) -> dict[Link, list[Any]]:
-    """For each user who deletes: those records, and the targets of the links made in this same batch."""
+    """List, for each user who deletes, those records and the targets of their links in this batch."""
     asked: defaultdict[Link, dict[str | None, Any]] = defaultdict(dict)
     for event, key in batch:
         if event.kind.action == "unlink":
@@ -183,5 +194,8 @@ def _link_of(event: Event) -> Link:
 
 
 def _number_of(key: str) -> int:
-    """Neo4j keeps a list of one number beside the link's time, but a list of texts in a block of its own."""
+    """Hash a record's key to a 64-bit number.
+
+    Neo4j keeps a list of one number beside the link's time, but a list of texts in a block of its own.
+    """
     return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)

@@ -1,4 +1,4 @@
-"""Looks accounts up: the DID of a handle, the document of a DID, and the records that it holds."""
+"""Account look-ups: the DID of a handle, the document of a DID, and the records that it holds."""
 
 import asyncio
 import re
@@ -24,7 +24,7 @@ _TUNNELS = [ip_network(prefix) for prefix in ("::/80", "64:ff9b::/32", "2002::/1
 
 
 class FetchError(Exception):
-    """Says why, without quoting what the other side sent."""
+    """A failed fetch. Its message says why, without quoting what the other side sent."""
 
 
 async def _resolve(host: str) -> list[str]:
@@ -33,7 +33,7 @@ async def _resolve(host: str) -> list[str]:
 
 
 class Fetcher:
-    """Follows no redirect, and bounds size and time."""
+    """An HTTP client that follows no redirect, and bounds size and time."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class Fetcher:
         self._client = httpx.AsyncClient(transport=transport, limits=limits, trust_env=False, timeout=None)
 
     async def get(self, url: str, max_bytes: int, *, trusted: bool = False) -> Any:
-        """Unless the operator chose the address, it must be public HTTPS."""
+        """Fetch JSON. Unless the address is `trusted`, as the operator's are, it must be public HTTPS."""
         try:
             async with asyncio.timeout(self._seconds):
                 request = httpx.Request("GET", url) if trusted else await self._pinned(httpx.URL(url))
@@ -56,7 +56,7 @@ class Fetcher:
             raise FetchError(f"no usable answer ({type(error).__name__})") from None
 
     async def _pinned(self, url: httpx.URL) -> httpx.Request:
-        """Goes to the very address that was checked, since a second look-up could give another."""
+        """Build a request to the very address that was checked, since a second look-up could give another."""
         host = url.raw_host.decode()
         if url.scheme != "https" or url.port or url.userinfo:
             raise FetchError("it is not at a plain HTTPS address")
@@ -93,7 +93,10 @@ _RECORDS_A_PAGE, _MOST_PAGES = 100, 500
 
 @dataclass(frozen=True)
 class Directory:
-    """atproto's own resolvers would fetch from any address that a DID names."""
+    """A resolver of handles, DIDs and records.
+
+    It replaces atproto's own resolvers, which would fetch from any address that a DID names.
+    """
 
     plc_url: str
     service_url: str
@@ -122,7 +125,7 @@ class Directory:
         return document
 
     async def records_of(self, did: str, collections: tuple[str, ...]) -> list[Message]:
-        """What the account's own server holds, as the messages that would have created it."""
+        """Fetch what the account's own server holds, as the messages that would have created it."""
         try:
             server = (await self.document_of(did)).get_pds_endpoint() or ""
             return [message for name in collections async for message in self._listed(server, did, name)]

@@ -49,6 +49,8 @@ class FeedServer(Protocol):
 
 
 class FeedGenerator:
+    """The answers of a Bluesky feed generator, from a running server's feeds."""
+
     def __init__(self, service: FeedServer) -> None:
         self._service, self._host = service, service.settings.bluesky_hostname
         self._did = f"did:web:{self._host}"
@@ -62,7 +64,10 @@ class FeedGenerator:
         return {"did": self._did, "feeds": [{"uri": uri} for uri in self._feeds()]}
 
     def skeleton(self, feed: str, reader: str | None, limit: int, cursor: str | None) -> dict[str, Any]:
-        """Serving a post does not mark it as seen: the app also asks merely to learn if there is news."""
+        """Return a page of the reader's feed, or of trending posts if there is no reader.
+
+        Serving a post does not mark it as seen: the app also asks merely to learn if there is news.
+        """
         if feed not in self._feeds():
             raise NotFoundError(f"There is no feed {feed!r:.200} here. describeFeedGenerator lists them.")
         while True:  # the caller stops at an empty page, and a database may hold other posts than Bluesky's
@@ -74,7 +79,10 @@ class FeedGenerator:
                 return {"feed": posts, **({"cursor": cursor} if cursor else {})}
 
     async def take_interactions(self, reader: str, content: bytes) -> None:
-        """Only with live posts, or any account could fill the database with posts that it made up."""
+        """Store a reader's views and requests for less as events.
+
+        Only live posts count, or any account could fill the database with posts that it made up.
+        """
         try:
             interactions = _Interactions.model_validate_json(content).interactions
         except ValidationError as error:

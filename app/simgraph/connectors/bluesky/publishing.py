@@ -1,4 +1,4 @@
-"""Creates the record by which Bluesky's apps find the feed."""
+"""The publishing of the record by which Bluesky's apps find the feed."""
 
 import re
 from collections.abc import Callable
@@ -22,7 +22,10 @@ _MOST_CHARACTERS = {"--name": 24, "--description": 300}  # the lexicon's, in gra
 def publish_feed(
     home: Home, handle: str, ask_password: Callable[[], str], key: str, name: str, description: str | None
 ) -> dict[str, Any]:
-    """Publishing again under the same key changes the feed. The password is used once, and not kept."""
+    """Create the feed's record in an account, and store its URI.
+
+    Publishing again under the same key changes the feed. The password is used once, and not kept.
+    """
     settings = home.settings
     if not settings.bluesky_hostname:
         raise InvalidInputError("The feed needs a public host name. Set bluesky_hostname in simgraph.toml.")

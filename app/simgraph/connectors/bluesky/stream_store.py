@@ -22,6 +22,8 @@ _IDS_A_BATCH = 1_000
 
 
 class StoredStream(BaseModel):
+    """The stream's stored position, retention marks and gaps."""
+
     url: str | None = None
     seq: int | None = None  # of the last message stored; it means something only at that `url`
     micros: int | None = None  # that message's time
@@ -33,7 +35,7 @@ class StoredStream(BaseModel):
 
 @dataclass
 class StreamChanges:
-    """All that some messages amount to."""
+    """The changes that a batch of messages makes to the database."""
 
     events: list[Event] = field(default_factory=list)
     records: dict[Link, list[Any]] = field(default_factory=dict)  # as stream/record takes them
@@ -46,19 +48,24 @@ def read_stream(database: Database) -> StoredStream:
 
 
 def claim(database: Database, owner: str) -> None:
-    """Not `running_alone`: its open transaction would keep Neo4j from reusing the space of pruned posts."""
+    """Make `owner` the only stream that may write to this database.
+
+    `running_alone` would not do: its open transaction would keep Neo4j from reusing the space of pruned
+    posts.
+    """
     database.run(query(_QUERIES / "claim"), owner=owner)
 
 
 def known(
     database: Database, posts: Collection[str], users: Collection[str]
 ) -> tuple[set[str], dict[str, set[str]]]:
-    """The posts that are held, and the users that are, each with the reasons to be opted out."""
+    """Find which of these posts and users are stored, with each user's reasons to be opted out."""
     found = database.one(_QUERIES / "known", posts=list(posts), users=list(users))
     return set(found["posts"]), {user: set(reasons.split()) for user, reasons in found["users"]}
 
 
 def recorded(database: Database, link: Link, rows: Sequence[Any]) -> list[tuple[str, str, list[int]]]:
+    """Look up stored links of one kind, as (user, target, record numbers)."""
     links: list[tuple[str, str, list[int]]] = database.run(query(_QUERIES / "recorded", link), rows=rows)[0][
         0
     ]
@@ -66,7 +73,7 @@ def recorded(database: Database, link: Link, rows: Sequence[Any]) -> list[tuple[
 
 
 def store(database: Database, owner: str, changes: StreamChanges, values: Mapping[str, Any]) -> None:
-    """In one transaction with new `values` of StoredStream."""
+    """Commit the changes in one transaction with new `values` of `StoredStream`."""
     if passing := {tombstone_of("post", post) for post in changes.passing}:
         passing -= erasure.erased_among(database, list(passing))  # an earlier erasure's stays for good
 
@@ -99,7 +106,7 @@ def prune(
 
 
 def _batches(database: Database, name: Path, **parameters: Any) -> Iterator[list[str]]:
-    """The search takes no lock, so events flow meanwhile."""
+    """Yield the ids that a query finds, in batches. The search takes no lock, so events flow meanwhile."""
     ids = (record["id"] for record in database.stream(query(name), **parameters))
     while batch := list(islice(ids, _IDS_A_BATCH)):
         yield batch

@@ -1,4 +1,4 @@
-"""Follows Jetstream into the database."""
+"""The loop that follows Jetstream into the database."""
 
 import random
 import time
@@ -37,6 +37,8 @@ _FETCHED_A_COMMIT = 2_000
 
 @dataclass(frozen=True)
 class StreamOptions:
+    """The options of `simadmin stream bluesky`."""
+
     url: str
     languages: Collection[str] = ()
     accounts: Path | None = None
@@ -56,7 +58,7 @@ class _Counts:
 
 
 def follow_stream(home: Home, options: StreamOptions, directory: "Directory | None" = None) -> dict[str, Any]:
-    """Runs until Ctrl-C, or until `stop_after` messages."""
+    """Store the stream until Ctrl-C, or until `stop_after` messages, and return its counts and status."""
     if options.fetch_follows and not options.accounts:
         raise InvalidInputError("--fetch-follows needs to know whose. List them in a file for --accounts.")
     if options.accounts:
@@ -75,6 +77,7 @@ def follow_stream(home: Home, options: StreamOptions, directory: "Directory | No
 
 
 def stream_status(home: Home) -> dict[str, Any]:
+    """Report how far the stream has come, and what it has missed."""
     stored = stream.read_stream(home.database)
     return {
         "url": stored.url,
@@ -86,7 +89,10 @@ def stream_status(home: Home) -> dict[str, Any]:
 
 
 class _Follower:
-    """Replaying messages in order changes nothing, so a cursor may be early, but never late."""
+    """The loop that stores messages and reconnects after a failure.
+
+    Replaying messages in order changes nothing, so a cursor may be early, but never late.
+    """
 
     def __init__(self, home: Home, options: StreamOptions, accounts: frozenset[str]) -> None:
         self._home, self._options, self._owner = home, options, uuid.uuid4().hex
@@ -205,7 +211,10 @@ class _Follower:
 
 
 def _prefer_cosharers(home: Home) -> None:
-    """The stream holds only new follows: enough for `auto` to trust them, too few to find anyone by."""
+    """Make co-sharers the candidates of rebuilds, unless something else was chosen.
+
+    The stream holds only new follows: enough for `auto` to trust them, too few to find anyone by.
+    """
     if (
         "candidates" not in home.settings.model_fields_set
         and state.read_state(home.database).similarity == "{}"

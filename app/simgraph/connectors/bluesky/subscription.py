@@ -17,7 +17,7 @@ _SECONDS_A_BATCH = 0.25
 
 
 class DisconnectedError(Exception):
-    """Says why. Another try may succeed."""
+    """A lost or refused connection. Its message says why, and another try may succeed."""
 
 
 class CursorTooOldError(DisconnectedError):
@@ -25,7 +25,7 @@ class CursorTooOldError(DisconnectedError):
 
 
 def subscribe(url: str, cursor: int | None, silence: float) -> Generator[list[bytes], None, None]:
-    """Batches of messages, until the socket ends or has been silent for so many seconds.
+    """Yield batches of messages, until the socket ends or has been silent for so many seconds.
 
     It asks for every account: a server's filter would also hold back others' deletions and opt-outs.
     """
@@ -34,7 +34,7 @@ def subscribe(url: str, cursor: int | None, silence: float) -> Generator[list[by
         is_v2 = "/xrpc/" in parts.path
         query = {
             "collections" if is_v2 else "wantedCollections": COLLECTIONS,
-            "cursor": [cursor] * bool(cursor),
+            "cursor": [cursor] if cursor else [],
         }
         encoded = urlencode(query | {"maxMessageSizeBytes": [_MAX_MESSAGE_BYTES]}, doseq=True)
         address = parts._replace(path=parts.path.rstrip("/") or "/subscribe", query=encoded).geturl()

@@ -1,4 +1,4 @@
-"""Checks the token with which a reader's server vouches for the reader."""
+"""The checks of the token with which a reader's server vouches for the reader."""
 
 import asyncio
 import math
@@ -24,15 +24,20 @@ _MOST_KEYS, _MOST_FETCHES = 50_000, 64
 
 
 class TokenError(Exception):
-    """Says why the token is refused."""
+    """A refused token. Its message says why."""
 
 
 class Tokens:
+    """A verifier of the service tokens that are addressed to this feed generator."""
+
     def __init__(self, service_did: str, keys: "Keys") -> None:
         self._audiences, self._keys = (service_did, f"{service_did}#bsky_fg"), keys
 
     async def reader_of(self, authorization: str, method: str) -> str:
-        """The DID that signed it. All that needs no key is checked before one is fetched."""
+        """Verify a token and return the DID that signed it.
+
+        All that needs no key is checked before one is fetched.
+        """
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer" or len(token) > _MAX_TOKEN_LENGTH:
             raise TokenError("Send a token as `Authorization: Bearer JWT`.")
@@ -43,7 +48,7 @@ class Tokens:
             raise TokenError(f"The token is not valid: {error!s:.100}") from None
 
     def _check_claims(self, token: str, method: str) -> None:
-        """Those that atproto leaves to its caller."""
+        """Check the claims that atproto leaves to its caller."""
         payload, _, header, _ = parse_jwt(token)
         claims = decode_jwt_payload(payload)
         if header.get("alg") not in _ALGORITHMS or str(header.get("typ")).lower() in _OTHER_USES:
@@ -71,6 +76,7 @@ class Keys:
         self._fetching: set[asyncio.Task[str | None]] = set()
 
     async def key_of(self, did: str, renew: bool) -> str:
+        """Return a DID's signing key. `renew` fetches it again, unless that was just done."""
         now, known = self._clock(), self._known.get(did)
         if known is None or now >= known.until or (renew and now - known.renewed_at >= _RETRY_SECONDS):
             # A forged token must not cost a reader the key that is known, should this fetch fail.

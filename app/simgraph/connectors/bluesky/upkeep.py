@@ -18,7 +18,10 @@ _PRUNE_SECONDS = 6 * 3600  # each pruning makes servers reload
 
 
 class Upkeep:
-    """Works in a thread, one task at a time. Each is safe to cut short."""
+    """The purging, trimming and pruning beside a stream.
+
+    It works in a thread, one task at a time, and each task is safe to cut short.
+    """
 
     def __init__(self, home: Home, *, prunes_follows: bool) -> None:
         self._home, self._prunes_follows = home, prunes_follows
@@ -29,6 +32,7 @@ class Upkeep:
         self._tidied_at = time.monotonic()
 
     def step(self, stored: stream.StoredStream) -> None:
+        """Start a task if one is due and none is running."""
         if self._task and not self._task.done():
             return
         if self._task and (error := self._task.exception()):
@@ -39,6 +43,7 @@ class Upkeep:
             Thread(target=self._run, args=(stored, self._task), daemon=True).start()
 
     def finish(self, stored: stream.StoredStream) -> None:
+        """Wait for the running task, and tidy once more."""
         if self._task:
             self._task.exception()
         self._tidy(stored)

@@ -1,4 +1,4 @@
-"""Tries who-to-follow models on a network's own follows."""
+"""The evaluation of who-to-follow models on a network's own follows."""
 
 import os
 from dataclasses import dataclass
@@ -30,6 +30,8 @@ _LIFETIME = Settings.model_fields["lifetime_hours"].default * 3600
 
 @dataclass(frozen=True, repr=False)
 class FollowsEvaluation(Study):
+    """The result of comparing who-to-follow models."""
+
     @property
     def table(self) -> pd.DataFrame:
         """A row of figures for each model."""
@@ -46,7 +48,10 @@ def evaluate_follows(data: Data, test: Test | None = None, **settings: Any) -> F
 
 
 def evaluate_follows_in(home: Home, data: Data | None, test: Test | None, **flags: Any) -> FollowsEvaluation:
-    """On the files or, without any, on the home's own network. A flag that is None was not given."""
+    """Compare who-to-follow models on the files or, without any, on the home's own network.
+
+    A flag that is None was not given.
+    """
     chosen = {name: value for name, value in flags.items() if value is not None}
     checked = validated(FollowsSettings, {"bot_follows": home.settings.bot_follows} | chosen)
     later = _read_test(test)

@@ -1,4 +1,4 @@
-"""Gathers what who-to-follow knows beyond the network, from the database or from files."""
+"""The facts that who-to-follow knows beyond the network, from the database or from files."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -22,12 +22,16 @@ if TYPE_CHECKING:
 
 
 def facts_in(home: Home, network: Network, *, or_learn: bool = False) -> Facts:
+    """Read the facts from the database. With `or_learn`, missing topics are learned for this call."""
     topics = _subjects(topics_in(home, network, or_learn=or_learn), network, retweets_in_blocks(network))
     return replace(stored_facts(home.database, network.users), topics=topics)
 
 
 def facts_about(home: Home, network: Network, retweets: Iterable[Entries]) -> Facts:
-    """For a thread beside a running network, whose links it may read only in copies."""
+    """Read the facts from the database, given copies of the retweets.
+
+    This is for a thread beside a running network, whose links it may read only in copies.
+    """
     topics = _subjects(topics_in(home, network), network, retweets)
     return replace(stored_facts(home.database, network.users), topics=topics)
 
@@ -39,7 +43,7 @@ def retweets_in_blocks(network: Network) -> Iterator[Entries]:
 
 
 def facts_of(staged: "Staged", network: Network) -> Facts:
-    """`network` is `network_of(staged)`."""
+    """Read the facts from staged files. `network` is `network_of(staged)`."""
     posts, follows = staged.numbered("posts"), staged.numbered(FOLLOWS.table)
     authors, parents = network.author[: len(posts)], posts["reply_to"].fill_null(NONE).to_numpy()
     replies = Entries(authors, np.append(authors, NOBODY).astype(np.int32)[parents], np.ones(len(posts)))

@@ -19,7 +19,10 @@ from simgraph.store.state import read_state
 
 
 def who_to_follow(home: Home, user: str, model: str = "blend", limit: int = 10) -> dict[str, Any]:
-    """Items carry the account's name too, and their reasons name accounts by their handles."""
+    """Suggest accounts for a user to follow.
+
+    Items carry the account's name too, and their reasons name accounts by their handles.
+    """
     check_model(model)
     if not lookup.names(home.database, [user]):
         raise NotFoundError.of("user", user)
@@ -37,6 +40,7 @@ def who_to_follow(home: Home, user: str, model: str = "blend", limit: int = 10) 
 
 
 def load_graph(home: Home) -> Graph:
+    """Load the graph that who-to-follow models work on."""
     network, settings = load_network(home), home.settings
     window = Window(network, settings.lifetime, read_state(home.database).now(time.time()))
     return Graph.of(network, window, facts_in(home, network), settings.bot_follows)

@@ -1,4 +1,4 @@
-"""Propagates shares over a graph that `rebuild_files` built, and writes each user's best live posts."""
+"""Propagation over a graph that `rebuild_files` built, into a file of each user's best live posts."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,10 @@ _SHARES_A_STEP = 10_000
 
 
 def propagate_files(settings: Settings, data: Sequence[Path], out: Path, replay: float = 0) -> dict[str, Any]:
-    """At the data's newest post or share. The last `replay` of the shares come one by one, as to a server."""
+    """Write each user's best live posts, as of the data's newest post or share.
+
+    The last `replay` of the shares come one by one, as to a server.
+    """
     began = time.monotonic()
     if not scored.file_of(out, "similar").exists():
         raise InvalidInputError(
@@ -58,7 +61,7 @@ def propagate_files(settings: Settings, data: Sequence[Path], out: Path, replay:
 
 
 def _read(settings: Settings, data: Sequence[Path], out: Path, replay: float) -> tuple[Network, int, int]:
-    """Only the posts that are live and shared at some moment of the replay, and when that starts and ends."""
+    """Read the posts that are live and shared at some moment of the replay, and its start and end."""
     with spooled_offline(data, out) as (spool, summary):
         honour_tombstones(spool, summary)
         start, now = spool.share_time_at(1 - replay), spool.newest()

@@ -1,4 +1,4 @@
-"""Builds the SIMILAR edges of a network that is too large for a database, or needs none."""
+"""The SIMILAR edges of a network that is too large for a database, or needs none."""
 
 import time
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def rebuild_files(
     strategy: Strategy = "scratch",
     users: Sequence[str] | None = None,
 ) -> dict[str, Any]:
-    """The graph in `out`, if there is one, is the old graph."""
+    """Build the SIMILAR edges from tables into `out`. A graph that is there already is the old graph."""
     began, similarity = time.monotonic(), settings.similarity
     if similarity.stories:
         raise InvalidInputError("Stories are found in a database. Leave out --stories, or import the data.")
@@ -40,7 +40,7 @@ def rebuild_files(
         ids, shared, follows = _read(settings, data, out)
         chosen = None if users is None else _numbers(ids, users)
         builder = NativeBuilder(shared, follows, np.arange(len(ids), dtype=np.int32), similarity)
-        old, of_strangers = scored.read_similar(out, ids)
+        old, of_unknown_users = scored.read_similar(out, ids)
         before = Rows.of(len(ids), *old)
         new, candidates = builder.build(strategy, before, chosen), builder.candidates
     del builder, shared, follows
@@ -55,7 +55,7 @@ def rebuild_files(
         **similarity.model_dump(),
         "candidates": candidates,
         **changes,
-        "removed": changes["removed"] + of_strangers,
+        "removed": changes["removed"] + of_unknown_users,
         **shape(edges),
         "file": str(scored.file_of(out, "similar")),
         "seconds": time.monotonic() - began,

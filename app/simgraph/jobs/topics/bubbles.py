@@ -1,4 +1,4 @@
-"""Finds the communities, and tells how much of their feeds comes from inside."""
+"""The search for communities, and how much of their feeds comes from inside."""
 
 import time
 from functools import partial
@@ -31,6 +31,7 @@ _MOST_TIES_FOR_GDS = 1_000_000
 def find_bubbles(
     home: Home, settings: BubbleSettings | None = None, *, wait_for_lock: bool = False
 ) -> dict[str, Any]:
+    """Find the communities, store them in place of the old ones, and report them."""
     database, settings, began = home.database, settings or BubbleSettings(), time.monotonic()
     with running_alone(database, "bubbles job", wait_for_lock=wait_for_lock):
         engine, _ = load_engine(home)
@@ -58,30 +59,30 @@ def all_bubbles(database: Database) -> dict[str, Any]:
     return {"items": stored.listed(database), "links": stored.ties_between(database)}
 
 
-def _page_homes(engine: Engine, user: int, explore: float = 0) -> Numbers:
-    """The bubble of each post on the user's first page."""
+def _page_bubbles(engine: Engine, user: int, explore: float = 0) -> Numbers:
+    """Return the bubble of each post on the user's first page."""
     return bubbles_of(engine.state.context, engine.rank(engine.reader(user), "feed", PAGE, explore).posts)
 
 
 def view_of(engine: Engine, user: str, explore: float, listed: list[dict[str, Any]]) -> dict[str, Any]:
-    """The user's own bubble, and those that their feed comes from, out of all that are `listed`."""
+    """Describe the user's own bubble and those that their feed comes from, out of all that are `listed`."""
     number = engine.user_number(user)
-    own, homes = int(engine.state.network.bubble[number]), _page_homes(engine, number, explore)
+    own, origins = int(engine.state.network.bubble[number]), _page_bubbles(engine, number, explore)
     bubbles = {bubble["id"]: _as_shown_to(engine, number, bubble) for bubble in listed}
-    counts = np.bincount(homes[homes != NONE]).tolist()
+    counts = np.bincount(origins[origins != NONE]).tolist()
     feed = [
         {"id": id_, "name": bubbles[id_]["name"], "posts": posts, "share": posts / sum(counts)}
         for id_, posts in sorted(enumerate(counts), key=lambda pair: -pair[1])
         if posts and id_ in bubbles
     ]
-    return {"bubble": bubbles.get(own), "inside": inside_share(homes, own), "feed": feed}
+    return {"bubble": bubbles.get(own), "inside": inside_share(origins, own), "feed": feed}
 
 
 def _as_shown_to(engine: Engine, user: int, bubble: dict[str, Any]) -> dict[str, Any]:
-    """Neither its members nor its name may tell of an account that the user must not hear of."""
-    find, reader = engine.state.network.find_user, engine.reader(user)
+    """Take the accounts that the user must not hear of out of a bubble's members and its name."""
+    find, post_filter = engine.state.network.find_user, engine.reader(user)
     known = {number: member for member in bubble["members"] if (number := find(member["user"])) is not None}
-    is_named = reader.may_hear_of(np.fromiter(known, np.int32))
+    is_named = post_filter.may_hear_of(np.fromiter(known, np.int32))
     return stored.named(bubble | {"members": list(compress(known.values(), is_named))})
 
 
@@ -102,7 +103,7 @@ def _described(engine: Engine, bubbles: Bubbles, seed: int) -> list[dict[str, An
                 {
                     "id": id_,
                     "size": int(bubbles.sizes[id_]),
-                    "inside": inside_share(np.concatenate([_page_homes(engine, u) for u in readers]), id_),
+                    "inside": inside_share(np.concatenate([_page_bubbles(engine, u) for u in readers]), id_),
                     "topics": [(*topic, rank) for rank, topic in enumerate(topics)],
                     "leaders": engine.state.network.users.named(leaders),
                 }
@@ -112,7 +113,10 @@ def _described(engine: Engine, bubbles: Bubbles, seed: int) -> list[dict[str, An
 
 
 def _readers(engine: Engine, members: Numbers) -> list[int]:
-    """An account that others only cite reads no feed here, so it counts only where there is no one else."""
+    """Choose the members whose feeds stand for a bubble's.
+
+    An account that others only cite reads no feed here, so it counts only where there is no one else.
+    """
     network = engine.state.network
     active = members[network.follows.sizes(members) + network.share_index()[0].sizes(members) > 0]
     readers: list[int] = (active if len(active) else members)[:_READERS_A_BUBBLE].tolist()

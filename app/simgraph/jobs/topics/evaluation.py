@@ -1,4 +1,4 @@
-"""Tries stories and exploring on a network's own history. Nothing is stored."""
+"""The evaluation of stories and exploring on a network's own history. Nothing is stored."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ from simgraph.replay.history import History
 
 
 def corpus_from(home: Home, data: Sequence[Path] | None) -> Corpus:
-    """That of the files or, without any, the home's own."""
+    """Read the corpus of the files or, without any, the home's own."""
     if not data:
         return corpus_in(home, load_network(home))
     with staged_offline(data) as staged:

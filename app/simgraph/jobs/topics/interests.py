@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 def topics_in(home: Home, network: Network, *, or_learn: bool = False) -> Topics:
-    """Those that `simadmin topics` stored. With `or_learn`, missing ones are learned for this call alone."""
+    """Read the topics that `simadmin topics` stored.
+
+    With `or_learn`, missing ones are learned for this call alone.
+    """
     topics = stored.stored_topics(home.database, network)
     if topics.names or not or_learn:
         return topics
@@ -22,7 +25,7 @@ def topics_in(home: Home, network: Network, *, or_learn: bool = False) -> Topics
 
 
 def topics_of(staged: "Staged", network: Network) -> Topics:
-    """`network` is `network_of(staged)`."""
+    """Learn the topics of staged files. `network` is `network_of(staged)`."""
     corpus = corpus_of(staged, network)
     return corpus.topics(corpus.learn())
 

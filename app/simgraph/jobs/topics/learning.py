@@ -1,4 +1,4 @@
-"""Learns the topics, and gives every post that has a text its topic and its story."""
+"""The learning of topics, which gives every post that has a text its topic and its story."""
 
 import time
 from collections.abc import Sequence
@@ -25,6 +25,7 @@ _POSTS_A_BATCH = 2_000
 def learn(
     home: Home, count: int | None = None, seed: int = 0, *, wait_for_lock: bool = False
 ) -> dict[str, Any]:
+    """Learn the topics and stories, store them in place of the old ones, and report them."""
     if count is not None and not 1 <= count <= MOST_TOPICS:
         raise InvalidInputError(f"There cannot be {count} topics. Ask for 1 to {MOST_TOPICS}.")
     database, began = home.database, time.monotonic()
@@ -54,7 +55,10 @@ def learn(
 
 
 def label_new_posts(database: Database) -> None:
-    """Part of bulk work. Does nothing until the topics have been learned."""
+    """Give unlabelled posts their topic and story, as part of bulk work.
+
+    This does nothing until the topics have been learned.
+    """
     if not (labeller := stored.labeller(database)):
         return
     posts, recall = stored.unlabelled(database), Recall(database)
@@ -66,13 +70,16 @@ def label_new_posts(database: Database) -> None:
 
 
 class Recall:
-    """Reads the labelled posts whose stories new ones may join, each stretch of time once."""
+    """A source of the labelled posts whose stories new ones may join. It reads each stretch of time once."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._until = database, -np.inf
 
     def around(self, texts: Sequence[Text]) -> list[Text]:
-        """`texts` are in order of time."""
+        """Read the labelled posts near `texts` in time that were not read yet.
+
+        `texts` are in order of time.
+        """
         if not texts or texts[-1].at <= self._until - SPAN:
             return []
         since, until = max(texts[0].at - SPAN, self._until), texts[-1].at + SPAN

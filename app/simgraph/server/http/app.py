@@ -1,4 +1,4 @@
-"""Puts the routes together."""
+"""The FastAPI application, put together from the routes."""
 
 from importlib.metadata import version
 from typing import Any

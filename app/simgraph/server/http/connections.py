@@ -1,4 +1,4 @@
-"""Closes connections whose requests are too slow, or whose headers are too long. uvicorn limits neither."""
+"""Limits on how slow a request may be, and how long its headers. uvicorn limits neither."""
 
 import asyncio
 
@@ -19,7 +19,10 @@ _TOO_LONG = f"The URL and headers are over the limit of {_MAX_HEADER_BYTES:,} by
 
 
 class LimitedConnection(HttpToolsProtocol):
-    """A timer runs only while a request is incomplete, so one that arrives in one piece starts none."""
+    """A connection that closes when a request is too slow, or its headers are too long.
+
+    A timer runs only while a request is incomplete, so one that arrives in one piece starts none.
+    """
 
     _timer: asyncio.TimerHandle | None = None
     _is_arriving = False
@@ -79,7 +82,7 @@ class LimitedConnection(HttpToolsProtocol):
         self.transport.close()
 
     def _is_next_to_answer(self) -> bool:
-        """Whether the client would take an answer as that of the incomplete request."""
+        """Say whether the client would take an answer as that of the incomplete request."""
         cycle = self.cycle
         if not self.scope or self.pipeline:
             return False

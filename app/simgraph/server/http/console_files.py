@@ -1,4 +1,4 @@
-"""Serves the console: static files that hold no data, and so need no key."""
+"""The console's static files, which hold no data and so need no key."""
 
 import mimetypes
 from pathlib import Path

@@ -33,7 +33,10 @@ log = logging.getLogger("simgraph")
 
 
 class Gate:
-    """Plain ASGI middleware: Starlette's own kind would cost more than a feed does."""
+    """The middleware that admits and measures requests.
+
+    It is plain ASGI, since Starlette's own kind would cost more than a feed does.
+    """
 
     def __init__(self, app: ASGIApp, service: LiveService, metrics: Metrics) -> None:
         self._app, self._service, self._metrics = app, service, metrics
@@ -85,6 +88,7 @@ class Gate:
             body.release()
 
     def _refusal(self, scope: Scope, headers: dict[bytes, bytes]) -> ASGIApp | None:
+        """Return the 401 or 403 that the request's key earns, or None if the key suffices."""
         path = scope["path"]
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         held = self._service.scope_of(key.strip()) if scheme.lower() == b"bearer" else None
@@ -99,5 +103,5 @@ class Gate:
 
 
 def _route(scope: Scope) -> str:
-    """The route's name, which unlike the path holds no user's id."""
+    """Return the route's name, which unlike the path holds no user's id."""
     return getattr(scope.get("route"), "name", "other")

@@ -32,6 +32,8 @@ _GAUGES = {
 
 
 class Metrics(Collector):
+    """One process's request latencies and gauges."""
+
     def __init__(self, service: LiveService) -> None:
         self._service, self._registry = service, CollectorRegistry()
         self.board: Collector | None = None  # all workers' metrics, where there are several
@@ -55,6 +57,7 @@ class Metrics(Collector):
         return list(self._registry.collect())
 
     def text(self) -> bytes:
+        """Render the metrics in Prometheus's format, for all workers if there are several."""
         return generate_latest(self.board or self._registry)
 
     def collect(self) -> Iterator[Metric]:
@@ -67,10 +70,11 @@ class Metrics(Collector):
 
 
 _SECONDS_BETWEEN_POSTS = 1
-_SILENCE_OF_THE_DEAD = 10
+_STALE_SECONDS = 10  # a worker whose file is older has died
 
 
 def share_metrics(app: FastAPI, folder: Path) -> None:
+    """Make a worker exchange its metrics with the others, through files in `folder`."""
     metrics, running = app.state.metrics, app.router.lifespan_context
     metrics.board = board = _Board(folder, metrics.own)
 
@@ -85,7 +89,10 @@ def share_metrics(app: FastAPI, folder: Path) -> None:
 
 
 class _Board(Collector):
-    """Each worker posts its metrics as a file in a private folder. Its series carry its process id."""
+    """A collector of all workers' metrics.
+
+    Each worker posts its metrics as a file in a private folder. Its series carry its process id.
+    """
 
     def __init__(self, folder: Path, own: Callable[[], list[Metric]]) -> None:
         self._folder, self._own = folder, own
@@ -112,5 +119,5 @@ class _Board(Collector):
     def _posted(self) -> Iterator[tuple[str, Metric]]:
         yield from ((str(os.getpid()), family) for family in self._own())
         for path in self._folder.glob("*.metrics"):
-            if path.stem != str(os.getpid()) and time.time() - path.stat().st_mtime < _SILENCE_OF_THE_DEAD:
+            if path.stem != str(os.getpid()) and time.time() - path.stat().st_mtime < _STALE_SECONDS:
                 yield from ((path.stem, family) for family in pickle.loads(path.read_bytes()))

@@ -53,12 +53,12 @@ def service_of(request: Request) -> LiveService:
 
 
 def listed(values: list[str]) -> list[str]:
-    """The languages in `en, fr`. Not for ids, which may hold commas and blanks."""
+    """Split `en, fr` into languages. This is not for ids, which may hold commas and blanks."""
     return [part.strip() for value in values for part in value.split(",") if part.strip()]
 
 
 def answer(body: Any, status: int = 200) -> Response:
-    """Spares FastAPI checking what the engine has just made."""
+    """Encode a JSON response directly, which spares FastAPI checking what the engine has just made."""
     return Response(orjson.dumps(body), status, media_type="application/json")
 
 
@@ -66,7 +66,10 @@ _GROUPS = re.compile(rb"(?<![^&])groups=[^&]*")
 
 
 class StrictRoute(APIRoute):
-    """Under /v1, refuses the query parameters that it does not declare. A dependency would cost far more."""
+    """A route that, under /v1, refuses the query parameters that it does not declare.
+
+    A dependency would cost far more.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle, known = super().get_route_handler(), [field.alias for field in self.dependant.query_params]

@@ -1,4 +1,4 @@
-"""Every failure is answered as application/problem+json (RFC 9457)."""
+"""The answers to failures, all of which are application/problem+json (RFC 9457)."""
 
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -47,6 +47,7 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """Describe these failure statuses for a route's OpenAPI `responses`."""
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
 

@@ -1,4 +1,4 @@
-"""Runs the API on uvicorn."""
+"""The running of the API on uvicorn."""
 
 import gc
 import logging
@@ -46,7 +46,7 @@ _OPTIONS: dict[str, Any] = {
 
 
 def reserve(host: str, port: int) -> socket.socket:
-    """Takes the port before the network is loaded, so that a taken one is known at once."""
+    """Bind the port before the network is loaded, so that a taken one is known at once."""
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.socket(family, kind, protocol)
@@ -66,14 +66,14 @@ def url_of(listener: socket.socket) -> str:
 
 
 def url_to_visit(listener: socket.socket) -> str:
-    """A browser cannot go to "every address"."""
+    """Return the listener's URL, with loopback in place of "every address", where a browser cannot go."""
     return url_of(listener).replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
 
 
 def serve(
     home: Home, listener: socket.socket, workers: int = 1, first_jobs: Collection[JobRequest] = ()
 ) -> None:
-    """Returns after SIGTERM or Ctrl-C, once the requests under way are answered.
+    """Serve until SIGTERM or Ctrl-C, and return once the requests under way are answered.
 
     `first_jobs` are for a server with one worker.
     """
@@ -87,7 +87,7 @@ def serve(
 
 
 class _Supervisor(Multiprocess):
-    """Replaces a worker that has died."""
+    """A supervisor that replaces a worker only once one has died."""
 
     def keep_subprocess_alive(self) -> None:
         # Only then: a worker that Ctrl-C ends in the middle of a ping would be waited for as a hung one is.
@@ -122,7 +122,7 @@ def _worker_app(settings: str, board: Path) -> FastAPI:
 
 
 def _end_with_the_supervisor() -> None:
-    """The workers of a killed one would keep its port from the next."""
+    """Stop this worker when its supervisor ends, or it would keep the port from the next server."""
     if supervisor := multiprocessing.parent_process():
         supervisor.join()
         signal.raise_signal(signal.SIGTERM)
