@@ -55,7 +55,7 @@ def posts(model: str, tables: Path) -> None:
         for name, (fields, constants) in trials.items():
             pipeline = engine.pipeline_for(engine.pipeline(model).model, **dict.fromkeys(fields, NO_CAP))
             with lifted(constants):
-                hits[name].append(query.post in pipeline.rank(FeedRequest(query.reader, 10)).posts)
+                hits[name].append(query.post in pipeline.rank(FeedRequest(query.post_filter, 10)).posts)
     for label, chosen in ("other users", ~is_hub[asked.users]), ("hubs", is_hub[asked.users]):
         for name, found in hits.items() if chosen.any() else ():
             print(f"{label}, {chosen.sum()} shares, {name} lifted: hit@10 {np.mean(found, where=chosen):.4f}")

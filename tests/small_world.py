@@ -51,7 +51,7 @@ def rebuild(engine):
 
 
 def page(engine, model, user, limit=100):
-    reader = engine.reader(engine.user_number(user, model))
+    reader = engine.filter_for(engine.user_number(user, model))
     return engine.page(reader, model, limit)
 
 

@@ -26,7 +26,7 @@ def slow_feeds(facts, edges, now, lifetime):
 
 
 def feeds_of(engine, users):
-    readers = {user: engine.reader(engine.user_number(user)) for user in users}
+    readers = {user: engine.filter_for(engine.user_number(user)) for user in users}
     return {
         (user, item["post"]): item["score"]
         for user, reader in readers.items()

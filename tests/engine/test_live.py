@@ -165,7 +165,7 @@ def similar_to(engine, user):
 
 
 def page_of(engine, model, user, approximately=False):
-    reader = engine.reader(engine.user_number(user, model), groups=["g"])
+    reader = engine.filter_for(engine.user_number(user, model), groups=["g"])
     items = engine.page(reader, model, 100)
     score = pytest.approx if approximately else float
     # Which of several equally strong accounts is named depends on their numbers, so reasons are only counted.
@@ -179,7 +179,7 @@ def page_of(engine, model, user, approximately=False):
 def features_of(engine, user):
     """By post: all that the feed's indexes give a ranker, but for what beta may change."""
     _, head, features = engine.pipeline("feed").model.shortlist(
-        engine.reader(engine.user_number(user)), engine.settings
+        engine.filter_for(engine.user_number(user)), engine.settings
     )
     rows = np.delete(features, PROPAGATED, axis=1).tolist()
     return dict(zip(engine.state.network.posts.named(head), rows, strict=True))

@@ -24,7 +24,7 @@ def test_posts_that_tie_at_the_cut_on_propagation_are_all_ranked(count):
     )
     candidates = (
         engine.pipeline("feed")
-        .model.shortlist(engine.reader(engine.user_number("a")), engine.settings)
+        .model.shortlist(engine.filter_for(engine.user_number("a")), engine.settings)
         .candidates
     )
     assert sum(post.startswith("tied") for post in engine.state.network.posts.named(candidates)) == count

@@ -24,7 +24,7 @@ def rankings(tables, start, moments):
     for moment in moments:
         replay.run_to(T0 + moment)
         for user in (f"u{user}" for user in range(10)):
-            reader = replay.engine.reader(network.users.find(user))
+            reader = replay.engine.filter_for(network.users.find(user))
             for name, posts in trial.rankings(reader, dict.fromkeys(MODELS, 100)):
                 found.setdefault(name, {}).setdefault(moment, []).append(network.posts.named(posts))
     return found
@@ -89,7 +89,7 @@ def test_having_seen_a_post_does_not_hide_it_from_its_own_query():
     history = History(read_network({**frames_of(retweets=[("ann", "p", 0), ("bob", "p", 9)]), "seen": seen}))
     replay = Replay(history, T0 + 1, ReplaySettings())
     [query] = replay.queries(history.predictable(T0, np.inf, HOUR))
-    assert query.reader.why_not(query.post) is None
+    assert query.post_filter.why_not(query.post) is None
 
 
 def test_a_postponed_share_counts_only_once_it_is_due():

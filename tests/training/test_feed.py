@@ -76,7 +76,7 @@ def test_the_compiled_trees_agree_with_lightgbm(leaves):
 
 
 def test_a_trained_page_is_full_and_starts_the_same_at_any_depth(engine):
-    reader = engine.reader(engine.user_number("w0"))
+    reader = engine.filter_for(engine.user_number("w0"))
     short, long = (engine.rank(reader, "feed", depth).posts for depth in (5, 300))
     assert len(long) == 300
     assert np.array_equal(short, long[:5])
@@ -85,7 +85,7 @@ def test_a_trained_page_is_full_and_starts_the_same_at_any_depth(engine):
 
 
 def test_explain_shows_what_the_ranker_made_of_a_signal(engine):
-    best = engine.rank(engine.reader(engine.user_number("w0")), "feed", 1).posts[0]
+    best = engine.rank(engine.filter_for(engine.user_number("w0")), "feed", 1).posts[0]
     lifts = explain(engine, "w0", engine.state.network.posts[best], "feed")["signals"]
     strongest = max(lifts, key=lambda lift: lift["factor"])
     assert strongest["factor"] > 2

@@ -64,7 +64,7 @@ def _agreement(engine: Engine, name: str) -> Iterator[Figure]:
     readers = np.random.default_rng(0).permutation(linked)[:_READERS].astype(np.int32)
     found, wanted = np.zeros((2, len(readers)))
     for place, exact in enumerate(_exact_scores(engine.state, readers)):
-        post_filter = engine.reader(int(readers[place]))
+        post_filter = engine.filter_for(int(readers[place]))
         exact[engine.state.window.shared.keys(post_filter.user)] = 0
         best = np.sort(exact[exact > 0])[-10:]
         listed = engine.rank(post_filter, "simgraph", 10).posts

@@ -44,7 +44,7 @@ def _microseconds_each(engine: Engine, users: list[int]) -> float:
 
 def _serve(engine: Engine, users: list[int]) -> None:
     for user in users:
-        post_filter = engine.reader(user)
+        post_filter = engine.filter_for(user)
         engine.pipeline("feed").items(
             post_filter, engine.rank(post_filter, "feed", engine.settings.depth).part(slice(_PAGE))
         )

@@ -55,7 +55,7 @@ class Engine:
             assert isinstance(feed, Feed)
             feed.ranker = ranker
 
-    def reader(self, user: int, languages: Collection[str] = (), groups: Collection[str] = ()) -> Filter:
+    def filter_for(self, user: int, languages: Collection[str] = (), groups: Collection[str] = ()) -> Filter:
         """Build the filter for a user, or NOBODY, with these languages and groups."""
         network, window = self.state.network, self.state.window
         return Filter(network, window, user, languages, groups, public_likes=self.settings.public_likes)
@@ -84,7 +84,7 @@ class Engine:
 
     def similar(self, user: str, limit: int) -> list[Account]:
         """List the user's closest neighbours, among those who may be named."""
-        post_filter = self.reader(self.user_number(user))
+        post_filter = self.filter_for(self.user_number(user))
         neighbors, scores = self.state.scores.graph.similarities(post_filter.user)
         named = post_filter.may_hear_of(neighbors)
         return self._best_accounts(neighbors[named], scores[named], limit)
@@ -92,7 +92,7 @@ class Engine:
     def audience(self, post: str, limit: int, groups: Collection[str] = ()) -> list[Account]:
         """List the users with the highest scores for the post, among those who may be shown it."""
         number = self.post_number(post)
-        anyone, the_post = self.reader(NOBODY, groups=groups), np.array([number], np.int32)
+        anyone, the_post = self.filter_for(NOBODY, groups=groups), np.array([number], np.int32)
         if not anyone.may_see(the_post)[0]:
             return []
         scores = self.state.scores.of_post(number)
@@ -103,7 +103,7 @@ class Engine:
         for user in users[np.argsort(-scores[users])].tolist():
             if len(chosen) >= limit and np.float32(scores[user]) < np.float32(scores[chosen[-1]]):
                 break
-            if self.reader(user, groups=groups).may_see(the_post)[0]:
+            if self.filter_for(user, groups=groups).may_see(the_post)[0]:
                 chosen.append(user)
         return self._best_accounts(np.array(chosen, np.int32), scores[chosen], limit)
 

@@ -71,7 +71,7 @@ def explain(
     groups: Collection[str] = (),
 ) -> Explanation:
     """Say where a post stands in a user's feed and why, or why it is not there."""
-    post_filter = engine.reader(engine.user_number(user, model), languages, groups)
+    post_filter = engine.filter_for(engine.user_number(user, model), languages, groups)
     number = engine.post_number(post)
     found: Explanation = {
         "shown": False,

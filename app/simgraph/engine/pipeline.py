@@ -13,7 +13,7 @@ from pydantic.config import JsonDict
 from typing_extensions import TypedDict
 
 from simgraph.compiled import kernel
-from simgraph.models.posts import Context, PostModel, Reader, Scored
+from simgraph.models.posts import Context, PostFilter, PostModel, Scored
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Longs, Numbers, top_k
 from simgraph.network.network import NO_STORY, NOBODY, NONE
@@ -35,7 +35,7 @@ class Item(TypedDict):
 class FeedRequest(NamedTuple):
     """A request for one user's ranking."""
 
-    reader: Reader
+    post_filter: PostFilter
     depth: int  # how many posts to rank
     explore: float = 0  # how much to favour other bubbles, from 0 to 1
     enough: int | None = None  # how many of them must be left after the page rules, if fewer will do
@@ -73,12 +73,14 @@ class Pipeline(NamedTuple):
     def apply_page_rules(self, request: FeedRequest, ranking: Scored) -> Scored:
         """Apply the rules that need the whole ranking: exploring, then one post of each story."""
         if request.explore:
-            ranking = _exploring(self.context, request.reader.user, ranking, request.explore, self.settings)
+            ranking = _exploring(
+                self.context, request.post_filter.user, ranking, request.explore, self.settings
+            )
         if self.keeps_one_per_story:
             ranking = _one_per_story(self.context, ranking)
         return ranking
 
-    def items(self, post_filter: Reader, ranking: Scored) -> list[Item]:
+    def items(self, post_filter: PostFilter, ranking: Scored) -> list[Item]:
         """Give each post its reason, in the ids that users know."""
         network, (posts, scores, reasons_for) = self.context.network, ranking
         reasons = reasons_for(posts) if reasons_for else self.model.reasons(post_filter, posts, self.settings)
@@ -93,11 +95,11 @@ class Pipeline(NamedTuple):
 
     def page(self, request: FeedRequest) -> list[Item]:
         """Rank the posts, and give each its id and reason."""
-        return self.items(request.reader, self.rank(request))
+        return self.items(request.post_filter, self.rank(request))
 
 
 def best_allowed(
-    context: Context, post_filter: Reader, scored: Scored, depth: int, shuffle: int | None = None
+    context: Context, post_filter: PostFilter, scored: Scored, depth: int, shuffle: int | None = None
 ) -> Scored:
     """Order the best `depth` posts that the reader may see. Ties go to the newer, unless shuffled."""
     posts = scored.posts

@@ -50,7 +50,7 @@ def spread(
     """
     number = engine.post_number(post)
     newcomers = np.array([engine.user_number(user) for user in supposed], np.int32)
-    if reason := engine.reader(NOBODY, groups=groups).why_not(number):
+    if reason := engine.filter_for(NOBODY, groups=groups).why_not(number):
         return Spread(reason=reason, detail=REASONS[reason], sharers=0, reached=0, raised=0, nodes=[])
     forest = _SpreadForest(engine, number, groups)
     yield from forest.propagate(newcomers)
@@ -67,7 +67,7 @@ class _SpreadForest:
     def __init__(self, engine: Engine, post: int, groups: Collection[str]) -> None:
         self._engine, self._post, self._groups = engine, np.array([post], np.int32), groups
         window, scores = engine.state.window, engine.state.scores
-        self._anyone = engine.reader(NOBODY, groups=groups)
+        self._anyone = engine.filter_for(NOBODY, groups=groups)
         self.sharers = window.sharers.keys(post)[np.argsort(window.sharers.values(post), kind="stable")]
         self._what_if = WhatIf(scores.graph, scores.settings.threshold(max(len(self.sharers), 1)))
         self.scores = self.before = self._what_if.scores
@@ -133,7 +133,7 @@ class _SpreadForest:
 
     def _may_be_shown(self, user: int) -> bool:
         is_named = self._anyone.may_hear_of(np.array([user], np.int32))[0]
-        return bool(is_named and self._engine.reader(user, groups=self._groups).may_see(self._post)[0])
+        return bool(is_named and self._engine.filter_for(user, groups=self._groups).may_see(self._post)[0])
 
     def _node(self, user: int, hops: int, via: int | None) -> Node:
         ids = self._engine.state.network.users

@@ -180,7 +180,7 @@ class Daily:
     ) -> None:
         window, most = trial.replay.state.window, int(allowances.max())
         depths = {name: most + ledger.held(user) for name, ledger in ledgers.items()}
-        for name, posts in trial.rankings(trial.replay.engine.reader(user), depths):
+        for name, posts in trial.rankings(trial.replay.engine.filter_for(user), depths):
             dealt = ledgers[name].deal(user, posts, allowances, window.is_live)
             hits.given[name][self._band[user]] += dealt.sum(axis=0)
             # The filter has removed what the user shared before now, so these shares are yet to come.

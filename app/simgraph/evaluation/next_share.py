@@ -45,7 +45,7 @@ class NextShare:
         pages = {name: np.full((self.cases, PAGE), -1) for name in depths}
         ranks = {name: np.full(self.cases, np.inf) for name in depths}
         for number, query in enumerate(trial.replay.queries(self.shares, description)):
-            for name, posts in trial.rankings(query.reader, depths):
+            for name, posts in trial.rankings(query.post_filter, depths):
                 pages[name][number, : len(posts)] = posts[:PAGE]
                 ranks[name][number] = rank_in(posts, query.post)
         return Ranks(ranks, pages)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from simgraph.errors import InvalidInputError
-from simgraph.models.posts import PostModel, Reader, Reason, Scored
+from simgraph.models.posts import PostFilter, PostModel, Reason, Scored
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Numbers
 from simgraph.network.network import NOBODY
@@ -48,7 +48,7 @@ class Outsider(PostModel):
         if observe := getattr(model, "observe", None):
             replay.listeners.append((name, observe))
 
-    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: PostFilter, depth: int, settings: FeedSettings) -> Scored:
         network = self._state.network
         answer = self._model.score(network.users[post_filter.user], int(self._state.window.now))
         try:
@@ -63,7 +63,7 @@ class Outsider(PostModel):
         # The engine compares float32s, which would make ties of timestamps: give it their order instead.
         return Scored(posts[scored], np.unique(scores[scored], return_inverse=True)[1].astype(np.float64))
 
-    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         raise NotImplementedError("an evaluation shows no one a page")
 
 

@@ -33,7 +33,7 @@ def recommend(
     if not 0 <= explore <= 1:
         raise InvalidInputError(f"explore cannot be {explore}. Give a number from 0 to 1.")
     engine = _settled(home, model)
-    post_filter = engine.reader(engine.user_number(user, model), languages, groups)
+    post_filter = engine.filter_for(engine.user_number(user, model), languages, groups)
     if explore and engine.state.network.bubble[post_filter.user] == NONE:
         progress.note(
             f"{user!r} is in no bubble, so exploring changes nothing. `simadmin bubbles` finds them."
@@ -71,7 +71,7 @@ def audience(home: Home, post: str, limit: int = 10, groups: Collection[str] = (
     engine.state.scores.solve(number)
     if items := engine.audience(post, limit, groups):
         return _named(home, items)
-    if reason := engine.reader(NOBODY, groups=groups).why_not(number):
+    if reason := engine.filter_for(NOBODY, groups=groups).why_not(number):
         return {"items": [], "hint": _why_nothing(home) or f"{REASONS[reason]} Choose another post."}
     if not engine.state.window.sharers.size(number):
         return {"items": [], "hint": f"Nobody has shared {post!r} yet. Choose a post with retweets or likes."}

@@ -67,6 +67,6 @@ def _invent(settings: Settings, folder: Path) -> str:
     similar = similar_users(network, settings.similarity)
     engine = Engine(State(network, similar, time.time(), settings.lifetime, settings.propagation))
     engine.state.settle()
-    post_filter = engine.reader(user)
+    post_filter = engine.filter_for(user)
     engine.page(post_filter, "feed", 10)
     return network.users[user]

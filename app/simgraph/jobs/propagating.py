@@ -74,7 +74,7 @@ def _stamps(engine: Engine, basis: str) -> dict[str, int]:
     network, window = engine.state.network, engine.state.window
     posts = np.flatnonzero(window.sharers.sizes()).astype(np.int32)
     stamps = {}
-    for post, is_shown in zip(posts.tolist(), engine.reader(NOBODY).may_see(posts).tolist(), strict=True):
+    for post, is_shown in zip(posts.tolist(), engine.filter_for(NOBODY).may_see(posts).tolist(), strict=True):
         author = network.users[network.author[post]] if network.author[post] != NOBODY else None
         facts = (
             basis,

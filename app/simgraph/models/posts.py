@@ -34,7 +34,7 @@ class Context:
     scores: Scores
 
 
-class Reader(Protocol):
+class PostFilter(Protocol):
     """The filter of the user whom a ranking is for, as a model sees it."""
 
     @property
@@ -85,20 +85,20 @@ class PostModel(ABC):
     takes_page_rules = False  # a published method is served as it was published
 
     @abstractmethod
-    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: PostFilter, depth: int, settings: FeedSettings) -> Scored:
         """Score the posts that it has an opinion on; only the best `depth` that pass the filter are used."""
 
     @abstractmethod
-    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         """Give a reason for each post."""
 
-    def attributions(self, post_filter: Reader, post: int, settings: FeedSettings) -> list[Attribution]:
+    def attributions(self, post_filter: PostFilter, post: int, settings: FeedSettings) -> list[Attribution]:
         """List the signals behind a post's score, strongest first, if the model has several."""
         return []
 
 
 def accounts_behind(
-    post_filter: Reader, posts: Numbers, accounts: Numbers, strengths: Floats, posts_of: Rows
+    post_filter: PostFilter, posts: Numbers, accounts: Numbers, strengths: Floats, posts_of: Rows
 ) -> list[list[int]]:
     """Name for each post the strongest of `accounts` that have it in their row of `posts_of`."""
     ordered = accounts[np.argsort(-strengths, kind="stable")]

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from simgraph.models.posts import MOST_REASONS, Context, PostModel, Reader, Reason, Scored, accounts_behind
+from simgraph.models.posts import (
+    MOST_REASONS,
+    Context,
+    PostFilter,
+    PostModel,
+    Reason,
+    Scored,
+    accounts_behind,
+)
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Numbers
 
@@ -11,10 +19,10 @@ class SimGraph(PostModel):
     def __init__(self, context: Context) -> None:
         self._scores, self._window = context.scores, context.window
 
-    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: PostFilter, depth: int, settings: FeedSettings) -> Scored:
         return Scored(*self._scores.of_user(post_filter.user))
 
-    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         """Name the neighbours who shared each post in public or, failing them, those through whom it came."""
         edges, sharers = self._scores.graph.influencers, self._window.sharers
         neighbors = edges.keys(post_filter.user)

@@ -43,7 +43,7 @@ class ReplaySettings(BaseModel):
 class Query(NamedTuple):
     """A test case, in which `reader.user` is about to share `post`."""
 
-    reader: Filter
+    post_filter: Filter
     post: int
     time: float
 
@@ -124,7 +124,7 @@ class Replay:
         with progress.task(description, len(shares.times)) as advance:
             for user, post, time in zip(*(column.tolist() for column in shares), strict=True):
                 self.run_to(time)
-                yield Query(self.engine.reader(user), post, time)
+                yield Query(self.engine.filter_for(user), post, time)
                 advance(1)
 
     def _apply_before(self, moment: float) -> None:

@@ -305,7 +305,7 @@ def loaded_engine(home: Home) -> tuple[Engine, StoredState]:
     engine.state.make_room()
     settle(engine.state)
     # The arrays have a spare user even when the network has none.
-    post_filter = engine.reader(int(np.argmax(engine.state.scores.graph.influencers.sizes())))
+    post_filter = engine.filter_for(int(np.argmax(engine.state.scores.graph.influencers.sizes())))
     for model in ("simgraph", "feed"):
         engine.page(post_filter, model, 300)
     bubbles_of(engine.state.context, NO_NUMBERS)

@@ -86,13 +86,13 @@ class Inspection:
 def _most_active(engine: Engine, limit: int) -> list[str]:
     shares = engine.state.window.shared.sizes()
     users = np.flatnonzero(shares).astype(np.int32)
-    users = users[engine.reader(NOBODY).may_hear_of(users)]
+    users = users[engine.filter_for(NOBODY).may_hear_of(users)]
     users = users[top_k(shares[users], limit, limit)]
     return engine.state.network.users.named(users[np.argsort(-shares[users])])
 
 
 def _content(engine: Engine, post: int, stored: dict[str, str | None], groups: Names) -> dict[str, Any]:
-    if reason := engine.reader(NOBODY, groups=groups).why_not(post):
+    if reason := engine.filter_for(NOBODY, groups=groups).why_not(post):
         return {"reason": reason, "detail": REASONS[reason]}
     network = engine.state.network
     author = int(network.author[post])

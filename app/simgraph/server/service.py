@@ -136,7 +136,9 @@ class LiveService:
         if cursor:
             model, frozen = from_cursor(secret, user, cursor, engine.state.window)
         pipeline = engine.pipeline(model)
-        post_filter = engine.reader(engine.user_number(user, model) if user else NOBODY, languages, groups)
+        post_filter = engine.filter_for(
+            engine.user_number(user, model) if user else NOBODY, languages, groups
+        )
         if frozen:
             ranking = frozen.part(post_filter.may_see(frozen.posts))
         else:
@@ -149,7 +151,7 @@ class LiveService:
 
     def trending(self, limit: int, languages: Names, groups: Names) -> list[Item]:
         engine = self._follower.engine
-        post_filter = engine.reader(NOBODY, languages, groups)
+        post_filter = engine.filter_for(NOBODY, languages, groups)
         return engine.page(post_filter, "trending", limit)
 
     def similar(self, user: str, limit: int) -> list[Account]:

@@ -93,7 +93,7 @@ def collect(
             replay = Replay(history, shares.times[0], settings)
             feed = Feed(replay.state.context)
             for query in replay.queries(shares, "Collecting examples"):
-                shortlist = feed.shortlist(query.reader, feed_settings)
+                shortlist = feed.shortlist(query.post_filter, feed_settings)
                 if (labels := shortlist.head == query.post).any():
                     yield Example(shortlist.features, labels)
         if not (room := room - len(shares.times)):
@@ -125,11 +125,13 @@ def _judge(
     ranks: dict[str, list[float]] = {name: [] for name in rankers}
     found = []
     for query in replay.queries(shares, "Trying the ranker"):
-        shortlist = feed.shortlist(query.reader, settings)
+        shortlist = feed.shortlist(query.post_filter, settings)
         found.append((query.post in shortlist.candidates, query.post in shortlist.head))
         for name, ranker in rankers.items():
             feed.ranker = ranker
-            ranks[name].append(rank_in(pipeline.rank(FeedRequest(query.reader, DEPTH)).posts, query.post))
+            ranks[name].append(
+                rank_in(pipeline.rank(FeedRequest(query.post_filter, DEPTH)).posts, query.post)
+            )
     models = {
         name: dict(zip(METRICS, per_query(np.array(values)).mean(axis=1).tolist(), strict=True))
         for name, values in ranks.items()

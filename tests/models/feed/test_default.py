@@ -80,7 +80,7 @@ def test_pages_are_full_whatever_the_filter_removes(user):
     rare = [write(f"w{n}", f"fr{n}", 70 * HOUR)._replace(lang="fr") for n in range(320)]
     engine = engine_of([*regulars(6), *popular, *rare])
     for languages in (), ["fr"]:
-        reader = engine.reader(engine.user_number(user, "feed"), languages)
+        reader = engine.filter_for(engine.user_number(user, "feed"), languages)
         assert len(engine.rank(reader, "feed", 300).posts) == 300
 
 
@@ -126,7 +126,7 @@ def test_the_details_are_in_the_columns_that_name_them():
     posts = [write("w", "a", 500), write("w", "b", 900), follow("w", "me"), follow("w", "x")]
     engine = engine_of([*posts, share("me", "old", 700), share("x", "a", 100), share("y", "a", 200)])
     shortlist = engine.pipeline("feed").model.shortlist(
-        engine.reader(engine.user_number("me")), engine.settings
+        engine.filter_for(engine.user_number("me")), engine.settings
     )
     (row,) = shortlist.features[shortlist.head == engine.post_number("a")]
     credit = 2

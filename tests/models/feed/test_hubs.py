@@ -24,7 +24,7 @@ def test_the_hottest_posts_that_pass_the_filter_fill_a_page():
         trend={"hottest": 2},
         max_fillers=3,
     )
-    ranking = engine.rank(engine.reader(engine.user_number("u0"), ["de"]), "feed", 10)
+    ranking = engine.rank(engine.filter_for(engine.user_number("u0"), ["de"]), "feed", 10)
     assert engine.state.network.posts.named(ranking.posts) == ["p5", "p6", "p7"]
 
 

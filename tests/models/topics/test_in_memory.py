@@ -62,7 +62,9 @@ def test_exploring_lifts_other_bubbles_in_their_own_order():
     engine.state.network.bubble[:4] = [0, 0, 1, 1]
 
     def feed(explore, user=0):
-        return engine.state.network.posts.named(engine.rank(engine.reader(user), "feed", 3, explore).posts)
+        return engine.state.network.posts.named(
+            engine.rank(engine.filter_for(user), "feed", 3, explore).posts
+        )
 
     assert feed(0) == ["inside", "suits", "does not"]
     assert feed(1)[0] == "suits"

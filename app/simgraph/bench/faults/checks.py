@@ -81,4 +81,4 @@ def _fresh_feed(engine: Engine, model: str, user: str) -> dict[str, float] | Non
         number = engine.user_number(user, model)
     except NotFoundError:
         return None
-    return {item["post"]: item["score"] for item in engine.page(engine.reader(number), model, _DEPTH)}
+    return {item["post"]: item["score"] for item in engine.page(engine.filter_for(number), model, _DEPTH)}

@@ -61,7 +61,7 @@ def all_bubbles(database: Database) -> dict[str, Any]:
 
 def _page_bubbles(engine: Engine, user: int, explore: float = 0) -> Numbers:
     """Return the bubble of each post on the user's first page."""
-    return bubbles_of(engine.state.context, engine.rank(engine.reader(user), "feed", PAGE, explore).posts)
+    return bubbles_of(engine.state.context, engine.rank(engine.filter_for(user), "feed", PAGE, explore).posts)
 
 
 def view_of(engine: Engine, user: str, explore: float, listed: list[dict[str, Any]]) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def view_of(engine: Engine, user: str, explore: float, listed: list[dict[str, An
 
 def _as_shown_to(engine: Engine, user: int, bubble: dict[str, Any]) -> dict[str, Any]:
     """Take the accounts that the user must not hear of out of a bubble's members and its name."""
-    find, post_filter = engine.state.network.find_user, engine.reader(user)
+    find, post_filter = engine.state.network.find_user, engine.filter_for(user)
     known = {number: member for member in bubble["members"] if (number := find(member["user"])) is not None}
     is_named = post_filter.may_hear_of(np.fromiter(known, np.int32))
     return stored.named(bubble | {"members": list(compress(known.values(), is_named))})

@@ -3,7 +3,15 @@
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.models.posts import MOST_REASONS, Context, PostModel, Reader, Reason, Scored, accounts_behind
+from simgraph.models.posts import (
+    MOST_REASONS,
+    Context,
+    PostFilter,
+    PostModel,
+    Reason,
+    Scored,
+    accounts_behind,
+)
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Flags, Floats, Numbers, grown, top_k
 from simgraph.network.row_kernels import place_of
@@ -32,20 +40,20 @@ class Bayes(PostModel):
         self._marks: Flags = np.zeros(0, np.bool_)
         self._network.share_index()  # built now, and not while a reader waits
 
-    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: PostFilter, depth: int, settings: FeedSettings) -> Scored:
         by_account, count = self._evidence_by_account(post_filter), len(self._network.at)
         feedback = self._window.shared, self._window.written
         posts, evidence = summed(*(self._spreader.spread(*by_account, rows, count) for rows in feedback))
         return Scored(posts, -np.expm1(-evidence))
 
-    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         by_account = self._evidence_by_account(post_filter)
         authors = accounts_behind(post_filter, posts, *by_account, self._window.written)
         sharers = accounts_behind(post_filter, posts, *by_account, post_filter.public_shares)
         both = zip(authors, sharers, strict=True)
         return [Reason("bayes", list(dict.fromkeys(a + b))[:MOST_REASONS]) for a, b in both]
 
-    def _evidence_by_account(self, post_filter: Reader) -> tuple[Numbers, Floats]:
+    def _evidence_by_account(self, post_filter: PostFilter) -> tuple[Numbers, Floats]:
         """Give the accounts whose feedback reaches the reader, each with −ln (1 − chance), which adds up."""
         accounts, chances = np.array([post_filter.user], np.int32), np.ones(1)
         hops: list[tuple[Numbers, Floats]] = []

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simgraph.models.posts import Context, PostModel, Reader, Reason, Scored, accounts_behind
+from simgraph.models.posts import Context, PostFilter, PostModel, Reason, Scored, accounts_behind
 from simgraph.models.settings import FeedSettings
 from simgraph.models.similarity.measure import post_weights
 from simgraph.network.arrays import Floats, Numbers
@@ -21,15 +21,15 @@ class CollaborativeFiltering(PostModel):
         self._amplification, self._spreader = amplification, Spreader()
         self._network.share_index()  # built now, and not while a reader waits
 
-    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: PostFilter, depth: int, settings: FeedSettings) -> Scored:
         posts = len(self._network.at)
         return Scored(*self._spreader.spread(*self._peers(post_filter), self._window.shared, posts))
 
-    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         found = accounts_behind(post_filter, posts, *self._peers(post_filter), post_filter.public_shares)
         return [Reason("cf", accounts) for accounts in found]
 
-    def _peers(self, post_filter: Reader) -> tuple[Numbers, Floats]:
+    def _peers(self, post_filter: PostFilter) -> tuple[Numbers, Floats]:
         peers, scores = similarities(self._network, post_filter.user, self._spreader)
         return peers, scores**self._amplification
 

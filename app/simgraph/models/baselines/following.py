@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from simgraph.models.posts import MOST_REASONS, Context, PostModel, Reader, Reason, Scored, followees_to_read
+from simgraph.models.posts import (
+    MOST_REASONS,
+    Context,
+    PostFilter,
+    PostModel,
+    Reason,
+    Scored,
+    followees_to_read,
+)
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Numbers
 
@@ -13,17 +21,17 @@ class Following(PostModel):
     def __init__(self, context: Context) -> None:
         self._network, self._window = context.network, context.window
 
-    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: PostFilter, depth: int, settings: FeedSettings) -> Scored:
         _, posts, times = self._timeline(post_filter, settings)
         posts, latest = np.unique(posts, return_index=True)
         return Scored(posts, 1 / (1 + np.maximum(self._window.now - times[latest], 0) / 3600))
 
-    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         followees, theirs, _ = self._timeline(post_filter, settings)
         found = (dict.fromkeys(followees[theirs == post].tolist()) for post in posts)
         return [Reason("following", list(accounts)[:MOST_REASONS]) for accounts in found]
 
-    def _timeline(self, post_filter: Reader, settings: FeedSettings) -> tuple[Numbers, Numbers, Floats]:
+    def _timeline(self, post_filter: PostFilter, settings: FeedSettings) -> tuple[Numbers, Numbers, Floats]:
         """List who wrote or shared which post and when, newest first."""
         followees = followees_to_read(self._network, self._window, post_filter.user, settings.max_followees)
         followees = followees[post_filter.may_hear_of(followees)]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from simgraph.models.posts import Context, PostModel, Reader, Reason, Scored, accounts_behind
+from simgraph.models.posts import Context, PostFilter, PostModel, Reason, Scored, accounts_behind
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers
 from simgraph.network.rows import Rows
@@ -29,16 +29,16 @@ class GraphJet(PostModel):
         self._network, self._window = context.network, context.window
         self._span, self._spreader = window_hours * 3600, Spreader()
 
-    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: PostFilter, depth: int, settings: FeedSettings) -> Scored:
         return Scored(*self._explore(post_filter)[0])
 
-    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         found = accounts_behind(
             post_filter, posts, *summed(*self._explore(post_filter)[1]), post_filter.public_shares
         )
         return [Reason("graphjet", accounts) for accounts in found]
 
-    def _explore(self, post_filter: Reader) -> tuple[Visits, list[Visits]]:
+    def _explore(self, post_filter: PostFilter) -> tuple[Visits, list[Visits]]:
         """Walk the recent shares, or all live ones if that reaches no post that may be shown."""
         posts, users = self._walk(post_filter.user, self._window.now - self._span)
         if post_filter.may_see(posts[0]).any():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.models.posts import MOST_REASONS, Context, PostModel, Reader, Reason, Scored, decayed_count
+from simgraph.models.posts import MOST_REASONS, Context, PostFilter, PostModel, Reason, Scored, decayed_count
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Numbers, top_k
 from simgraph.network.rows import END, START, RowArrays
@@ -15,17 +15,17 @@ class Trending(PostModel):
     def __init__(self, context: Context, half_life_seconds: float = 900) -> None:
         self._window, self._half_life = context.window, float(half_life_seconds)
 
-    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: PostFilter, depth: int, settings: FeedSettings) -> Scored:
         window = self._window
         posts = window.live_posts()
         return Scored(*_heat(posts, window.sharers.arrays, window.now, self._half_life))
 
-    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         sharers = self._window.sharers
         return [Reason("trending", _latest(post_filter, post, sharers.keys(post))) for post in posts.tolist()]
 
 
-def _latest(post_filter: Reader, post: int, sharers: Numbers) -> list[int]:
+def _latest(post_filter: PostFilter, post: int, sharers: Numbers) -> list[int]:
     """List the last of the sharers who may be named."""
     times = post_filter.public_shares.column(sharers, post)
     (places,) = (post_filter.may_hear_of(sharers) & ~np.isnan(times)).nonzero()

@@ -11,7 +11,7 @@ from simgraph.models.feed import signals
 from simgraph.models.feed.page_rules import PageRules
 from simgraph.models.feed.reasons import Reasons, attributions_of
 from simgraph.models.feed.retrieval import Candidates, Retriever
-from simgraph.models.posts import Attribution, Context, PostModel, Reader, Reason, Scored
+from simgraph.models.posts import Attribution, Context, PostFilter, PostModel, Reason, Scored
 from simgraph.models.settings import FeedSettings
 from simgraph.models.trees import Features, Trees
 from simgraph.network.arrays import NO_NUMBERS, Floats, Longs, Numbers
@@ -58,7 +58,7 @@ class Feed(PostModel):
         self._retriever, self._rules, self._reasons = Retriever(context), PageRules(context), Reasons(context)
         self._settings, self._weights = FeedSettings(), dict[tuple[float, ...], Floats]()
 
-    def score(self, post_filter: Reader, depth: int, settings: FeedSettings) -> Scored:
+    def score(self, post_filter: PostFilter, depth: int, settings: FeedSettings) -> Scored:
         """Retrieve and blend, let the ranker order the head, and apply the page rules."""
         weights, ranker = self._method(post_filter, settings)
         pre = self._pre_rank(post_filter, settings, weights, depth)
@@ -73,12 +73,12 @@ class Feed(PostModel):
             scores[:head] = ranked
         return Scored(posts, scores, partial(self._reasons_among, post_filter, settings, pre.candidates))
 
-    def reasons(self, post_filter: Reader, posts: Numbers, settings: FeedSettings) -> list[Reason]:
+    def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         weights, _ = self._method(post_filter, settings)
         candidates = self._retriever.retrieve(post_filter, settings, weights, 0, also=posts)
         return self._reasons_among(post_filter, settings, candidates, posts)
 
-    def attributions(self, post_filter: Reader, post: int, settings: FeedSettings) -> list[Attribution]:
+    def attributions(self, post_filter: PostFilter, post: int, settings: FeedSettings) -> list[Attribution]:
         weights, ranker = self._method(post_filter, settings)
         pre = self._pre_rank(post_filter, settings, weights, settings.head, also=np.array([post], np.int32))
         (place,) = (pre.candidates.posts == post).nonzero()
@@ -96,7 +96,7 @@ class Feed(PostModel):
         features = self._retriever.features(post_filter.user, pre.candidates, place, settings)
         return attributions_of(features[0], weights, ranker if place[0] in head else None, factors)
 
-    def shortlist(self, post_filter: Reader, settings: FeedSettings) -> Shortlist:
+    def shortlist(self, post_filter: PostFilter, settings: FeedSettings) -> Shortlist:
         """Give what a ranker would be given for this reader now."""
         pre = self._pre_rank(
             post_filter, settings, self._blend_weights(settings, settings.ranker_freshness), 0
@@ -106,7 +106,7 @@ class Feed(PostModel):
             posts, posts[head], self._retriever.features(post_filter.user, pre.candidates, head, settings)
         )
 
-    def _method(self, post_filter: Reader, settings: FeedSettings) -> tuple[Floats, Ranker | None]:
+    def _method(self, post_filter: PostFilter, settings: FeedSettings) -> tuple[Floats, Ranker | None]:
         """Choose the blend's weights and the ranker for this reader."""
         if post_filter.user == NOBODY:
             return self._blend_weights(settings, settings.cold_start_freshness), None
@@ -122,7 +122,7 @@ class Feed(PostModel):
 
     def _pre_rank(
         self,
-        post_filter: Reader,
+        post_filter: PostFilter,
         settings: FeedSettings,
         weights: Floats,
         depth: int,
@@ -136,13 +136,15 @@ class Feed(PostModel):
             candidates, penalties, penalised, scores, self._rules.order(candidates.posts, scores)
         )
 
-    def _ranked(self, post_filter: Reader, settings: FeedSettings, pre: PreRanking, ranker: Ranker) -> Floats:
+    def _ranked(
+        self, post_filter: PostFilter, settings: FeedSettings, pre: PreRanking, ranker: Ranker
+    ) -> Floats:
         """Score the head by the ranker."""
         head = pre.order[: settings.head]
         features = self._retriever.features(post_filter.user, pre.candidates, head, settings)
         return pre.penalised.take(head) * np.exp(ranker.predict(features))
 
     def _reasons_among(
-        self, post_filter: Reader, settings: FeedSettings, candidates: Candidates, posts: Numbers
+        self, post_filter: PostFilter, settings: FeedSettings, candidates: Candidates, posts: Numbers
     ) -> list[Reason]:
         return self._reasons.of(post_filter, posts, candidates, self._retriever.trend.trust, settings)

@@ -11,7 +11,7 @@ from simgraph.models.feed.retrieval import Candidates
 from simgraph.models.feed.signals import COLUMN, Blended, FromAccounts
 from simgraph.models.feed.sources import Accounts, CandidateSources
 from simgraph.models.feed.trend import AccountTrust
-from simgraph.models.posts import Attribution, Context, Reader, Reason, Source, accounts_behind
+from simgraph.models.posts import Attribution, Context, PostFilter, Reason, Source, accounts_behind
 from simgraph.models.settings import FeedSettings
 from simgraph.models.simgraph import SimGraph
 from simgraph.models.trees import Features, Trees
@@ -30,7 +30,7 @@ class Reasons:
 
     def of(
         self,
-        post_filter: Reader,
+        post_filter: PostFilter,
         posts: Numbers,
         candidates: Candidates,
         trust: AccountTrust,
@@ -61,7 +61,7 @@ class Reasons:
 
     def _behind(
         self,
-        post_filter: Reader,
+        post_filter: PostFilter,
         posts: Numbers,
         signal: FromAccounts,
         sources: CandidateSources,
@@ -84,7 +84,7 @@ class Reasons:
 
 
 def _holders(
-    post_filter: Reader, keys: Numbers, accounts: Accounts, rows: Rows, trust: AccountTrust
+    post_filter: PostFilter, keys: Numbers, accounts: Accounts, rows: Rows, trust: AccountTrust
 ) -> list[list[int]]:
     """Name the strongest accounts that have each key in their row. Of equals, the older goes first."""
     order = trust.since.take(accounts.users).argsort()

@@ -9,7 +9,7 @@ from simgraph.models.feed import signals
 from simgraph.models.feed.signals import COLUMN, decay
 from simgraph.models.feed.sources import Accounts, CandidateSources, find_sources
 from simgraph.models.feed.trend import IS_RING, LAST, Trend
-from simgraph.models.posts import Context, Reader
+from simgraph.models.posts import Context, PostFilter
 from simgraph.models.settings import FeedSettings, TrendSettings
 from simgraph.models.trees import Features
 from simgraph.network.arrays import NO_NUMBERS, Flags, Floats, Longs, Numbers, grown, top_k
@@ -43,7 +43,7 @@ class Retriever:
 
     def retrieve(
         self,
-        post_filter: Reader,
+        post_filter: PostFilter,
         settings: FeedSettings,
         weights: Floats,
         at_least: int,
@@ -97,7 +97,7 @@ class Retriever:
             by_column[signals.columns_of(settings.without)] = 0
         return by_column.T
 
-    def _allowed(self, post_filter: Reader, settings: FeedSettings, at_least: int) -> Longs:
+    def _allowed(self, post_filter: PostFilter, settings: FeedSettings, at_least: int) -> Longs:
         """Give the rows that pass the filter. Other live posts fill in if those are too few."""
         window, table = self._context.window, self._table
         rows: Longs = post_filter.may_see(table.posts).nonzero()[0]

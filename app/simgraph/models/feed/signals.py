@@ -122,6 +122,7 @@ def _freshness(
 def _fill_freshness(
     posts: Numbers, rows: Longs, out: Floats, at: Floats, now: float, scales: tuple[float, float, float]
 ) -> None:
+    """Write each post's decay by age to its row of `out` (candidates, 3). `at` is indexed by post."""
     for i, post in enumerate(posts):
         for k in range(3):
             out[rows[i], k] = decay(now - at[post], scales[k])
