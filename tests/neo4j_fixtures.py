@@ -39,7 +39,7 @@ def container():
 
 def own_home():
     """For tests that stop, kill or replace a database."""
-    return scratch_home(load_settings(), heap_mb=1024, page_cache_mb=256)
+    return scratch_home(load_settings(), is_brief=True, heap_mb=1024, page_cache_mb=256)
 
 
 @contextmanager

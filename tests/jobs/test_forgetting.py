@@ -1,5 +1,6 @@
 """What pruning and erasure remove stays away, and what they must keep stays."""
 
+import itertools
 import time
 
 import pandas as pd
@@ -73,6 +74,16 @@ def test_an_erased_users_late_post_is_erased_too(home, way):
     else:
         send(home, *{"event": [late], "share": [like._replace(author="gone")]}.get(way, [like, late]))
     send(home, like, Event("like", NOW, "fan", "kept", author="gone"))
+    assert feed_of(home).keys() == {"kept"}
+
+
+@pytest.mark.parametrize("cuts", [(), (1,), (2,), (1, 2)])
+def test_an_erased_users_post_is_not_saved_by_a_new_author_before_the_purge(home, cuts):
+    events = [Event("post", NOW, "gone", "p", text="Mine"), Event("delete_user", NOW, "gone")]
+    events += [Event("post", NOW, "heir", post) for post in ("p", "kept")]
+    for start, end in itertools.pairwise((0, *cuts, None)):
+        send(home, *events[start:end])
+    erasure.purge(home.database)
     assert feed_of(home).keys() == {"kept"}
 
 

@@ -10,7 +10,7 @@ from simgraph.network.text import tombstone_of
 from simgraph.store import log
 from simgraph.store.database import Database, Run, retrying
 from simgraph.store.queries import query
-from simgraph.store.writes import Statement, Writes, bundled, write
+from simgraph.store.writes import Statements, Writes, bundled, write
 
 _Mention = tuple[Literal["user", "post"], str]
 _Also = Callable[[Run], None] | None
@@ -90,9 +90,7 @@ def _attempt(
     return Commit(found["epoch"], log.Change(found["seq"], "events", events), digests)
 
 
-def _write(
-    database: Database, entry: dict[str, Any], statements: dict[Statement, list[Any]], also: _Also
-) -> Record:
+def _write(database: Database, entry: dict[str, Any], statements: Statements, also: _Also) -> Record:
     if also is None and (bundle := bundled(statements)):
         return database.run(bundle[0], **entry, **bundle[1])[0]
 

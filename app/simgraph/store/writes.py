@@ -22,6 +22,7 @@ from simgraph.store.queries import query
 
 # A file in `cypher/`, and the kind of link that it is for.
 Statement = tuple[str, Link | None]
+Statements = list[tuple[Statement, list[Any]]]  # each with its rows
 _Pair = tuple[str, str]
 _USUAL: tuple[Statement, ...] = (
     *((f"write/{name}", None) for name in ("users", "posts", "contents", "authors", "replies", "receipts")),
@@ -44,6 +45,8 @@ class Writes:
         self._awaited: dict[str, bool | None] = {}  # as write/posts takes it
         self._contents: dict[str, dict[str, Any]] = defaultdict(dict)
         self._authors: dict[str, tuple[str, bool]] = {}
+        self._erased_users: set[str] = set()
+        self._authors_after_erasure: dict[str, tuple[str, bool]] = {}
         self._replies: dict[str, str] = {}
         self._links: dict[Link, dict[_Pair, int]] = defaultdict(dict)
         self._unlinks: dict[Link, set[_Pair]] = defaultdict(set)
@@ -63,6 +66,8 @@ class Writes:
         else:
             self._tombstones.append(tombstone_of(*event.subject))
             self._marked_deleted.append(event.subject)
+            if event.user:
+                self._erased_users.add(event.user)
         self.invalidates_prob |= kind.invalidates_prob
         self.traits.update(event.traits())
 
@@ -71,7 +76,7 @@ class Writes:
         for row in rows:
             (self._add_user if table == "users" else self._add_post)(row)
 
-    def statements(self) -> dict[Statement, list[Any]]:
+    def statements(self) -> Statements:
         """Return the statements that have rows, in the order in which they must run."""
         rows: dict[Statement, Iterable[Any]] = {
             ("write/users", None): self._users,
@@ -92,7 +97,11 @@ class Writes:
             ("write/tombstones", None): ((tombstone, None) for tombstone in self._tombstones),
             ("write/mark_deleted", None): self._marked_deleted,
         }
-        return {statement: listed for statement, some in rows.items() if (listed := list(some))}
+        # These go last, so that no post of an erased user is saved by being given to another.
+        late_authors = ("write/authors", None), _flat(self._authors_after_erasure)
+        return [
+            (statement, listed) for statement, some in (*rows.items(), late_authors) if (listed := list(some))
+        ]
 
     def _add_undoing(self, link: Link, event: Event) -> None:
         pair = event.user or "", event.other
@@ -160,7 +169,9 @@ class Writes:
         if row.get("awaited"):
             self._awaited[post] = True
         if row["author"]:
-            self._authors[post] = row["author"], True
+            authors = self._authors_after_erasure if self._erased_users else self._authors
+            if post not in authors or authors[post][0] not in self._erased_users:
+                authors[post] = row["author"], True
         elif row.get("cited_author"):
             self._authors.setdefault(post, (row["cited_author"], False))
         if row["reply_to"]:
@@ -173,9 +184,9 @@ class Writes:
         self._posts[post] = published, first_seen
 
 
-def write(run: Run, statements: Mapping[Statement, list[Any]]) -> None:
+def write(run: Run, statements: Statements) -> None:
     """Run each statement with its rows, in order."""
-    for (name, link), rows in statements.items():
+    for (name, link), rows in statements:
         run(query(name, link), rows=rows, renews=bool(link and link.renews))
 
 
@@ -199,15 +210,15 @@ def _flat(rows: Mapping[str, tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
     return ((key, *rest) for key, rest in rows.items())
 
 
-def bundled(statements: Mapping[Statement, list[Any]]) -> tuple[str, dict[str, Any]] | None:
+def bundled(statements: Statements) -> tuple[str, dict[str, Any]] | None:
     """Give one statement that appends to the log and makes these writes, with its rows, if they are usual.
 
     That halves the time of a small commit. It is always the same statement, with empty lists for what a
     commit lacks, so Neo4j plans it once.
     """
-    if not statements.keys() <= set(_USUAL):
+    if not (rows_of := dict(statements)).keys() <= set(_USUAL):
         return None
-    rows = {f"rows{place}": statements.get(part, ()) for place, part in enumerate(_USUAL)}
+    rows = {f"rows{place}": rows_of.get(part, ()) for place, part in enumerate(_USUAL)}
     return _bundle(), {**rows, "renews": False}
 
 
