@@ -23,6 +23,7 @@ NOW = int(time.time())
 VALUES = {"user": "a", "post": "p", "target": "b", "author": "b", "handle": "ann"}
 VALUES |= {"text": "Tea", "lang": "en", "reply_to": "q", "group": "staff"}
 SCENE = [
+    *({"type": "user", "time": NOW - 90, "user": user, "handle": user} for user in "ab"),
     {"type": "post", "time": NOW - 90, "user": "b", "post": "p"},
     {"type": "post", "time": NOW - 90, "user": "a", "post": "q"},
 ]
@@ -66,7 +67,7 @@ def test_a_type_means_the_same_in_memory_in_neo4j_and_in_files(home, tmp_path, k
     *before, last = through_the_schema(rows)
     send(home, *before)
     graph_before, facts_before = stored_graph(home), in_memory(logged(home))
-    send(home, last)
+    send(home, *last.with_implied())
     erasure.purge(home.database)
 
     facts = in_memory(logged(home))

@@ -26,11 +26,11 @@ DYING = """
 import contextlib, os
 from simgraph.cli.main import main
 from simgraph.jobs import rebuilding
-from simgraph.store import locks, state
+from simgraph.store import state
 
 @contextlib.contextmanager
 def running_alone(database, *arguments, **options):
-    with locks.running_alone(database, *arguments, **options):
+    with state.running_alone(database, *arguments, **options):
         before = state.totals(database)["similar"]
         yield lambda: state.totals(database)["similar"] > before and os._exit(9)
 

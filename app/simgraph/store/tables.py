@@ -72,7 +72,7 @@ class TableWriter:
         newest = pc.max(rows["time"]).as_py() if link.is_share else None
         with self._pace.batch(bulk=True) as run:
             if existing := run(query("write/new_links", link), groups=groups)[0]["existing"]:
-                write(run, {("write/link", link): existing})
+                write(run, [(("write/link", link), existing)])
             run(query("state/note"), newest=newest)
             if link.restricts:
                 invalidate_prob(run)

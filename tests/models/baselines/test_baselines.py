@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from simgraph.engine.engine import Engine
+from simgraph.engine.pipeline import FeedRequest
 from simgraph.models.baselines import bayes
 from simgraph.models.baselines.bayes import Bayes
 from simgraph.models.settings import FeedSettings
@@ -93,13 +94,18 @@ def test_trending_still_orders_shares_that_are_days_old():
     assert list(scores(engine, "trending", "ann")) == ["early", "late"]
 
 
+def bayes_scores(engine, cutoff):
+    pipeline = engine.pipeline_for(Bayes(engine.state.context, prior=0.5, cutoff=cutoff))
+    items = pipeline.page(FeedRequest(engine.filter_for(engine.user_number("a")), 100))
+    return {item["post"]: item["score"] for item in items}
+
+
 def test_bayes_goes_on_along_a_path_until_the_cutoff():
     engine = engine_of(
         [follow("a", "b"), follow("b", "c"), follow("c", "d"), write("c", "p"), write("d", "q")]
     )
     for cutoff, expected in [(0.6, {}), (0.3, {"p": 0.25}), (0.2, {"p": 0.25, "q": 0.125})]:
-        engine.models["bayes"] = Bayes(engine.state.context, prior=0.5, cutoff=cutoff)
-        assert scores(engine, "bayes", "a") == pytest.approx(expected)
+        assert bayes_scores(engine, cutoff) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("most", "reached"), [(1, set()), (2, {"p"}), (3, {"p", "q"})])
@@ -107,8 +113,7 @@ def test_bayes_goes_on_from_the_likeliest_accounts_within_its_cap(most, reached,
     monkeypatch.setattr(bayes, "_MOST_FOLLOWS", most)
     follows = [follow(*pair) for pair in ("ab", "ac", "bx", "bz", "cy")]
     engine = engine_of([*follows, write("x", "p"), write("y", "q"), write("b", "r"), share("a", "r")])
-    engine.models["bayes"] = Bayes(engine.state.context, prior=0.5, cutoff=0.1)
-    assert scores(engine, "bayes", "a").keys() == reached
+    assert bayes_scores(engine, cutoff=0.1).keys() == reached
 
 
 def test_graphjet_gives_the_expected_visits_of_salsa_walks():
