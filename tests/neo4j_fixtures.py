@@ -7,6 +7,7 @@ import json
 import os
 import secrets
 from contextlib import closing, contextmanager
+from unittest.mock import patch
 
 import pytest
 from typer.testing import CliRunner
@@ -14,6 +15,7 @@ from typer.testing import CliRunner
 from simgraph.config.home import Home
 from simgraph.config.settings import load_settings
 from simgraph.jobs.demo import scratch_home
+from simgraph.localdb import java
 from simgraph.store.database import Address, Database
 
 
@@ -37,9 +39,17 @@ def container():
         yield Address(server.get_connection_url(), "neo4j", password)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _brief_servers():
+    """No test's server lives long enough to repay the JVM's optimising compiler."""
+    command = java.command
+    with patch.object(java, "command", lambda *arguments, is_brief: command(*arguments, is_brief=True)):
+        yield
+
+
 def own_home():
     """For tests that stop, kill or replace a database."""
-    return scratch_home(load_settings(), is_brief=True, heap_mb=1024, page_cache_mb=256)
+    return scratch_home(load_settings(), heap_mb=1024, page_cache_mb=256)
 
 
 @contextmanager

@@ -17,6 +17,8 @@ from simgraph.config.settings import load_settings
 from simgraph.errors import SimGraphError
 from simgraph.jobs import local_database
 from simgraph.jobs.demo import scratch_home
+from simgraph.localdb import backups
+from simgraph.localdb.admin import DUMP, AdminError
 from simgraph.store import erasure, state
 from simgraph.store.migrations import migration_files
 
@@ -207,3 +209,14 @@ def test_nothing_is_migrated_until_its_backup_is_there(home, taken, notes):
         assert len(state.read_state(upgraded.database).migrations) == newest
     assert upgrade_backups(home) == [of_first_attempt]
     assert str(of_first_attempt) in notes[-1]
+
+
+def test_a_dump_that_fails_halfway_leaves_no_file(tmp_path):
+    def fail():
+        with backups.writing(tmp_path / "backup") as folder:
+            (folder / DUMP).write_bytes(b"half")
+            raise AdminError("No space left on device")
+
+    with pytest.raises(SimGraphError, match=r"No space left.*was not changed"):
+        fail()
+    assert list(tmp_path.iterdir()) == []

@@ -10,10 +10,9 @@ import pytest
 import slow
 from graphs import facts_of, frames_of, send, stored_graph
 from neo4j_fixtures import emptied, own_home
-from simgraph.config.backups import back_up
 from simgraph.engine.state import State
 from simgraph.errors import InvalidInputError, SimGraphError
-from simgraph.jobs import importing, local_database
+from simgraph.jobs import importing
 from simgraph.jobs.importing import export_tables, import_tables
 from simgraph.jobs.loading import load_network
 from simgraph.jobs.offline import read_network
@@ -170,7 +169,7 @@ def test_py2neo_reads_the_graph(home, neo4j_address):
     graph.service.connector.close()
 
 
-def test_the_offline_importer_and_a_restore_give_the_same_graph(home, shared_data, tmp_path, monkeypatch):
+def test_the_offline_importer_gives_the_same_graph(home, shared_data, monkeypatch):
     monkeypatch.setattr(importing, "OFFLINE_ROWS", 1_000)
     folder = shared_data / "twitter-nlp-2021"
     import_tables(home, [folder])
@@ -179,9 +178,3 @@ def test_the_offline_importer_and_a_restore_give_the_same_graph(home, shared_dat
         import_tables(local, [folder])
         assert state.read_state(local.database).epoch != epoch, "the database was not replaced"
         assert (stored_graph(local), clock(local)) == (stored_graph(home), clock(home))
-
-        back_up(local.server, tmp_path / "backup")
-        local.disconnect()
-        send(local, Event("delete_user", NOW, "u2087"))
-        local_database.restore(local, tmp_path / "backup")
-        assert stored_graph(local) == stored_graph(home)

@@ -1,6 +1,7 @@
 """Backup files. A backup is a plain neo4j-admin dump, which has a checksum of its own."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from simgraph.errors import InvalidInputError, SimGraphError
 from simgraph.localdb.admin import DUMP, Admin, AdminError
 from simgraph.localdb.layout import explaining_file_errors
 
+_LEAST_FREE_BYTES = 2**20
+
 
 @contextmanager
 def writing(file: Path) -> Iterator[Path]:
@@ -18,6 +21,8 @@ def writing(file: Path) -> Iterator[Path]:
         raise InvalidInputError(f"{file} already exists. Choose another name, or delete it first.")
     if not file.parent.is_dir():
         raise InvalidInputError(f"The folder {file.parent} does not exist. Create it, or choose another.")
+    if shutil.disk_usage(file.parent).free < _LEAST_FREE_BYTES:  # said now, and not after minutes of copying
+        raise SimGraphError(f"The disk of {file} is full. Make room, or choose another.")
     with (
         explaining_file_errors(file),
         tempfile.TemporaryDirectory(dir=file.parent, prefix=f"{file.name}.", suffix=".partial") as folder,
