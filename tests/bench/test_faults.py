@@ -1,9 +1,11 @@
 """The short version of `simadmin bench faults`. The tests share one site, which the last one stops."""
 
+from unittest.mock import patch
+
 import httpx
 import pytest
 
-from simgraph.bench.faults import checks, commands, processes, storage
+from simgraph.bench.faults import checks, commands, crowd, processes, storage
 from simgraph.bench.faults.disk import SkippedError
 from simgraph.bench.faults.site import new_site, wait_until
 from simgraph.bench.faults.suite import strike
@@ -24,7 +26,11 @@ SHORT = [
 
 @pytest.fixture(scope="module")
 def founding():
-    with new_site(load_settings(), seed=0) as site:
+    """A lighter load than the suite's own, which would take both cores from the other tests."""
+    with (
+        patch.object(crowd, "_PAUSE_SECONDS", 0.3),
+        new_site(load_settings(), seed=0, prob_per_user=1) as site,
+    ):
         yield strike(site, commands.kill_offline_import)
 
 

@@ -12,10 +12,10 @@ def test_a_soak_is_flat_despite_a_slow_start_and_one_stall_but_not_with_a_leak()
 
 @pytest.mark.parametrize(
     ("other", "expected"),
-    [({"p": 0.5005, "faint": 1e-12}, True), ({"p": 0.505}, False), ({}, False), (None, False)],
+    [({"p": 0.505, "faint": 0.005}, True), ({"p": 0.52}, False), ({}, False), (None, False)],
 )
-def test_feeds_are_alike_but_for_rounding_and_a_moment_of_decay(other, expected):
-    assert are_alike({"p": 0.5}, other) is are_alike(other, {"p": 0.5}) is expected
+def test_feeds_are_alike_within_the_bound(other, expected):
+    assert are_alike({"p": 0.5}, other, 0.01) is are_alike(other, {"p": 0.5}, 0.01) is expected
 
 
 def test_a_disk_that_the_suite_did_not_make_is_never_filled(tmp_path):

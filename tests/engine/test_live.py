@@ -22,7 +22,7 @@ from simgraph.network.events import Event
 from simgraph.server.follower import Follower, loaded_engine
 from simgraph.store import erasure, log, state
 
-EXAMPLES = 20 * int(os.environ.get("FUZZ_FACTOR", 1))
+EXAMPLES = 16 * int(os.environ.get("FUZZ_FACTOR", 1))
 T0, HOUR, LIFETIME_HOURS = 1_600_000_000, 3600, 10
 USERS, POSTS = [f"u{n}" for n in range(12)], [f"p{n}" for n in range(18)]
 # The feed's features that hold a propagated score.

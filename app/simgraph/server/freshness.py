@@ -10,6 +10,7 @@ from typing import NamedTuple
 from simgraph.errors import UnavailableError
 
 STALE_SECONDS = 5
+BEHIND_MESSAGE = "This server is behind the database, and is catching up. Try again."
 
 
 class FollowerState(Enum):
@@ -73,5 +74,5 @@ class Freshness:
         """Wait while a server finds out what it missed in a pause. Raise once it has known for too long."""
         while self.state is FollowerState.BEHIND:
             if self.seconds_behind >= STALE_SECONDS:
-                raise UnavailableError("This server is behind the database, and is catching up. Try again.")
+                raise UnavailableError(BEHIND_MESSAGE)
             await asyncio.sleep(0.02)

@@ -17,6 +17,7 @@ from simgraph.store.state import totals
 _READERS, _DEPTH = 20, 100  # for each model
 # Longer than a server takes to notice that an import was killed.
 _CATCH_UP_SECONDS = 45
+_UNKNOWN_USER = "never seen"
 _ROUNDING = 1e-9
 _DECAY = 1.002  # scores fade between the two readings
 
@@ -41,6 +42,7 @@ def wrong_feeds(site: Site, seconds: float = _CATCH_UP_SECONDS) -> list[str]:
     """Name the feeds, of any model, that do not come to equal those of an engine that is loaded now."""
     fresh, deadline = loaded_engine(site.home)[0], time.monotonic() + seconds
     feeds = [(model, user) for model in MODELS for user in site.draw.sample(site.users, _READERS)]
+    feeds.append(("feed", _UNKNOWN_USER))
     compared = {model for model, user in feeds if _fresh_feed(fresh, model, user)}
     if len(compared) < len(MODELS):
         return [f"no reader has a {model} feed to compare" for model in MODELS.keys() - compared]
@@ -50,11 +52,20 @@ def wrong_feeds(site: Site, seconds: float = _CATCH_UP_SECONDS) -> list[str]:
 
 
 def _differs(site: Site, fresh: Engine, model: str, user: str) -> bool:
-    return not are_alike(_live_feed(site, model, user), _fresh_feed(fresh, model, user))
+    """Compare one feed. Only propagated scores may differ, since β makes them depend on the events' order."""
+    rho, settings = fresh.state.scores.graph.contraction(), fresh.settings
+    bound = 2 * rho**2 * site.home.settings.beta / (1 - rho)  # each is within half of this of the exact score
+    pages = _live_feed(site, model, user), _fresh_feed(fresh, model, user)
+    if model == "feed" and user != _UNKNOWN_USER:
+        # That error can also reorder an author's posts, and so change their discounts.
+        return not are_alike(*pages, settings.weights.propagation * bound, settings.repeat_factor**-4)
+    return not are_alike(*pages, bound if model == "simgraph" else 0)
 
 
-def are_alike(ours: Mapping[str, float] | None, theirs: Mapping[str, float] | None) -> bool:
-    """Compare two pages' scores, where None is an unknown user.
+def are_alike(
+    ours: Mapping[str, float] | None, theirs: Mapping[str, float] | None, bound: float, factor: float = _DECAY
+) -> bool:
+    """Compare two pages' scores within a bound and a factor, where None is an unknown user.
 
     A post that a full page lacks may score as much as that page's last.
     """
@@ -62,7 +73,7 @@ def are_alike(ours: Mapping[str, float] | None, theirs: Mapping[str, float] | No
         return ours is theirs
     for one, other in ((ours, theirs), (theirs, ours)):
         last = min(other.values()) if len(other) == _DEPTH else 0
-        if any(score > other.get(post, last) * _DECAY + _ROUNDING for post, score in one.items()):
+        if any(score > other.get(post, last) * factor + bound + _ROUNDING for post, score in one.items()):
             return False
     return True
 

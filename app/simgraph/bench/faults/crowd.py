@@ -15,9 +15,11 @@ import requests
 
 from simgraph.bench.faults.ledger import Batch, Ledger, signature
 from simgraph.bench.faults.site import TIMEOUT_SECONDS, Site
+from simgraph.server.freshness import BEHIND_MESSAGE
 
 WRITERS = 3
 NO_ANSWER = 0
+BEHIND = 1  # a 503 from a server that is catching up, as a reload on a busy machine makes it
 
 _PAUSE_SECONDS = 0.1
 _MIX = {
@@ -102,9 +104,14 @@ class Crowd:
 
     def _status_of(self, path: str, batch: Batch | None = None, name: str = "") -> int:
         try:
-            return self._site.call(path, batch, name).status_code
+            response = self._site.call(path, batch, name)
         except requests.RequestException:
             return NO_ANSWER
+        return (
+            BEHIND
+            if response.status_code == 503 and BEHIND_MESSAGE in response.text
+            else response.status_code
+        )
 
 
 def _events(

@@ -102,14 +102,13 @@ class Site:
 
 
 @contextmanager
-def new_site(settings: Settings, seed: int) -> Iterator[Site]:
+def new_site(settings: Settings, seed: int, **changes: int) -> Iterator[Site]:
     """Make a site on a small disk of its own, and remove it on leaving."""
     with ExitStack() as held:
         disk = held.enter_context(small_disk(1024))
         scratch = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="simgraph-")))
         bolt, http = choose_ports()
-        # With no threshold, scores do not depend on the order of events, so every model compares exactly.
-        own = {"beta": 0, "heap_mb": 768, "page_cache_mb": 64, "bolt_port": bolt, "http_port": http}
+        own = {"heap_mb": 768, "page_cache_mb": 64, "bolt_port": bolt, "http_port": http, **changes}
         (folder := disk.folder / "home").mkdir()
         (folder / FILE_NAME).write_text("".join(f"{name} = {value}\n" for name, value in own.items()))
         machine = {"cache_dir": settings.cache_dir, "mirror": settings.mirror}

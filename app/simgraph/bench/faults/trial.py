@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from simgraph.bench.faults import checks
-from simgraph.bench.faults.crowd import NO_ANSWER, Crowd
+from simgraph.bench.faults.crowd import BEHIND, NO_ANSWER, Crowd
 from simgraph.bench.faults.site import Site, wait_until
 
 
@@ -33,7 +33,7 @@ class FaultRun:
             wait_until(crowd.all_get(200, times=3), "writes are acknowledged again")
         self.site.home.disconnect()
         self.site.home.attach()
-        allowed = {200, NO_ANSWER} if server_dies else {200}
+        allowed = {200, BEHIND, NO_ANSWER} if server_dies else {200, BEHIND}
         self._expect_statuses("reads", crowd.reads, allowed)
         self._expect_statuses("writes", sum(crowd.writes, Counter[int]()), allowed | {503})
 
