@@ -8,6 +8,7 @@ candidates → features → blend → ranker     the model's `score`; a baseline
 from typing import Annotated, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ConfigDict, Field, with_config
 from pydantic.config import JsonDict
 from typing_extensions import TypedDict
@@ -111,10 +112,25 @@ def best_allowed(
     if len(allowed) < depth and len(places) < len(posts):
         allowed = np.flatnonzero(post_filter.may_see(posts))
         allowed = allowed[top_k(keys[allowed], depth)]
-    chosen = posts[allowed]
-    fingerprints = context.window.fingerprints[chosen]
-    ties = -context.network.at[chosen] if shuffle is None else fingerprints * np.uint64(shuffle | 1)
-    return scored.part(allowed[np.lexsort((fingerprints, ties, -keys[allowed]))[:depth]])
+    order = allowed.take(np.argsort(-keys.take(allowed)))
+    # Sorting by three keys costs far more, so only the ties get that.
+    if len(tied := _tied(keys.take(order))):
+        places = order.take(tied)
+        chosen = posts.take(places)
+        fingerprints = context.window.fingerprints.take(chosen)
+        ties = -context.network.at.take(chosen) if shuffle is None else fingerprints * np.uint64(shuffle | 1)
+        order[tied] = places.take(np.lexsort((fingerprints, ties, -keys.take(places))))
+    return scored.part(order[:depth])
+
+
+@kernel
+def _tied(keys: NDArray[np.float32]) -> Longs:
+    """Give the places in a sorted (posts,) array whose key equals a neighbour's."""
+    is_tied = np.zeros(len(keys), np.bool_)
+    for i in range(1, len(keys)):
+        if keys[i] == keys[i - 1]:
+            is_tied[i] = is_tied[i - 1] = True
+    return np.flatnonzero(is_tied)
 
 
 def _one_per_story(context: Context, ranking: Scored) -> Scored:

@@ -39,7 +39,8 @@ class Retriever:
     def __init__(self, context: Context) -> None:
         self._context, self._table = context, FeatureTable(_BLENDED)
         self._by_user: Floats = np.zeros(0)
-        self.trend = Trend(context, TrendSettings())
+        self._trend_settings = TrendSettings()
+        self.trend = Trend(context, self._trend_settings)
 
     def retrieve(
         self,
@@ -51,8 +52,10 @@ class Retriever:
     ) -> Candidates:
         """Gather the posts of every source and those in `also`, filter them, and blend their features."""
         network, window, table = self._context.network, self._context.window, self._table
-        if settings.trend != self.trend.settings:
-            self.trend = Trend(self._context, settings.trend)
+        if settings.trend is not self._trend_settings:  # comparing their values would slow every request
+            self._trend_settings = settings.trend
+            if settings.trend != self.trend.settings:
+                self.trend = Trend(self._context, settings.trend)
         self.trend.catch_up()
         table.restart(len(network.at), len(window.by_fingerprint))
         self._by_user = grown(self._by_user, len(network.erased))
