@@ -13,7 +13,7 @@ from accounts.circles import circles, frame
 from served import Server, event, eventually
 from simgraph import progress
 from simgraph.errors import NotFoundError
-from simgraph.service.accounts.facts import facts_about, facts_in, facts_of, shares_in_blocks
+from simgraph.service.accounts.facts import facts_about, facts_in, facts_of, retweets_in_blocks
 from simgraph.service.importing import import_tables
 from simgraph.service.live.job_requests import Train
 from simgraph.service.live.planner import Planner
@@ -45,7 +45,7 @@ def test_files_and_the_database_give_the_same_facts(home):
             for user, key, value in zip(*entries.summed(), strict=True)
         }
 
-    for facts in from_files, facts_about(home, network, shares_in_blocks(network)):
+    for facts in from_files, facts_about(home, network, retweets_in_blocks(network)):
         assert named(facts.replies, network.users) == {("b", "a"): 1}
         assert named(facts.weights, network.users) == {("a", "b"): 2.5}
         assert named(facts.hashtags.entries, facts.hashtags.names) == {("a", "#open"): 2, ("c", "#tea"): 1}
@@ -55,7 +55,7 @@ def test_a_server_reads_the_same_topic_profiles_as_a_command(home):
     import_tables(home, two_camps.frames())
     learn(home, 2)
     network = load_network(home)
-    served, loaded = facts_about(home, network, shares_in_blocks(network)), facts_in(home, network)
+    served, loaded = facts_about(home, network, retweets_in_blocks(network)), facts_in(home, network)
     assert len(loaded.topics.entries.users) >= 2 * two_camps.MEMBERS
     assert np.array_equal(served.topics.entries, loaded.topics.entries)
 
