@@ -41,7 +41,7 @@ class ReplaySettings(BaseModel):
 
 
 class Query(NamedTuple):
-    """A test case, in which `reader.user` is about to share `post`."""
+    """A test case, in which `post_filter.user` is about to share `post`."""
 
     post_filter: Filter
     post: int
