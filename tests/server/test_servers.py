@@ -109,8 +109,12 @@ def test_the_schedule_and_prob_pass_on_from_a_killed_leader(start_server, home):
     leader.process.kill()
     leader.process.wait()
     assert state.lead(home.database, first, 3600)  # the lease ends when this test says so
-    state.set_state(home.database, prob_lag=7)
-    eventually(lambda: follower.get("/v1/status")["prob_lag_seconds"] == 7)
+
+    def reports_the_stored_lag():
+        state.set_state(home.database, prob_lag=7)  # each time, since the leader's last write may land late
+        return follower.get("/v1/status")["prob_lag_seconds"] == 7
+
+    eventually(reports_the_stored_lag)
 
     # Nothing has changed since the rebuild but this edge, which no one writes until the lease has ended.
     home.database.run("MATCH ()-[edge:PROB]->() DELETE edge")
