@@ -36,7 +36,7 @@ class LimitedConnection(HttpToolsProtocol):
         self._stop_waiting()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._is_arriving = True  # blank lines begin no request, but do end uvicorn's wait for the next
         self._header_bytes += len(data)
         super().data_received(data)
