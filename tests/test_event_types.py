@@ -67,7 +67,7 @@ def test_a_type_means_the_same_in_memory_in_neo4j_and_in_files(home, tmp_path, k
     *before, last = through_the_schema(rows)
     send(home, *before)
     graph_before, facts_before = stored_graph(home), in_memory(logged(home))
-    send(home, *last.with_implied())
+    send(home, last)
     erasure.purge(home.database)
 
     facts = in_memory(logged(home))

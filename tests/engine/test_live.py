@@ -95,7 +95,7 @@ async def live_through(story, exact, default):
         erasure.purge(exact.database)
         if step.rebuilt:
             chosen = None if step.rebuilt == "everyone" else [step.rebuilt]
-            rebuild(exact, engine="native", users=chosen, wait_for_lock=True)
+            rebuild(exact, engine="native", users=chosen, skip_unknown=True, wait_for_lock=True)
         for follower in followers:
             await follower.follow()
             await follower.load()

@@ -36,16 +36,18 @@ def rebuild(
     chosen: SimilaritySettings | None = None,
     *,
     wait_for_lock: bool = False,
+    skip_unknown: bool = False,
 ) -> dict[str, Any]:
     """Rebuild the SIMILAR edges of `users`, or of everyone, and report what changed.
 
     What `chosen` sets (by default, what the home's settings set) overrides the last rebuild's settings.
+    `skip_unknown` is for a job, whose users may have been erased since it was asked for.
     """
     scheduler = home.settings.scheduler
     engine = _engine_beside(scheduler, engine)
     database = home.database
     began = time.monotonic()
-    users = None if users is None else _existing(database, users, all_must=not wait_for_lock)
+    users = None if users is None else _existing(database, users, skip_unknown=skip_unknown)
     with (
         fanout.using(scheduler),
         running_alone(database, "rebuild", wait_for_lock=wait_for_lock) as check_lock,
@@ -106,9 +108,9 @@ def _settings(database: Database, chosen: SimilaritySettings) -> SimilaritySetti
     )
 
 
-def _existing(database: Database, users: Sequence[str], *, all_must: bool) -> list[str]:
+def _existing(database: Database, users: Sequence[str], *, skip_unknown: bool) -> list[str]:
     known = lookup.names(database, users)
-    if all_must and (missing := [user for user in users if user not in known]):
+    if not skip_unknown and (missing := [user for user in users if user not in known]):
         raise NotFoundError.of("user", missing[0])
     return list(known)
 

@@ -43,7 +43,13 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
             settings = settings_for_job(home, chosen)
             return {
                 "result": rebuild(
-                    home, request.strategy, request.engine, request.users, settings, wait_for_lock=True
+                    home,
+                    request.strategy,
+                    request.engine,
+                    request.users,
+                    settings,
+                    wait_for_lock=True,
+                    skip_unknown=True,
                 )
             }
         case Propagate():

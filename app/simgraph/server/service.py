@@ -112,12 +112,12 @@ class LiveService:
         now, is_archive = int(self._follower.clock.now()), self._follower.stored.clock == "archive"
         # While the server doubts a jump of the wall clock, the site's own times may well be right.
         events = read_events(content, now, max(now, int(time.time())), is_archive=is_archive)
-        submission = Submission([event for given in events for event in given.with_implied()])
+        submission = Submission(events)
         if idempotency_key:
             receipt, digest = (
                 hashlib.sha256(part).hexdigest()[:32] for part in (idempotency_key.encode(), content)
             )
-            submission = Submission(submission.events, receipt, digest)
+            submission = Submission(events, receipt, digest)
         await self._writer.submit(submission, len(content))
         return len(events)
 

@@ -33,8 +33,9 @@ class Commit(NamedTuple):
 
 
 def commit(database: Database, submissions: Sequence[Submission], also: _Also = None) -> Commit:
-    """Write the submissions in one transaction, leaving out repeated batches and what has been erased.
+    """Write the submissions' events and those that they imply, in one transaction.
 
+    It leaves out repeated batches and what has been erased.
     Tombstones and receipts are seldom met, so it writes as if there were none, and starts over if there are.
 
     `also` writes last in the same transaction, as a stream does with its cursor.
@@ -58,10 +59,10 @@ def _attempt(
     On meeting a tombstone or a receipt that is not yet in `erased` or `known`, add it there, write nothing
     and return None.
     """
-    digests, offered = dict(known), []
+    digests, offered = dict(known), list[Event]()
     for events, receipt, digest in submissions:
         if receipt not in digests:
-            offered += events
+            offered += (event for given in events for event in given.with_implied())
         if receipt is not None:
             digests.setdefault(receipt, digest)
     receipts = {receipt: digest for receipt, digest in digests.items() if receipt not in known}

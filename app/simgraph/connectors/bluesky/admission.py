@@ -106,7 +106,7 @@ class _Batch:
         event, post = keyed.event, keyed.event.post
         if event.kind.action == "unlink":
             if undoing := self._records.undo(keyed):
-                yield from undoing.with_implied()
+                yield undoing
         elif self._keeps_link(event):
             if post and post not in self._posts:
                 self._posts.add(post)
