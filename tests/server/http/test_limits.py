@@ -159,7 +159,8 @@ def test_without_a_key_a_large_request_is_refused_before_it_has_arrived(connect,
 
 
 def test_a_request_that_never_arrives_ends_its_connection(connect):
-    whole, half = b"GET /health/live HTTP/1.1\r\n\r\n", b"GET /health/live HTTP/1.1\r\nHost"
+    half = b"GET /health/live HTTP/1.1\r\nHost"
+    whole = half + b": test\r\n\r\n"
     silent, idle, blank, second = connect(b""), connect(whole), connect(whole), connect(whole)
     refused = connect(head("/login", "Content-Length: 20000"))
     assert list(map(status_of, (idle, blank, second, refused))) == [200, 200, 200, 413]
