@@ -3,11 +3,14 @@
 // `awaited` is true for a site's share, and then marks a post that was unknown. False removes the mark.
 UNWIND %{rows} AS row
 MERGE (post:Post {id: row[0]})
-FOREACH (_ IN CASE WHEN row[3] AND post.at IS NULL AND NOT EXISTS { (post)<-[:POSTED]-() } THEN [1] END |
-  SET post.awaited = true)
-FOREACH (_ IN CASE WHEN NOT row[3] AND post.awaited THEN [1] END | REMOVE post.awaited)
-WITH post, row
-WHERE CASE WHEN row[1] IS NULL
+WITH post, row, CASE WHEN row[1] IS NULL
   THEN post.published IS NULL AND coalesce(row[2] < post.at, row[2] IS NOT NULL)
-  ELSE coalesce(row[1] < post.published, true) END
-SET post.published = row[1], post.at = coalesce(row[1], row[2])
+  ELSE coalesce(row[1] < post.published, true) END AS is_earlier
+// Most rows are shares of a known post, and end here.
+WHERE is_earlier OR (row[3] AND post.at IS NULL) OR (NOT row[3] AND post.awaited)
+SET post += {
+  awaited: CASE WHEN NOT row[3] THEN null
+    WHEN row[3] AND post.at IS NULL AND COUNT { (post)<-[:POSTED]-() } = 0 THEN true ELSE post.awaited END,
+  published: CASE WHEN is_earlier THEN row[1] ELSE post.published END,
+  at: CASE WHEN is_earlier THEN coalesce(row[1], row[2]) ELSE post.at END
+}

@@ -41,7 +41,8 @@ def create_app(service: LiveService) -> FastAPI:
         lifespan=lambda _: service.running(),
     )
     app.state.service, app.state.metrics = service, Metrics(service)
-    for routes in (feeds, accounts, topics, inspecting, events, jobs, operations, sessions):
+    # Routers are tried in order, so the busiest come first.
+    for routes in (feeds, events, accounts, topics, inspecting, jobs, operations, sessions):
         app.include_router(routes.router)
     add_console(app)
     if service.settings.bluesky_hostname:

@@ -1,9 +1,7 @@
 """The routes that write."""
 
-from typing import Annotated
-
 import orjson
-from fastapi import APIRouter, Header, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from simgraph.server.http import shapes
 from simgraph.server.http.parameters import PostPath, StrictRoute, UserPath, answer, service_of
@@ -19,20 +17,28 @@ _EXAMPLE = [
     {"type": "retweet", "user": "u2", "post": "p1", "time": "2026-05-04T08:30:00Z"},
 ]
 _BODY = {"schema": {"$ref": "#/components/schemas/Events"}, "example": _EXAMPLE}
+# Declared by hand, since FastAPI's parsing of a header would cost a twentieth of a single event.
+_KEY = {
+    "name": "idempotency-key",
+    "in": "header",
+    "description": "A batch sent again with it is applied once.",
+    "schema": {"type": "string"},
+}
 
 
 @router.post(
     "/events",
     response_model=shapes.Accepted,
     responses=documented(409, 413),
-    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _BODY}}},
+    openapi_extra={
+        "parameters": [_KEY],
+        "requestBody": {"required": True, "content": {"application/json": _BODY}},
+    },
 )
-async def events(
-    request: Request,
-    idempotency_key: Annotated[str, Header(description="A batch sent again with it is applied once.")] = "",
-) -> Response:
+async def events(request: Request) -> Response:
     """Apply a list of events, whole or not at all. The answer comes after the commit."""
-    return answer({"accepted": await service_of(request).submit(await request.body(), idempotency_key)})
+    content, key = await request.body(), request.headers.get("idempotency-key")
+    return answer({"accepted": await service_of(request).submit(content, key)})
 
 
 @router.delete("/users/{user:id}", response_model=shapes.Accepted, responses=documented(404))
