@@ -67,6 +67,16 @@ def facts_of(network):
             }
             for flag in FLAGS
         },
+        "accounts": {
+            id_: (None if np.isnan(network.joined[n]) else network.joined[n], network.trusted[n])
+            for n, id_ in enumerate(users)
+            if not network.erased[n]
+        },
+        "replies": {
+            id_: posts[network.parent[n]]
+            for n, id_ in enumerate(posts)
+            if network.parent[n] != NOBODY and not network.deleted[n]
+        },
         "traits": network.traits,
         "turned_down": turned_down(network),
     }

@@ -81,6 +81,7 @@ def random_events(draw, count, now, spread, users=12, posts=14, erasures=True):
     kinds = (
         ["retweet"] * 14 + ["like", "post", "unretweet"] * 4 + ["user", "hide", "unhide", "opt_out", "opt_in"]
     )
+    kinds += ["suspend", "unsuspend", "unsuspend"]
     kinds += [kind for link in LINKS if link is not SNOOZES for kind in (link.event, link.undo_event) if kind]
     to_users = {kind for link in LINKS if link.to == "user" for kind in (link.event, link.undo_event)}
     for _ in range(count):
@@ -90,8 +91,13 @@ def random_events(draw, count, now, spread, users=12, posts=14, erasures=True):
         event = Event(kind, now - draw.randrange(spread))
         if kind in to_users:
             yield event._replace(user=user, target=other)
-        elif kind in ("user", "opt_out", "opt_in", "delete_user"):
-            yield event._replace(user=user, handle=f"@{other}" if kind == "user" else None)
+        elif kind == "user":
+            joined, trusted = draw.choice([None, event.time]), draw.choice([None, False, True])
+            yield event._replace(
+                user=user, handle=draw.choice([None, f"@{other}"]), joined=joined, trusted=trusted
+            )
+        elif kind in ("opt_out", "opt_in", "suspend", "unsuspend", "delete_user"):
+            yield event._replace(user=user)
         elif kind in ("hide", "unhide", "delete_post"):
             yield event._replace(post=post)
         elif kind == "post":

@@ -21,7 +21,14 @@ from simgraph.store import erasure, log
 
 NOW = int(time.time())
 VALUES = {"user": "a", "post": "p", "target": "b", "author": "b", "handle": "ann"}
-VALUES |= {"text": "Tea", "lang": "en", "reply_to": "q", "group": "staff"}
+VALUES |= {
+    "text": "Tea",
+    "lang": "en",
+    "reply_to": "q",
+    "group": "staff",
+    "joined": NOW - 900,
+    "trusted": True,
+}
 SCENE = [
     *({"type": "user", "time": NOW - 90, "user": user, "handle": user} for user in "ab"),
     {"type": "post", "time": NOW - 90, "user": "b", "post": "p"},
@@ -72,7 +79,7 @@ def test_a_type_means_the_same_in_memory_in_neo4j_and_in_files(home, tmp_path, k
 
     facts = in_memory(logged(home))
     assert stored_graph(home) != graph_before
-    assert facts != facts_before or kind.action == "name"  # the engine keeps no handles
+    assert facts != facts_before
     assert facts_of(load_network(home)) == facts
 
     (tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, rows)))

@@ -6,7 +6,8 @@ RETURN bubble.id AS id, bubble.size AS size, bubble.inside AS inside,
     RETURN {id: topic.id, name: topic.name, share: link.share} ORDER BY link.rank
   } AS topics,
   COLLECT {
-    MATCH (bubble)-[link:LED_BY]->(user) WHERE user.opted_out IS NULL AND NOT user:SimGraphErased
+    MATCH (bubble)-[link:LED_BY]->(user)
+    WHERE coalesce(user.opted_out, user.suspended) IS NULL AND NOT user:SimGraphErased
     RETURN {user: user.id, name: user.name} ORDER BY link.rank
   } AS members
 ORDER BY id

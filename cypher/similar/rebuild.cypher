@@ -2,7 +2,7 @@
 //   sim(u, v) = sum of 1 / ln(1 + m) over the posts that both shared / the posts that either shared
 // $projection and $hops give the candidates: FOLLOWS and 2 for scratch, SIMILAR and 2 for crossfold,
 // SIMILAR and 1 for update. A null projection admits every co-sharer.
-// With $stories, all the posts of one story are one item.
+// With $stories, all the posts of one story are one item. A suspended account's shares do not count.
 //   :param {users: ['231510077'], projection: 'hops', hops: 2, tau: 0.0, max_neighbors: 50, stories: false}
 UNWIND $users AS id
 MATCH (user:User {id: id})
@@ -13,7 +13,7 @@ CALL (user) {
   RETURN coalesce(head(collect(nodeIds)), []) AS near
 }
 WITH user, near, COLLECT {
-  MATCH (user)-[:RETWEETED|LIKED]->(post)
+  MATCH (user)-[:RETWEETED|LIKED]->(post) WHERE user.suspended IS NULL
   WITH coalesce(CASE WHEN $stories THEN post.story END, post) AS item, collect(post) AS posts
   RETURN posts[0]
 } AS shared
@@ -21,7 +21,9 @@ CALL (user, near, shared) {
   UNWIND shared AS post
   WITH post, CASE WHEN $stories AND post.story IS NOT NULL
     THEN COLLECT { MATCH (same:Post {story: post.story}) RETURN same } ELSE [post] END AS posts
-  WITH post, COLLECT { UNWIND posts AS same MATCH (same)<-[:RETWEETED|LIKED]-(other) RETURN DISTINCT other } AS sharers
+  WITH post, COLLECT {
+    UNWIND posts AS same MATCH (same)<-[:RETWEETED|LIKED]-(other) WHERE other.suspended IS NULL RETURN DISTINCT other
+  } AS sharers
   // Weights are multiples of 2^-32, so that their sums are exact in any order.
   WITH sharers, floor(4294967296.0 / log(1.0 + size(sharers)) + 0.5) / 4294967296.0 AS weight
   UNWIND sharers AS other

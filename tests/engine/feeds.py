@@ -5,10 +5,13 @@ import slow
 
 def slow_feeds(facts, edges, now, lifetime):
     """{(user, post): score}, with each rule of the filter spelt out."""
-    feeds = {}
+    feeds, suspended = {}, facts["suspended"]
+    edges = {pair: score for pair, score in edges.items() if suspended.isdisjoint(pair)}
     for post, (at, _, hidden, author, _, group, awaited) in facts["posts"].items():
-        sharers = {user for user, shared in facts["retweets"] | facts["likes"] if shared == post}
+        sharers = {user for user, shared in facts["retweets"] | facts["likes"] if shared == post} - suspended
         if not sharers or now - at >= lifetime or hidden or group or facts["users"].get(author):
+            continue
+        if author in suspended:
             continue
         has_restricted_authors = facts["traits"] >= {"restricted_account", "known_author"}
         if awaited and ("restricted_post" in facts["traits"] or (has_restricted_authors and not author)):

@@ -152,3 +152,14 @@ def test_neo4j_reuses_no_internal_id_while_a_transaction_is_open(home):
         for _ in range(5):  # Neo4j frees ids once a second
             time.sleep(0.5)
             assert set(first).isdisjoint(database.run(create)[0][0])
+
+
+@both_builders
+def test_a_suspended_accounts_shares_count_for_nothing_until_it_is_back(home, engine):
+    shares, follows = slow.random_network(0)
+    import_tables(home, frames_of(shares, follows, NOW))
+    send(home, Event("suspend", NOW, "u1"), Event("suspend", NOW, "u2"))
+    others = {share for share in shares if share[0] not in ("u1", "u2")}
+    assert_rebuild(home, engine, others, follows, "scratch", candidates="cosharers")
+    send(home, Event("unsuspend", NOW, "u1"), Event("unsuspend", NOW, "u2"))
+    assert_rebuild(home, engine, shares, follows, "scratch", candidates="cosharers")

@@ -8,9 +8,12 @@ import pytest
 from simgraph.engine.engine import Engine
 from simgraph.errors import NotFoundError
 from simgraph.models.posts import MOST_REASONS, Source
+from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.models.registry import MODELS
 from simgraph.models.settings import FeedSettings
+from simgraph.network.arrays import joined
 from simgraph.network.events import Event
+from simgraph.network.rows import Rows
 from small_world import (
     HOUR,
     NOW,
@@ -95,6 +98,7 @@ def test_a_network_without_posts_gives_an_empty_page(model):
         Event("delete_post", NOW, post="news"),
         Event("block", NOW, "ann", target="cy"),
         Event("opt_out", NOW, "cy"),
+        Event("suspend", NOW, "cy"),
         Event("delete_user", NOW, "cy"),
     ],
     ids=lambda event: event.type,
@@ -152,3 +156,29 @@ def test_a_model_that_lived_through_the_events_agrees_with_a_new_one(model, seed
     new = engine_of([*reversed(events), *later])
     for user in USERS[:-1]:
         assert scores(lived, model, user) == pytest.approx(scores(new, model, user), rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_suspension_takes_all_influence_away_at_once_and_its_end_gives_it_back(model, seed):
+    events, gone = random_events(seed), ["u18", "u19"]
+    engine = engine_of(events)
+    before = {user: scores(engine, model, user) for user in USERS}
+    apply(engine, [Event("suspend", NOW, user) for user in gone])
+    # The same SIMILAR edges but for theirs, in a network where they never did anything.
+    acts = [event for event in events if event.user not in gone or event.type in ("user", "post")]
+    without = engine_of([*acts, *(Event("suspend", NOW, user) for user in gone)])
+    edges = engine.state.scores.graph.influencers
+    similar = Rows.of(
+        edges.count,
+        *joined(
+            (np.full(edges.size(u), u, np.int32), *engine.state.scores.graph.similarities(u))
+            for u in range(len(USERS))
+        ),
+    )
+    without.state.swap_graph(InfluenceGraph(similar))
+    without.state.settle()
+    during = {user: scores(engine, model, user) for user in USERS[:-2]}
+    assert during == {user: pytest.approx(scores(without, model, user), rel=1e-5) for user in during}
+    assert any(during[user] != before[user] for user in during)
+    apply(engine, [Event("unsuspend", NOW, user) for user in gone])
+    assert before == {user: pytest.approx(scores(engine, model, user), rel=1e-5) for user in USERS}

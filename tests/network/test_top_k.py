@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from simgraph.network.arrays import top_k
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, top_k
 from small_world import engine_of, page, share
 
 
@@ -41,5 +41,5 @@ def test_accounts_that_tie_at_the_cut_on_companions_all_count(count):
 def test_shares_of_one_second_all_lead_to_companions(count):
     events = [share("reader", f"own{n}") for n in range(count)] + [share("peer", "own0")]
     engine = engine_of([*events, share("peer", "news")])
-    engine.state.scores.graph.isolate(engine.user_number("reader"))
+    engine.state.set_neighbors(engine.user_number("reader"), NO_NUMBERS, NO_FLOATS)
     assert page(engine, "feed", "reader")[0]["because"] == ["peer"]

@@ -100,6 +100,10 @@ def explain(
         answer if json else {name: value for name, value in answer.items() if not isinstance(value, list)},
         json,
     )
+    if answer["held_back"] and not json:
+        print_table(
+            ("held back by", "why"), [(one["rule"], one["detail"]) for one in answer["held_back"]], title=" "
+        )
     if answer["signals"] and not json:
         rows = [
             (signal["meaning"], signal["share"] or None, signal["factor"]) for signal in answer["signals"]

@@ -15,13 +15,19 @@ app = typer.Typer()
 @app.command()
 def bench(
     suites: Annotated[
-        list[str] | None, typer.Argument(help="Which to run. [default: all but tour, files, soak and faults]")
+        list[str] | None,
+        typer.Argument(help="Which to run. [default: all but abuse, tour, files, soak and faults]"),
     ] = None,
     preset: Annotated[str, typer.Option(help="The generated load.")] = "reference",
     follows: Annotated[
         Path | None, typer.Option(exists=True, help="Real follows to generate it over.")
     ] = None,
-    small: Annotated[Path | None, typer.Option(exists=True, help="A small real set to time as well.")] = None,
+    small: Annotated[
+        Path | None,
+        typer.Option(
+            "--data", "--small", exists=True, help="A real set: for abuse to attack, or to time as well."
+        ),
+    ] = None,
     keep: Annotated[Path | None, typer.Option(help="A folder that keeps the load for later runs.")] = None,
     minutes: Annotated[float, typer.Option(min=0.5, help="How long the soak lasts.")] = 30,
     seed: Annotated[
@@ -30,7 +36,7 @@ def bench(
     home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Measure speed beside baselines, in temporary homes."""
+    """Measure speed beside baselines, or stage attacks and faults, in temporary homes."""
     from simgraph.bench.suites import Extent, run_suites
 
     with opened(home_folder) as home:

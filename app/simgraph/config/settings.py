@@ -31,6 +31,7 @@ class Settings(SimilaritySettings, PropagationSettings):
     lifetime_hours: float = Field(72, gt=0, description="How long a post can be recommended.")
     prob_per_user: int = Field(20, ge=0, le=1_000, description="How many PROB edges each user gets.")
     public_likes: bool = Field(False, description="Lets reasons name those who liked a post.")
+    replies: bool = Field(False, description="Lets replies into feeds like any other post.")
     bot_follows: int = Field(300, ge=1, description="Who follows more is no evidence for who-to-follow.")
     scheduler: str | None = Field(
         None, min_length=1, description="A Dask scheduler, whose workers rebuild the graph and run sweeps."

@@ -12,7 +12,7 @@ from simgraph.engine.state import State
 from simgraph.errors import InvalidInputError, NotFoundError
 from simgraph.models.feed.model import Feed, Ranker
 from simgraph.models.posts import PostModel, Scored
-from simgraph.models.registry import MODELS
+from simgraph.models.registry import MODELS, SERVED
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import NOBODY
@@ -39,8 +39,9 @@ class Engine:
     def pipeline(self, model: str) -> Pipeline:
         """Give the pipeline that serves a model, which is built at its first use."""
         if model not in self._pipelines:
-            self.check_model(model)
-            self._pipelines[model] = self.pipeline_for(MODELS[model](self.state.context))
+            if model not in SERVED:
+                self.check_model(model)
+            self._pipelines[model] = self.pipeline_for(SERVED[model](self.state.context))
         return self._pipelines[model]
 
     def pipeline_for(self, model: PostModel, **changes: object) -> Pipeline:

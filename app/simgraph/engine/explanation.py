@@ -31,7 +31,17 @@ REASONS = {
     "show_less": "The user asked to see less like this post.",
     "seen": "The user has already seen the post.",
     "same_story": "The feed has a better post of the same story.",
+    "reply": "It is a reply. The user does not follow both sides, and no trusted account has shared it.",
+    "untrusted": "Neither its author nor its sharers are trusted yet, so it comes after all other posts.",
     "unranked": "The post has no score from this model, or ranks below the end of the feed.",
+}
+# These lower a post, but never keep it out by themselves.
+_LOWERING = {
+    "show_less": "The user asked to see less of the post's author.",
+    "little_trust": "Its author and its sharers have little trust yet, so being new counts for less.",
+    "reported": "Trusted accounts have blocked, muted or turned down the post's author.",
+    "author_cap": "Its author has too many of the places before it, so it was moved down.",
+    "trial": "Its author is not trusted yet. This user is one of a few on whom it is tried, low on the page.",
 }
 
 _MOST_PATHS = 10
@@ -48,6 +58,11 @@ class Path(TypedDict):
     ]
 
 
+class Rule(TypedDict):
+    rule: Annotated[str, Field(description="Such as untrusted, trial, reported, author_cap or reply.")]
+    detail: str
+
+
 class Explanation(TypedDict):
     shown: bool
     reason: Annotated[str | None, Field(description="Why it is not shown, such as expired, blocked or seen.")]
@@ -55,6 +70,8 @@ class Explanation(TypedDict):
     rank: int | None
     score: float | None
     source: str | None
+    author_trust: Annotated[float | None, Field(description="From 0 to 1; for `feed` only.")]
+    held_back: Annotated[list[Rule], Field(description="The rules that kept the post out or down.")]
     simgraph_score: float
     paths: list[Path]
     signals: Annotated[
@@ -80,6 +97,8 @@ def explain(
         "rank": None,
         "score": None,
         "source": None,
+        "author_trust": None,
+        "held_back": [],
         "simgraph_score": 0.0,
         "paths": [],
         "signals": [],
@@ -95,17 +114,33 @@ def explain(
 
 
 def _add_rank(found: Explanation, pipeline: Pipeline, post_filter: Filter, post: int) -> None:
-    ranking = pipeline.rank(FeedRequest(post_filter, pipeline.settings.depth))
+    """Add the post's place or the reason that it has none, and the rules that held it back."""
+    context, model, settings = pipeline
+    rules, request = model.held_back(post_filter, post, settings), FeedRequest(post_filter, settings.depth)
+    ranking = pipeline.rank(request)
     (place,) = (ranking.posts == post).nonzero()
     if len(place):
         (item,) = pipeline.items(post_filter, ranking.part(place))
         found.update(
             {"shown": True, "rank": int(place[0]) + 1, "score": item["score"], "source": item["source"]}
         )
-        return
-    stories = pipeline.context.network.story
-    has_twin = pipeline.keeps_one_per_story and stories[post] and stories[post] in stories[ranking.posts]
-    found["reason"] = "same_story" if has_twin else "unranked"
+    else:
+        stories = context.network.story
+        has_twin = pipeline.keeps_one_per_story and stories[post] and stories[post] in stories[ranking.posts]
+        found["reason"] = next(
+            (rule for rule in rules if rule not in _LOWERING), "same_story" if has_twin else "unranked"
+        )
+    if model.takes_page_rules:
+        uncapped = pipeline._replace(settings=settings.model_copy(update={"max_per_author": 10})).rank(
+            request
+        )
+        if post == ranking.trial and len(place):
+            rules = ["trial" if rule == "untrusted" else rule for rule in rules]
+        elif post in uncapped.posts[: place[0] if len(place) else len(ranking.posts)]:
+            rules.append("author_cap")
+        if (author := context.network.author[post]) != NOBODY:
+            found["author_trust"] = float(context.trust.standings.trust[author])
+    found["held_back"] = [{"rule": rule, "detail": _LOWERING.get(rule) or REASONS[rule]} for rule in rules]
 
 
 def _paths(engine: Engine, post_filter: Filter, post: int) -> tuple[float, list[Path]]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from simgraph.network.arrays import Flags, Numbers
+from simgraph.network.arrays import NO_NUMBERS, Flags, Numbers
 from simgraph.network.events import (
     BLOCKS,
     DISMISSALS,
@@ -13,6 +13,7 @@ from simgraph.network.events import (
     MUTES,
     PUBLIC_SHARES,
     SEEN,
+    SHARES,
     SHOW_LESS,
 )
 from simgraph.network.ids import Ids
@@ -25,7 +26,7 @@ from simgraph.network.window import Window
 class Filter:
     """The rules for what one user, or NOBODY, may be shown.
 
-    Empty `languages` allow any language. `groups` are those that the user is in.
+    Empty `languages` allow any language. `groups` are those that the user is in. Make one for each request.
     """
 
     def __init__(
@@ -41,6 +42,14 @@ class Filter:
         self._network, self._window, self.user = network, window, user
         self._languages, self._groups = languages, groups
         self.public_shares = window.shared if public_likes else network.links[PUBLIC_SHARES]
+        shunning = (
+            ("blocked", network.links[BLOCKS]),
+            ("blocked", network.blocked_by),
+            ("muted", network.links[MUTES]),
+        )
+        self._shunning = [
+            (reason, links) for reason, links in shunning if links.size(user)
+        ]  # NOBODY has none
 
     def may_see(self, posts: Numbers) -> Flags:
         """Flag the posts that no rule bars."""
@@ -67,6 +76,11 @@ class Filter:
             allowed &= ~self._network.links[link].has(self.user, users)
         return allowed
 
+    def shunned(self) -> Numbers:
+        """List the accounts that this user has muted or blocked, or is blocked by."""
+        found = [links.keys(self.user) for _, links in self._shunning]
+        return np.unique(np.concatenate(found)) if found else NO_NUMBERS
+
     def _bars_on(self, posts: Numbers) -> Iterator[tuple[str, Flags]]:
         """Yield each rule's name, and flags for the posts that it bars."""
         network = self._network
@@ -88,6 +102,8 @@ class Filter:
         if self.user != NOBODY:
             yield "own", authors == self.user
             yield from self._linked("shared", self._window.shared, posts)
+            for link in SHARES if network.suspended[self.user] else ():  # the window lacks those
+                yield from self._linked("shared", network.links[link], posts)
             yield from self._linked("show_less", network.links[SHOW_LESS], posts)
             yield from self._linked("seen", network.links[SEEN], posts)
 
@@ -95,10 +111,8 @@ class Filter:
         network = self._network
         for flag in FLAGS_ON["user"]:
             yield flag.name, network.flags[flag].take(users)
-        if self.user != NOBODY:
-            yield from self._linked("blocked", network.links[BLOCKS], users)
-            yield from self._linked("blocked", network.blocked_by, users)
-            yield from self._linked("muted", network.links[MUTES], users)
+        for reason, links in self._shunning:
+            yield reason, links.has(self.user, users)
 
     def _linked(self, reason: str, links: Rows, targets: Numbers) -> Iterator[tuple[str, Flags]]:
         if links.size(self.user):

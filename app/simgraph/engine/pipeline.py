@@ -14,11 +14,11 @@ from pydantic.config import JsonDict
 from typing_extensions import TypedDict
 
 from simgraph.compiled import kernel
+from simgraph.engine.page_rules import exploring, one_per_story, with_authors_spread, with_trial
 from simgraph.models.posts import Context, PostFilter, PostModel, Scored
 from simgraph.models.settings import FeedSettings
-from simgraph.network.arrays import Longs, Numbers, top_k
-from simgraph.network.network import NO_STORY, NOBODY, NONE
-from simgraph.network.rows import END, START
+from simgraph.network.arrays import Longs, top_k
+from simgraph.network.network import NONE
 
 _EXAMPLE: JsonDict = {"post": "p7", "score": 0.0042, "source": "simgraph", "because": ["u2", "u9"]}
 
@@ -58,32 +58,32 @@ class Pipeline(NamedTuple):
         """Give the reader's best posts in order, looking deeper if the page rules leave too few."""
         context, model, settings = self
         post_filter, depth, explore, enough, shuffle = request
-        pool = max(depth, settings.explore_depth) if explore else depth
+        # The rule for authors moves posts down, and needs others to take their places.
+        pool = max(depth, 2 * (enough or depth) + 20) if model.takes_page_rules else depth
+        pool = max(pool, settings.explore_depth) if explore else pool
         while True:
             scored = model.score(post_filter, pool, settings)
             ordered = best_allowed(context, post_filter, scored, pool, shuffle)
-            page = self.apply_page_rules(request, ordered)
-            if (
-                len(page.posts) >= (enough or depth)
-                or len(ordered.posts) < pool
-                or pool >= settings.max_depth
-            ):
-                return page if pool == depth else page.part(slice(depth))
+            is_whole = len(ordered.posts) < pool or pool >= settings.max_depth
+            page = self.apply_page_rules(request, ordered, is_whole=is_whole)
+            if is_whole or len(page.posts) >= (enough or depth):
+                return page if len(page.posts) <= depth else page.part(slice(depth))
             pool *= 4
 
-    def apply_page_rules(self, request: FeedRequest, ranking: Scored) -> Scored:
-        """Apply the rules that need the whole ranking: exploring, then one post of each story."""
+    def apply_page_rules(self, request: FeedRequest, ranking: Scored, *, is_whole: bool = True) -> Scored:
+        """Explore, keep one post of each story, spread each author's posts, and place the post on trial."""
+        context, model, settings = self
         if request.explore:
-            ranking = _exploring(
-                self.context, request.post_filter.user, ranking, request.explore, self.settings
-            )
+            ranking = exploring(context, request.post_filter.user, ranking, request.explore, settings)
         if self.keeps_one_per_story:
-            ranking = _one_per_story(self.context, ranking)
-        return ranking
+            ranking = one_per_story(context, ranking)
+        if model.takes_page_rules:
+            ranking = with_authors_spread(context, ranking, settings.max_per_author, is_whole=is_whole)
+        return ranking if ranking.trial == NONE else with_trial(ranking, settings.trial_place)
 
     def items(self, post_filter: PostFilter, ranking: Scored) -> list[Item]:
         """Give each post its reason, in the ids that users know."""
-        network, (posts, scores, reasons_for) = self.context.network, ranking
+        network, (posts, scores, reasons_for, *_) = self.context.network, ranking
         reasons = reasons_for(posts) if reasons_for else self.model.reasons(post_filter, posts, self.settings)
         rows, name = (
             zip(network.posts.named(posts), scores.tolist(), reasons, strict=True),
@@ -131,63 +131,3 @@ def _tied(keys: NDArray[np.float32]) -> Longs:
         if keys[i] == keys[i - 1]:
             is_tied[i] = is_tied[i - 1] = True
     return np.flatnonzero(is_tied)
-
-
-def _one_per_story(context: Context, ranking: Scored) -> Scored:
-    stories = context.network.story.take(ranking.posts)
-    if not stories.any():
-        return ranking
-    kept = stories == NO_STORY
-    kept[np.unique(stories, return_index=True)[1]] = True
-    return ranking.part(kept)
-
-
-def _exploring(
-    context: Context, user: int, ranking: Scored, explore: float, settings: FeedSettings
-) -> Scored:
-    """Raise each post from another bubble by a multiple of its own score."""
-    if (own := context.network.bubble[user]) == NONE:
-        return ranking
-    post_bubbles = bubbles_of(context, ranking.posts)
-    is_outside = (post_bubbles != own) & (post_bubbles != NONE) & (ranking.scores > 0)
-    if not is_outside.any():
-        return ranking
-    # Measured against this reader's own gap, one value of `explore` does much the same for everyone.
-    gap = min(ranking.scores[0] / ranking.scores[is_outside][0], settings.explore_gap)
-    scores = ranking.scores * np.where(is_outside, (settings.explore_lead * gap) ** explore, 1)
-    return ranking._replace(scores=scores).part(np.argsort(-scores.astype(np.float32), kind="stable"))
-
-
-def bubbles_of(context: Context, posts: Numbers) -> Numbers:
-    """Give each live post's bubble: its author's or, without one, that of most of its sharers."""
-    if context.network.bubble.max() == NONE:  # and so no kernel has been made ready
-        return np.full(len(posts), NONE, np.int32)
-    network, (spans, sharers, _) = context.network, context.window.sharers.arrays
-    return _post_bubbles(posts, network.author, network.bubble, spans, sharers)
-
-
-def inside_share(post_bubbles: Numbers, own: int) -> float | None:
-    """Give the fraction of posts from the bubble `own`, among those that have a bubble."""
-    known = post_bubbles[post_bubbles != NONE]
-    return float(np.mean(known == own)) if len(known) and own != NONE else None
-
-
-@kernel
-def _post_bubbles(
-    posts: Numbers, authors: Numbers, bubbles: Numbers, spans: Longs, sharers: Numbers
-) -> Numbers:
-    """Give each post's bubble, or NONE, as a (posts,) array.
-
-    `authors` is indexed by post and `bubbles` by user. `spans` (all posts, 3) and `sharers` are the rows post
-    → users.
-    """
-    post_bubbles = np.full(len(posts), NONE, np.int32)
-    for i, post in enumerate(posts):
-        if authors[post] != NOBODY:
-            post_bubbles[i] = bubbles[authors[post]]
-        if post_bubbles[i] == NONE:
-            theirs = bubbles[sharers[spans[post, START] : spans[post, END]]]
-            votes = np.bincount(theirs[theirs != NONE])
-            if len(votes):
-                post_bubbles[i] = votes.argmax()
-    return post_bubbles

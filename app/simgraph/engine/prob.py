@@ -33,7 +33,7 @@ def best_posts(
         return NO_POSTS
     scored = Scored(*state.scores.of_user(user))
     if among is not None:
-        posts, scores, _ = scored.part(among[scored.posts])
+        posts, scores, *_ = scored.part(among[scored.posts])
         scored = Scored(np.append(beside.posts, posts), np.append(beside.scores, scores))
     return best_allowed(
         state.context, Filter(filtered_by or state.network, state.window, user), scored, length

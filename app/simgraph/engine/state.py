@@ -10,9 +10,11 @@ from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.models.propagation.schedule import Schedule
 from simgraph.models.propagation.scores import Scores
 from simgraph.models.propagation.settings import PropagationSettings
+from simgraph.models.trust.trust import Trust
 from simgraph.network.arrays import Floats, Longs, Numbers
-from simgraph.network.events import Event, Link
+from simgraph.network.events import SEEN, SUSPENDED, Event, Link
 from simgraph.network.network import NOBODY, Network
+from simgraph.network.replies import Replies
 from simgraph.network.rows import Rows
 from simgraph.network.window import Window
 
@@ -23,7 +25,7 @@ class State:
     """The network, its live window and the scores, kept in step as events are applied.
 
     It knows neither a database nor the wall clock, and is for one thread at a time. The filter follows an
-    event at once. Scores follow when `settle` is called, at the start too.
+    event at once. Scores and trust follow when `settle` is called, at the start too.
     """
 
     def __init__(
@@ -33,10 +35,11 @@ class State:
         self.window = Window(network, lifetime, now)
         self.scores = Scores(InfluenceGraph(similar), self.window, settings)
         self.schedule = Schedule(settings.delta_seconds)
-        self.context = Context(network, self.window, self.scores)
+        self.replies, self.trust = Replies(network), Trust(network, lifetime)
+        self.context = Context(network, self.window, self.scores, self.replies, self.trust)
         self._capacity = (-1, -1)
         self._reserve()
-        self._solve_all()
+        self._start_on_graph()
 
     def make_room(self) -> None:
         """Allocate spare room now, so that a server's first events do not stall it."""
@@ -63,7 +66,10 @@ class State:
         postponed_too: bool = False,
         outdated_too: bool = True,
     ) -> bool:
-        """Propagate the posts whose turn has come. Return False if `enough()` stopped it first."""
+        """Propagate the posts whose turn has come, and renew trust if it is due.
+
+        Return False if `enough()` stopped it first.
+        """
         now = math.inf if postponed_too else self.window.now
         while turn := self.schedule.next_due(now, or_outdated=outdated_too):
             post, pending = turn
@@ -73,14 +79,18 @@ class State:
                 self.scores.add_sharers(post, np.array(pending.sharers, np.int32))
             if enough and enough():
                 return False
-        return True
+        return self.trust.catch_up(enough, can_wait=outdated_too)
 
     def apply(self, event: Event) -> None:
         """Do what the event's row in the table of types says."""
         kind, network = event.kind, self.network
         network.traits.update(event.traits())
+        if kind.link is not SEEN:
+            self.trust.note_change()
         if kind.link:
             (self._link if kind.action == "link" else self._unlink)(kind.link, event)
+        elif kind.flag is SUSPENDED:
+            self._set_suspended(self._user_number(event.user), kind.action == "flag")
         elif kind.flag:
             number = (
                 self._user_number(event.user) if kind.flag.on == "user" else self._post_number(event.post)
@@ -88,8 +98,8 @@ class State:
             network.flags[kind.flag][number] = kind.action == "flag"
         elif kind.action == "publish":
             self._post(event)
-        elif kind.action == "name":
-            self._user_number(event.user)
+        elif kind.action == "describe":
+            self._describe(self._user_number(event.user), event)
         elif event.user:
             self._delete_user(network.find_user(event.user))
         else:
@@ -102,9 +112,7 @@ class State:
         """
         self.scores.graph = graph
         self.scores.reserve(*self._capacity)
-        for user in np.flatnonzero(self.network.erased).tolist():
-            graph.isolate(user)
-        self._solve_all()
+        self._start_on_graph()
 
     def use_part_of_graph(self, graph: InfluenceGraph) -> None:
         """Solve over these edges from now on, for a job that loads only what its posts can reach."""
@@ -129,7 +137,7 @@ class State:
     def set_neighbors(self, user: int, neighbors: Numbers, similarities: Floats) -> None:
         """Replace a user's SIMILAR edges, and schedule the posts that the change affects."""
         self._solve_around(np.array([user], np.int32))
-        self.scores.graph.replace(user, neighbors, similarities)
+        self.scores.graph.replace(user, neighbors, similarities, self.network.is_absent)
         self._solve_around(np.array([user], np.int32))
 
     def _link(self, link: Link, event: Event) -> None:
@@ -146,9 +154,10 @@ class State:
             cited = self._user_number(event.author)
             network.author[target] = cited if author == NOBODY else author
         network.sight(target, event.time)
+        self.replies.add(target)  # it may have gained its author or an earlier time
         self._sync_window(target, at, author)
         network.link(link, user, target, event.time)
-        if self.window.is_live[target]:
+        if self.window.is_live[target] and not network.suspended[user]:
             known = self.window.shared.get(user, target)
             if known is None or event.time < known:
                 self.window.set_share(user, target, event.time)
@@ -172,13 +181,50 @@ class State:
         network = self.network
         user = self._user_number(event.user) if event.user else None  # a mention may name no author
         post = self._post_number(event.post)
+        self.replies.remove(post)
         if event.reply_to:
-            self._post_number(event.reply_to)
+            parent = self._post_number(event.reply_to)  # which may replace the arrays
+            network.parent[post] = parent
         at, author = network.at[post], int(network.author[post])
         network.author[post], network.awaited[post] = author if user is None else user, False
         (network.publish if event.dated else network.sight)(post, event.time)
         network.describe(post, event.lang, event.group)
+        self.replies.add(post)
         self._sync_window(post, at, author)
+
+    def _describe(self, user: int, event: Event) -> None:
+        if event.joined is not None:
+            self.network.joined[user] = event.joined
+        if event.trusted not in (None, self.network.trusted[user]):
+            self.network.trusted[user] = event.trusted
+            self.trust.hasten()
+
+    def _set_suspended(self, user: int, is_suspended: bool) -> None:
+        """Take all of a user's influence away, or give it back."""
+        network = self.network
+        if network.suspended[user] != is_suspended:
+            if not is_suspended or self.trust.passes_on(user):
+                self.trust.hasten()
+            shared = network.posts_shared_by(user)
+            network.set_suspended(user, is_suspended)
+            self._review(user, shared[self.window.is_live[shared]])
+            for parent in self.replies.answered_by(user)[0].tolist():
+                network.post_changes.add(parent)
+
+    def _review(self, user: int, live_shares: Numbers) -> None:
+        """Bring the window and the graph in line with a user who has gone, or has come back."""
+        network, graph = self.network, self.scores.graph
+        is_back = not (network.erased[user] or network.suspended[user])
+        tied = np.append((graph.former_listeners if is_back else graph.listeners)(user), np.int32(user))
+        for post in live_shares[::-1].tolist():  # from the end, so that no row shifts
+            self.window.set_share(user, post, network.share_time(user, post))
+            self.schedule.solve_anew(post, self.window.now)
+        # The posts to solve are found along the user's edges, so while those are in force.
+        if not is_back:
+            self._solve_around(tied)
+        graph.review(tied, network.is_absent)
+        if is_back:
+            self._solve_around(tied)
 
     def _sync_window(self, post: int, former_at: float, former_author: int) -> None:
         """Bring the window in line with a post whose time or author may have changed."""
@@ -201,6 +247,7 @@ class State:
 
     def _delete_post(self, post: int | None) -> None:
         if post is not None:
+            self.replies.erase(post)
             self.network.erase_post(post)
             if self.window.is_live[post]:
                 self._evict(post, int(self.network.author[post]))
@@ -210,12 +257,8 @@ class State:
             return
         for post in np.flatnonzero(self.network.author == user)[::-1].tolist():
             self._delete_post(post)
-        self._solve_around(np.append(self.scores.graph.influenced.keys(user), np.int32(user)))
-        for post in self.window.shared.keys(user)[::-1].tolist():  # from the end, so that no row shifts
-            self.window.set_share(user, post, None)
-            self.schedule.solve_anew(post, self.window.now)
-        self.scores.graph.isolate(user)
         self.network.erase_user(user)
+        self._review(user, self.window.shared.keys(user))
 
     def _solve_around(self, users: Numbers) -> None:
         """Solve anew each post that takes part in these users' equations."""
@@ -223,7 +266,12 @@ class State:
         self.schedule.outdate(np.unique(self.scores.stored.entries(np.union1d(users, neighbors))[1]).tolist())
         self.scores.touched[users] = True
 
-    def _solve_all(self) -> None:
+    def _start_on_graph(self) -> None:
+        """Take the absent users out of a new graph, and schedule every shared post."""
+        network, graph = self.network, self.scores.graph
+        absent = np.flatnonzero(network.erased | network.suspended).astype(np.int32)
+        tied = np.union1d(absent[graph.influencers.sizes(absent) > 0], graph.influenced.entries(absent)[1])
+        graph.review(tied, network.is_absent)
         self.schedule.outdate(np.flatnonzero(self.window.sharers.sizes()).tolist())
         self.scores.touched[:] = True
 
@@ -244,4 +292,5 @@ class State:
     def _reserve(self) -> None:
         self._capacity = self.network.capacity
         self.window.reserve(*self._capacity)
+        self.replies.reserve(*self._capacity)
         self.scores.reserve(*self._capacity)

@@ -14,6 +14,7 @@ from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.model import AccountModel, Popular, QueryUser
 from simgraph.models.accounts.reasons import Kind, SuggestionReasons
 from simgraph.models.accounts.sparse import Sparse
+from simgraph.network.arrays import Flags, Numbers
 
 _EXAMPLE: JsonDict = {
     "user": "u7",
@@ -41,6 +42,23 @@ def query_user_of(graph: Graph, user: int) -> QueryUser:
     return QueryUser(user, graph.ties_of(user), Filter(graph.network, graph.window, user).may_follow)
 
 
+def vetted(graph: Graph, query_user: QueryUser, *, needs_trust: bool = True) -> QueryUser:
+    """Narrow a query to the accounts that the default may suggest, and to ties that are not shunned."""
+    user, ties, may_follow = query_user
+    if len(shunned := Filter(graph.network, graph.window, user).shunned()):
+        ties = ties.where(~np.isin(ties.keys, shunned))
+
+    def passes(accounts: Numbers) -> Flags:
+        flags = may_follow(accounts) & graph.vetting.is_present(accounts)
+        return (
+            flags & graph.vetting.is_vouched(ties.keys, accounts, graph.ties.columns)
+            if needs_trust
+            else flags
+        )
+
+    return QueryUser(user, ties, passes)
+
+
 def ranked(graph: Graph, query_user: QueryUser, scored: Sparse, depth: int) -> Sparse:
     """Rank the best `depth` accounts that pass the filter, best first and ties by id."""
     # A few more than are needed, so that which of some equals make the cut does not depend on `depth`.
@@ -53,12 +71,18 @@ def ranked(graph: Graph, query_user: QueryUser, scored: Sparse, depth: int) -> S
 def best_for(graph: Graph, model: AccountModel, query_user: QueryUser, limit: int) -> tuple[Sparse, int]:
     """Give the list of suggestions, and how many at its head are personal.
 
-    Active, popular accounts fill the blend's list, and that of any model for a user without ties.
+    The blend's are vetted, and the other models' are as published. Popular accounts fill the blend's list,
+    and that of any model for a user without ties; those without trust come last.
     """
-    best = ranked(graph, query_user, model.score(query_user, limit), limit)
+    is_default, strict = isinstance(model, Blend), vetted(graph, query_user)
+    asker = strict if is_default else query_user
+    best = ranked(graph, asker, model.score(asker, limit), limit)
     personal = 0 if isinstance(model, Popular) else len(best.keys)
-    if len(best.keys) < limit and (isinstance(model, Blend) or not len(query_user.ties.keys)):
-        best = _padded_with_popular(graph, query_user, best, limit)
+    if len(best.keys) < limit and (is_default or not len(query_user.ties.keys)):
+        lenient = vetted(graph, query_user, needs_trust=False)
+        for filler, asker in ((Popular(graph), strict), (model, lenient), (Popular(graph), lenient)):
+            if len(best.keys) < limit:
+                best = _padded(best, ranked(graph, asker, filler.score(asker, limit), limit), limit)
     return best, personal
 
 
@@ -84,9 +108,8 @@ def suggest(graph: Graph, name: str, model: AccountModel, user: str, limit: int)
     return suggestions
 
 
-def _padded_with_popular(graph: Graph, query_user: QueryUser, best: Sparse, limit: int) -> Sparse:
-    """Append popular accounts to a short list, scored below its last entry."""
-    popular = ranked(graph, query_user, Popular(graph).score(query_user, limit), limit)
-    rest = popular.where(np.flatnonzero(~np.isin(popular.keys, best.keys))[: limit - len(best.keys)])
+def _padded(best: Sparse, more: Sparse, limit: int) -> Sparse:
+    """Append other accounts to a short list, scored below its last entry."""
+    rest = more.where(np.flatnonzero(~np.isin(more.keys, best.keys))[: limit - len(best.keys)])
     rest = rest.times(best.values.min(initial=2) / 2 / rest.values.max(initial=1))
     return Sparse(np.concatenate([best.keys, rest.keys]), np.concatenate([best.values, rest.values]))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from simgraph.engine.pipeline import FeedRequest, Pipeline, best_allowed, bubbles_of
+from simgraph.engine.page_rules import bubbles_of
+from simgraph.engine.pipeline import FeedRequest, Pipeline, best_allowed
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.fitting import fitted
 from simgraph.evaluation.next_share import PAGE, NextShare, Ranks

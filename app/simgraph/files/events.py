@@ -1,5 +1,6 @@
 """Events as a site sends them: JSON, checked whole before any of it counts."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
@@ -31,6 +32,8 @@ _FIELDS: dict[str, Any] = {
     "author": Annotated[Id, Field(description="Who wrote the post, in case that is not known yet.")],
     "text": Annotated[str, Field(max_length=MAX_TEXT_LENGTH)],
     "lang": Annotated[str, Field(max_length=35)],
+    "joined": Annotated[_Seconds | AwareDatetime, Field(description="When the account was made.")],
+    "trusted": Annotated[bool, Field(description="Whether the site vouches for the account.")],
 }
 # The schema's name for the events that have these fields.
 _SHAPES = {
@@ -38,7 +41,7 @@ _SHAPES = {
     ("user", "post", "author"): "ShareEvent",
     ("user", "post"): "ReactionEvent",
     ("user", "target"): "RelationEvent",
-    ("user", "handle"): "HandleEvent",
+    ("user", "handle", "joined", "trusted"): "HandleEvent",
     ("user",): "AccountEvent",
     ("post",): "ModerationEvent",
 }
@@ -79,7 +82,7 @@ def read_event(content: bytes) -> Event:
     time = row.pop("time", None)
     if time is None and EVENT_TYPES[row["type"]].dates_a_post:
         raise ValueError("time is empty")
-    return Event(time=int(_seconds(time or 0)), dated=time is not None, **row)
+    return _event(row, int(_seconds(time or 0)), math.inf, dated=time is not None)
 
 
 def read_events(content: bytes, now: int, latest: int, *, is_archive: bool) -> list[Event]:
@@ -96,10 +99,20 @@ def read_events(content: bytes, now: int, latest: int, *, is_archive: bool) -> l
                 f"[{place}].time: this database is an archive, where a post or share needs its time. "
                 "Send one, or run `simadmin clock live`."
             )
-        seconds = now if time is None else int(max(min(_seconds(time), latest), 0))
+        seconds = now if time is None else _no_later(time, latest)
         is_share = EVENT_TYPES[row["type"]].is_share
-        events.append(Event(time=seconds, dated=time is not None, awaits_post=is_share, **row))
+        events.append(_event(row, seconds, latest, dated=time is not None, awaits_post=is_share))
     return events
+
+
+def _event(row: dict[str, Any], time: int, latest: float, **details: Any) -> Event:
+    if row.get("joined") is not None:
+        row["joined"] = _no_later(row["joined"], latest)
+    return Event(time=time, **details, **row)
+
+
+def _no_later(time: float | datetime, latest: float) -> int:
+    return int(max(min(_seconds(time), latest), 0))
 
 
 def epoch_seconds(numbers: Floats) -> Floats:
@@ -129,7 +142,7 @@ def _fault_in(error: ValidationError) -> str:
     if not location:
         return f"body: {message}. Send a JSON list of at most {MAX_BATCH_EVENTS:,} events."
     field = str(location[2])[:50] if len(location) > 2 else "type"
-    if field == "time":
+    if field in ("time", "joined"):
         message = "Input should be Unix seconds as a number, or RFC 3339 with an offset"
     given = f" (got {fault['input']!r:.60})" if len(location) > 2 and fault["type"] != "missing" else ""
     return f"[{location[0]}].{field}: {message}{given}. No event of the batch was applied."

@@ -197,7 +197,13 @@ _POSTS = Kind(
 )
 _USERS = Kind(
     "users",
-    {"user": f"{_USER} | did | idstr id", "handle": _HANDLE, **_flags_on("user")},
+    {
+        "user": f"{_USER} | did | idstr id",
+        "handle": _HANDLE,
+        "joined": "joined",
+        "trusted": "trusted",
+        **_flags_on("user"),
+    },
     ("user",),
     "users accounts profiles",
     f"{_HANDLE} timeset",

@@ -63,6 +63,8 @@ _RESERVED_PROPERTIES = {
     "bubble",
     "user",
     "handle",
+    "joined",
+    "trusted",
     escaping.MARKER,
 }
 # Neo4j's importer reads round and curly brackets in a header as its own syntax.

@@ -31,7 +31,8 @@ _USER_COLUMNS = {
     ":ID(User)": "n",
     "id": '"user"',
     "name": 'coalesce(handle, "user")',
-    **_stored_while_true(*(flag.name for flag in FLAGS_ON["user"])),
+    "joined:long": "joined",
+    **_stored_while_true("trusted", *(flag.name for flag in FLAGS_ON["user"])),
     "hashtags:string[]": "nullif(array_to_string(hashtags, ';'), '')",
 }
 

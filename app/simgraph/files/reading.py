@@ -70,7 +70,7 @@ class Reading:
     rejects: rejects.Rejects
     summary: Summary = field(default_factory=Summary)
     rows_read: int = 0  # kept by whoever takes the batches
-    _opted_out: Reasons = field(default_factory=lambda: defaultdict(set))
+    _withheld: Reasons = field(default_factory=lambda: defaultdict(set))
 
     def batches(self, inputs: Inputs) -> Iterator[Batch]:
         """Yield the good rows of every input. Refuse inputs that hold no table at all."""
@@ -146,7 +146,7 @@ class Reading:
     def _platform(
         self, name: str, platform: Platform, documents: Iterable[tuple[int, Any] | BadRow]
     ) -> Iterator[Batch]:
-        batcher, bad = Batcher(platform.read, self.now, self._opted_out, self.rows_read), 0
+        batcher, bad = Batcher(platform.read, self.now, self._withheld, self.rows_read), 0
         first: list[BadRow] = []
         for batches, bad_rows in batcher.through(documents):
             self.rejects.add(name, bad_rows)

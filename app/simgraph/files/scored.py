@@ -126,7 +126,7 @@ def write_prob(
 
     def parts() -> Iterator[Edges]:
         while some := dict(islice(lists, _USERS_A_PART)):
-            listed, scores, _ = zip(*some.values(), strict=True)
+            listed, scores, *_ = zip(*some.values(), strict=True)
             lengths.extend(sizes := list(map(len, listed)))
             yield (
                 np.repeat(np.fromiter(some, np.int32), sizes),

@@ -117,6 +117,14 @@ class Spool:
             if link.to == "post":
                 self._narrow(link.table, f"target IN {posts}")
 
+    def drop_shares_of_suspended(self) -> None:
+        """Leave out the shares of the accounts that end up suspended."""
+        suspended = self._set_of(
+            'SELECT "user" FROM read_users GROUP BY "user" HAVING arg_max(suspended, seq)'
+        )
+        for link in SHARES:
+            self._narrow(link.table, f"source NOT IN {suspended}")
+
     def _time(self, aggregate: str, rows: str) -> int | None:
         time: int | None = self.db.sql(f"SELECT {aggregate} FROM ({rows})").fetchall()[0][0]
         return time

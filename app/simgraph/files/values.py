@@ -64,7 +64,8 @@ class Values:
         readers: dict[str, Callable[[str, pa.Array], pa.Array]] = {
             **dict.fromkeys(ID_FIELDS, self._ids),
             **dict.fromkeys(
-                ("time", "first_seen", "original_time", "reposted_at"), partial(self._seconds, column)
+                ("time", "first_seen", "joined", "original_time", "reposted_at"),
+                partial(self._seconds, column),
             ),
             **dict.fromkeys(BOOLEAN_COLUMNS, self._flags),
             **dict.fromkeys(("handle", "original_handle", "lang"), self._names),

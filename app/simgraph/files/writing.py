@@ -27,8 +27,7 @@ Columns = dict[str, pa.Array]
 
 _ALWAYS_WRITTEN = ("users", "posts", "follows", "retweets", "likes", "hashtags")
 _TYPES = {
-    "time": pa.int64(),
-    "first_seen": pa.int64(),
+    **dict.fromkeys(("time", "first_seen", "joined"), pa.int64()),
     "weight": pa.float64(),
     **dict.fromkeys(BOOLEAN_COLUMNS, pa.bool_()),
 }

@@ -59,7 +59,8 @@ def load_engine(
             network.capacity[0]
         )
     state = State(network, similar, now, settings.lifetime, settings.propagation)
-    engine = Engine(state, FeedSettings(public_likes=settings.public_likes))
+    replies = settings.replies or stored.stream_replies
+    engine = Engine(state, FeedSettings(public_likes=settings.public_likes, replies=replies))
     if history:
         engine.use_ranker(live_ranker(home.database))
     return engine, stored

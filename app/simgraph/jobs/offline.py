@@ -58,6 +58,8 @@ def network_of(staged: Staged) -> Network:
     for flag in FLAGS:
         column = (users if flag.on == "user" else posts)[flag.name]
         network.flags[flag][: len(column)] = column.fill_null(False).to_numpy()
+    network.joined[: len(users)] = _times(users["joined"])
+    network.trusted[: len(users)] = users["trusted"].fill_null(False).to_numpy()
     _fill_posts(network, posts)
     for link in LINKS:
         rows = staged.numbered(link.table)
@@ -72,6 +74,7 @@ def _fill_posts(network: Network, posts: pa.Table) -> None:
     network.is_published[:count] = ~np.isnan(published)
     network.at[:count] = np.where(np.isnan(published), _times(posts["first_seen"]), published)
     network.author[:count] = np.where(author == NOBODY, _numbers(posts["cited_author"]), author)
+    network.parent[:count] = _numbers(posts["reply_to"])
     network.awaited[:count] = posts["awaited"].fill_null(False).to_numpy()
     labelled = pc.indices_nonzero(
         pc.or_(posts["lang"].is_valid(), posts["group"].is_valid()).combine_chunks()

@@ -18,7 +18,7 @@ from simgraph.models.posts import Scored
 from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.models.propagation.sweeps import sweep
 from simgraph.network.arrays import Floats, Numbers
-from simgraph.network.network import NOBODY
+from simgraph.network.network import NOBODY, Network
 from simgraph.network.rows import Rows
 from simgraph.store import prob
 from simgraph.store.loading import Edges, Loader
@@ -94,7 +94,7 @@ class _Lists:
     def __init__(self, state: State, loader: Loader, length: int) -> None:
         self._state, self._length = state, length
         self._old: Edges = loader.prob()
-        self._neighborhood = Neighborhood(loader, self._state.network.capacity[0])
+        self._neighborhood = Neighborhood(loader, state.network)
 
     def revised(self, changed: Numbers) -> dict[int, Scored]:
         """Solve the changed posts, and give the lists that then differ from the stored ones."""
@@ -114,8 +114,9 @@ class _Lists:
         np.minimum.at(lowest, sources, scores)
         short = [
             user
-            for user, (_, best, _) in lists.items()
-            if sizes[user] >= self._length > 0 and (len(best) < self._length or best.min() < lowest[user])
+            for user, best in lists.items()
+            if sizes[user] >= self._length > 0
+            and (len(best.posts) < self._length or best.scores.min() < lowest[user])
         ]
         if short and is_settled.any():
             refills = {user: lists[user].part(~is_settled[lists[user].posts]) for user in short}
@@ -181,13 +182,13 @@ class Neighborhood:
     It holds all of a user's out-edges or none, so weights are true.
     """
 
-    def __init__(self, loader: Loader, capacity: int) -> None:
-        self._loader, self._capacity = loader, capacity
+    def __init__(self, loader: Loader, network: Network) -> None:
+        self._loader, self._capacity, self._is_absent = loader, network.capacity[0], network.is_absent
         self._count = len(loader.users.internal)
         self._is_loaded = np.zeros(self._count, np.bool_)
         self._is_expanded = np.zeros(self._count, np.bool_)  # all who listen to this user are loaded
         self._edges = Edges.joined([])
-        self.graph = InfluenceGraph(self._edges.as_rows(capacity))
+        self.graph = InfluenceGraph(self._edges.as_rows(self._capacity))
 
     def cover(self, sharers: Numbers, threshold: float) -> None:
         """Load whatever can hold a score above `threshold` from these sharers, and the readers of those."""
@@ -211,6 +212,7 @@ class Neighborhood:
         else:
             listeners = self._loader.listeners(users)
         more = self._loader.similar(listeners[~self._is_loaded[listeners]])
+        more.targets[self._is_absent(more.sources) | self._is_absent(more.targets)] = NOBODY
         self._is_expanded[users] = self._is_loaded[listeners] = True
         self._edges = Edges.joined([self._edges, more])
         self.graph = InfluenceGraph(self._edges.as_rows(self._capacity))

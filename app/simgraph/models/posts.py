@@ -12,10 +12,12 @@ from typing_extensions import TypedDict
 from simgraph.compiled import kernel
 from simgraph.models.propagation.scores import Scores
 from simgraph.models.settings import FeedSettings
+from simgraph.models.trust.trust import Trust
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers, top_k
-from simgraph.network.network import Network
+from simgraph.network.network import NONE, Network
+from simgraph.network.replies import Replies
 from simgraph.network.row_kernels import place_of
-from simgraph.network.rows import END, START, RowArrays, Rows
+from simgraph.network.rows import END, START, Rows
 from simgraph.network.window import Window
 
 Source = Literal[
@@ -32,6 +34,8 @@ class Context:
     network: Network
     window: Window
     scores: Scores
+    replies: Replies
+    trust: Trust
 
 
 class PostFilter(Protocol):
@@ -50,6 +54,9 @@ class PostFilter(Protocol):
 
     def may_hear_of(self, users: Numbers) -> Flags:
         """Flag the accounts that may be named to this reader."""
+
+    def shunned(self) -> Numbers:
+        """List the accounts that this reader has muted or blocked, or is blocked by."""
 
 
 class Reason(NamedTuple):
@@ -73,9 +80,19 @@ class Scored(NamedTuple):
     scores: Floats
     # Gives the reasons for any of these posts, where a model can do so from what it found while scoring.
     reasons: Callable[[Numbers], list[Reason]] | None = None
+    floor: float = 0  # posts that score less only fill the page, and no page rule may lift them
+    trial: int = NONE  # a post below the floor that this reader is to be tried on
 
     def part(self, which: slice | Flags | Longs) -> "Scored":
-        return Scored(self.posts[which], self.scores[which], self.reasons)
+        return Scored(self.posts[which], self.scores[which], self.reasons, self.floor, self.trial)
+
+
+def put_last(scores: Floats, is_last: Flags) -> tuple[Floats, float]:
+    """Scale some positive scores to fall below all others, and give a score that parts the two, or 0."""
+    if not is_last.any() or is_last.all():
+        return scores, 0.0
+    floor = float(scores[~is_last].min()) / 2
+    return np.where(is_last, scores * min(floor / 2 / scores[is_last].max(), 1), scores), floor
 
 
 class PostModel(ABC):
@@ -96,31 +113,44 @@ class PostModel(ABC):
         """List the signals behind a post's score, strongest first, if the model has several."""
         return []
 
+    def held_back(self, post_filter: PostFilter, post: int, settings: FeedSettings) -> list[str]:
+        """Name the model's own rules that keep a post, which passes the filter, out or down."""
+        return []
+
 
 def accounts_behind(
     post_filter: PostFilter, posts: Numbers, accounts: Numbers, strengths: Floats, posts_of: Rows
 ) -> list[list[int]]:
     """Name for each post the strongest of `accounts` that have it in their row of `posts_of`."""
-    ordered = accounts[np.argsort(-strengths, kind="stable")]
-    found = _first_holders(posts, ordered[post_filter.may_hear_of(ordered)], posts_of.arrays)
+    found = _strongest_holders(
+        posts, accounts, strengths, post_filter.may_hear_of(accounts), *posts_of.pattern
+    )
     return [row[1 : 1 + row[0]] for row in found.tolist()]
 
 
 @kernel
-def _first_holders(posts: Numbers, accounts: Numbers, posts_of: RowArrays) -> Numbers:
-    """Fill a (posts, 1 + MOST_REASONS) array: how many of the accounts have each post, then the first.
+def _strongest_holders(
+    posts: Numbers, accounts: Numbers, strengths: Floats, is_named: Flags, spans: Longs, keys: Numbers
+) -> Numbers:
+    """Fill a (posts, 1 + MOST_REASONS) array: how many of the accounts have each post, then the strongest.
 
-    `accounts` is in order of preference, and `posts_of` has a row for each user.
+    `accounts`, `strengths` and `is_named` are parallel, and of equals the earlier goes first. `spans` and
+    `keys` have a row of posts for each user.
     """
-    spans, keys, _ = posts_of
-    found = np.zeros((len(posts), 1 + MOST_REASONS), np.int32)
-    for account in accounts:
-        if spans[account, START] == spans[account, END]:
+    found, best = np.zeros((len(posts), 1 + MOST_REASONS), np.int32), np.empty((len(posts), 1 + MOST_REASONS))
+    for k, account in enumerate(accounts):
+        if spans[account, START] == spans[account, END] or not is_named[k]:
             continue
         for i in range(len(posts)):
-            if found[i, 0] < MOST_REASONS and place_of(spans, keys, account, posts[i]) >= 0:
-                found[i, 0] += 1
-                found[i, found[i, 0]] = account
+            is_full = found[i, 0] == MOST_REASONS
+            if (is_full and strengths[k] <= best[i, -1]) or place_of(spans, keys, account, posts[i]) < 0:
+                continue
+            found[i, 0] += not is_full
+            place = found[i, 0]
+            while place > 1 and best[i, place - 1] < strengths[k]:
+                found[i, place], best[i, place] = found[i, place - 1], best[i, place - 1]
+                place -= 1
+            found[i, place], best[i, place] = account, strengths[k]
     return found
 
 
@@ -138,16 +168,8 @@ def followees_to_read(network: Network, window: Window, user: int, most: int) ->
 
 
 @kernel
-def decayed_count(times: Floats, now: float, half_life: float, grain: float) -> float:
-    """Count shares, each halving in weight with each half-life of its age: Σ 2^(−age / half_life).
-
-    With a `grain`, each term is rounded to a multiple of it, so that the sum is the same in any order.
-    `times` is (shares,).
-    """
-    count = 0.0
-    for time in times:
-        halvings = max(now - time, 0.0) / half_life
-        # Rankings compare scores as float32, in which shares past 100 halvings would all count as none.
-        term = np.exp2(-halvings) if halvings < 100 else 2.0**-100 / halvings
-        count += np.rint(term / grain) * grain if grain else term
-    return count
+def halved(age: float, half_life: float) -> float:
+    """Give the weight of a share, which halves with each half-life of its age: 2^(−age / half_life)."""
+    halvings = max(age, 0.0) / half_life
+    # Rankings compare scores as float32, in which shares past 100 halvings would all count as none.
+    return 2.0**-halvings if halvings < 100 else 2.0**-100 / halvings

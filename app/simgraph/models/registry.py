@@ -10,6 +10,7 @@ from simgraph.models.baselines.trending import Trending
 from simgraph.models.feed.model import Feed
 from simgraph.models.posts import Context, PostModel
 from simgraph.models.simgraph import SimGraph
+from simgraph.models.trends import Trends
 
 MODELS: dict[str, Callable[[Context], PostModel]] = {
     "feed": Feed,
@@ -20,3 +21,7 @@ MODELS: dict[str, Callable[[Context], PostModel]] = {
     "trending": Trending,
     "following": Following,
 }
+
+# What `/v1/trending` and a logged-out reader get. It is no reader's own feed, so it is not among MODELS.
+TRENDS = "trends"
+SERVED: dict[str, Callable[[Context], PostModel]] = MODELS | {TRENDS: Trends}

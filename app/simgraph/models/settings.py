@@ -20,7 +20,8 @@ class _Validated(BaseModel):
 class Weights(_Validated):
     """The blend's weight for each signal, by the signal's name.
 
-    They follow a maximum-likelihood fit to the shares of three real networks, rounded.
+    They follow a maximum-likelihood fit to the shares of three real networks, rounded. Freshness weighs more
+    than it gave, since a post's first share adds no heat.
     """
 
     neighbors_shared: _ByScale = (400, 5, 0.2)
@@ -32,7 +33,7 @@ class Weights(_Validated):
     peers_shared: _ByScale = (800, 1, 1)
     propagation: _Weight = 50
     heat: _ByScale = (0.15, 0.03, 0.01)
-    freshness: _ByScale = (0.05, 0.003, 0.001)
+    freshness: _ByScale = (0.1, 0.04, 0.003)
 
 
 class TrendSettings(_Validated):
@@ -43,9 +44,11 @@ class TrendSettings(_Validated):
         400, description="So many of the hottest or newest posts are everyone's candidates."
     )
     vouches_for: _Weight = Field(
-        4, description="An established sharer earns a post this many shares' credit."
+        2, description="Each trusted sharer of a backed post lets so many untrusted ones count."
     )
-    least_credit: _Weight = Field(0.05, description="Any n shares are credited this much times √n.")
+    history_credit: _Weight = Field(
+        0.01, description="Where trust rests on history alone, a post's new sharers count this much anyway."
+    )
     publication_credit: _Weight = Field(
         0.5, description="Among the hottest, being published counts as this much."
     )
@@ -65,17 +68,30 @@ class FeedSettings(_Validated):
     neighbor_sharpness: _Weight = Field(3, description="A neighbour weighs its similarity to this power.")
     recent_affinity: _Weight = Field(0.05, description="What a share of the last hour adds to its author.")
     trend: TrendSettings = TrendSettings()
+    replies: bool = Field(False, description="Replies are candidates like any other post.")
+
+    # Trust
+    trust: bool = Field(True, description="Off, every account counts as established.")
+    least_backing: _Weight = Field(
+        0.25, description="With less, a post comes last for those with no tie to it."
+    )
+    trial_share: float = Field(
+        0.04, ge=0, le=1, description="Each day, these readers get one such post on trial."
+    )
+    trial_readers: _Count = Field(200, description="An author is tried on about so many of them at most.")
+    trial_place: _Count = Field(20, description="So many posts come before the one on trial.")
 
     # The blend and the ranker
     time_scales: tuple[_Seconds, _Seconds, _Seconds] = Field(
         (600.0, 7_200.0, 172_800.0), description="At each scale s, evidence counts 1 / (1 + age / s)²."
     )
     weights: Weights = Weights()
-    cold_start_freshness: _ByScale = Field(
-        (5e-5, 3e-6, 1e-6), description="For an unknown user, who gets what is trending before what is new."
+    cold_start_heat: _ByScale = Field(
+        (0.01, 0.01, 0.02), description="For a user with no history, who gets the best of the last days."
     )
+    cold_start_freshness: _ByScale = Field((5e-5, 3e-6, 1e-6), description="And only then what is new.")
     ranker_freshness: _ByScale = Field(
-        (1, 0.003, 0.001),
+        (1, 0.04, 0.003),
         description="Under a ranker, which can tell which of the newest posts will do well.",
     )
     without: frozenset[Family] = Field(frozenset(), description="These families of signals count as zero.")
@@ -85,7 +101,7 @@ class FeedSettings(_Validated):
     repeat_factor: _Factor = Field(0.75, description="For each better post by the same author.")
     repeat_floor: _Factor = Field(1e-4, description="The least that those factors come to.")
     show_less_factor: _Factor = Field(1e-3, description="On the author at first. It wears off in 30 days.")
-    ring_factor: _Factor = Field(1e-3, description="On a post that only new accounts share.")
+    max_per_author: int = Field(2, ge=1, le=10, description="Of any ten places, while others are available.")
     one_per_story: bool = Field(True, description="Only the best post of a story is shown.")
     explore_depth: _Count = Field(1_000, description="How far down exploring looks for other bubbles' posts.")
     explore_lead: float = Field(20, ge=1, description="By this factor the best of those leads, at most.")

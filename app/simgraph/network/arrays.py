@@ -37,6 +37,11 @@ def joined(parts: Iterable[Edges]) -> Edges:
     return np.concatenate(sources), np.concatenate(targets), np.concatenate(values)
 
 
+def edges_where(edges: Edges, is_kept: Flags) -> Edges:
+    sources, targets, values = edges
+    return edges if is_kept.all() else (sources[is_kept], targets[is_kept], values[is_kept])
+
+
 def ranges(starts: Longs, lengths: Longs) -> Longs:
     """Concatenate `start, start + 1, ..., start + length - 1` for each range."""
     offsets = np.cumsum(lengths) - lengths

@@ -75,6 +75,9 @@ FLAGS = (
     HIDDEN := Flag("hide", "unhide", "post", "hidden", "A moderator has hidden the post."),
     OPTED_OUT := Flag("opt_out", "opt_in", "user", "opted_out",
                       "The post's author has opted out of being recommended."),
+    # Unlike an opt-out, it also takes the account's acts out of every model.
+    SUSPENDED := Flag("suspend", "unsuspend", "user", "suspended",
+                      "A moderator has suspended the post's author."),
 )
 # fmt: on
 
@@ -89,7 +92,7 @@ class EventType:
     """One row of the table of event types: its fields, its action and what it affects."""
 
     name: str
-    action: Literal["publish", "name", "erase", "link", "unlink", "flag", "unflag"]
+    action: Literal["publish", "describe", "erase", "link", "unlink", "flag", "unflag"]
     fields: tuple[str, ...]
     optional: tuple[str, ...] = ()
     _: KW_ONLY
@@ -116,7 +119,7 @@ def _types() -> Iterator[EventType]:
     yield EventType(
         "post", "publish", ("user", "post"), ("text", "lang", "reply_to", "group"), restricts="post"
     )
-    yield EventType("user", "name", ("user", "handle"))
+    yield EventType("user", "describe", ("user",), ("handle", "joined", "trusted"))
     yield EventType("delete_user", "erase", ("user",))
     yield EventType("delete_post", "erase", ("post",))
     for link in LINKS:
@@ -162,6 +165,8 @@ class Event(NamedTuple):
     reply_to: str | None = None
     text: str | None = None
     handle: str | None = None
+    joined: int | None = None
+    trusted: bool | None = None
 
     @property
     def kind(self) -> EventType:

@@ -4,7 +4,7 @@ import weakref
 
 import numpy as np
 
-from simgraph.network.arrays import Flags, Floats, Longs, Numbers, grown, joined
+from simgraph.network.arrays import Flags, Floats, Longs, Numbers, edges_where, grown, joined
 from simgraph.network.events import (
     BLOCKS,
     FLAGS,
@@ -14,6 +14,7 @@ from simgraph.network.events import (
     LINKS,
     OPTED_OUT,
     SHARES,
+    SUSPENDED,
     Flag,
     Link,
     Trait,
@@ -24,18 +25,14 @@ from simgraph.network.text import primary_language
 
 
 class Stale:
-    """The users and posts that changed since the owner last emptied these sets.
-
-    A user changes with their row of the share index, and a post in the window.
-    """
+    """The numbers, of users or of posts, that changed since the owner last emptied the set."""
 
     def __init__(self) -> None:
-        self.users: set[int] = set()
-        self.posts: set[int] = set()
+        self.numbers: set[int] = set()
 
 
 class Changes:
-    """A feed of changed users and posts. It keeps nothing while no one watches."""
+    """A feed of changed users, or of changed posts. It keeps nothing while no one watches."""
 
     def __init__(self) -> None:
         self._watchers: list[weakref.ref[Stale]] = []
@@ -46,20 +43,10 @@ class Changes:
         self._watchers = [*(watcher for watcher in self._watchers if watcher()), weakref.ref(stale)]
         return stale
 
-    def of_user(self, user: int) -> None:
+    def add(self, number: int) -> None:
         for watcher in self._watchers:
             if stale := watcher():
-                stale.users.add(user)
-
-    def of_users(self, users: list[int]) -> None:
-        for watcher in self._watchers:
-            if stale := watcher():
-                stale.users.update(users)
-
-    def of_post(self, post: int) -> None:
-        for watcher in self._watchers:
-            if stale := watcher():
-                stale.posts.add(post)
+                stale.numbers.add(number)
 
 
 NOBODY = NONE = -1
@@ -82,15 +69,18 @@ class Network:
         self.flags: dict[Flag, Flags] = {flag: np.zeros(0, np.bool_) for flag in FLAGS}  # by user or by post
         self.traits: set[Trait] = set()
         self._share_index: tuple[Rows, Rows] | None = None
-        self.changes = Changes()
-        self.follow_changes = Changes()  # the users whose follows changed, or who were erased
+        self.post_changes = Changes()  # the posts that changed in the window, or in their replies
+        self.follow_changes = Changes()  # the users whose follows changed, or began or ceased to count
 
         self.erased: Flags = np.zeros(0, np.bool_)
         self.bubble: Numbers = np.empty(0, np.int32)
+        self.joined: Floats = np.empty(0)  # NaN unless the site has said
+        self.trusted: Flags = np.zeros(0, np.bool_)  # the site vouches for the account
 
         self.at: Floats = np.empty(0)  # NaN until the post is published or shared
         self.is_published: Flags = np.zeros(0, np.bool_)  # whether `at` is more than a first sighting
         self.author: Numbers = np.empty(0, np.int32)
+        self.parent: Numbers = np.empty(0, np.int32)  # the post that it answers, or NONE
         self.language: Numbers = np.empty(0, np.int32)
         self.group: Numbers = np.empty(0, np.int32)
         self.story: Longs = np.empty(0, np.int64)
@@ -116,6 +106,14 @@ class Network:
     def opted_out(self) -> Flags:
         return self.flags[OPTED_OUT]
 
+    @property
+    def suspended(self) -> Flags:
+        return self.flags[SUSPENDED]
+
+    def is_absent(self, users: Numbers) -> Flags:
+        """Flag the users whose acts count for nothing: the erased and the suspended."""
+        return self.erased.take(users) | self.suspended.take(users)
+
     def make_room(self) -> None:
         """Pay now for the spare room that the first new post or link would have to make."""
         self._grow_posts(spare=1)
@@ -134,12 +132,14 @@ class Network:
             self.blocked_by = rows.transposed(len(self.erased))
 
     def shares(self, *, by_story: bool = False, among: Flags | None = None) -> Rows:
-        """Build user → (post, time) for every share that stands, from the earlier of its retweet and like.
+        """Build user → (post, time) for every share that counts, from the earlier of its retweet and like.
 
         With `by_story`, one post of each story stands for all of them. `among` picks some of the posts.
         """
         stands = ~self.deleted if among is None else among & ~self.deleted
         parts = [self.links[link].entries_among(stands) for link in SHARES]
+        if self.suspended.any():
+            parts = [edges_where(part, ~self.suspended[part[0]]) for part in parts]
         if not (by_story or all(len(users) for users, _, _ in parts)):
             return Rows.of_sorted(len(self.erased), *max(parts, key=lambda part: len(part[0])))
         users, posts, times = joined(parts)
@@ -156,14 +156,18 @@ class Network:
         if self._share_index is None:
             shared = self.shares()
             self._share_index = shared, shared.transposed(len(self.at))
-        for rows, count in zip(self._share_index, self.capacity, strict=True):
-            rows.reserve(count)
         return self._share_index
 
     def share_time(self, user: int, post: int) -> float | None:
-        """Give the earlier time of the user's retweet and like of a post, or None."""
+        """Give the earlier time of the user's retweet and like of a post, or None if neither counts."""
+        if self.suspended[user]:
+            return None
         times = [self.links[link].get(user, post) for link in SHARES]
         return min((time for time in times if time is not None), default=None)
+
+    def posts_shared_by(self, user: int) -> Numbers:
+        """List all that a user has retweeted or liked, whether or not it counts."""
+        return np.unique(np.concatenate([self.links[link].keys(user) for link in SHARES]))
 
     def add_user(self, id_: str) -> int:
         user = self.users.add(id_)
@@ -195,7 +199,7 @@ class Network:
             if link is BLOCKS:
                 self.blocked_by.put(target, user, time)
             elif link is FOLLOWS:
-                self.follow_changes.of_user(user)
+                self.follow_changes.add(user)
             elif link.is_share:
                 self._index_share(user, target)
 
@@ -204,7 +208,7 @@ class Network:
         if link is BLOCKS:
             self.blocked_by.remove(target, user)
         elif link is FOLLOWS:
-            self.follow_changes.of_user(user)
+            self.follow_changes.add(user)
         elif link.is_share:
             self._index_share(user, target)
 
@@ -225,19 +229,25 @@ class Network:
         if group:
             self.group[post] = self.groups.add(group)
 
+    def set_suspended(self, user: int, is_suspended: bool) -> None:
+        """Take a user's shares out of the index, or put them back. The links themselves stay."""
+        self.suspended[user] = is_suspended
+        self.follow_changes.add(user)
+        for post in self.posts_shared_by(user).tolist():
+            self._index_share(user, post)
+
     def erase_post(self, post: int) -> None:
         """Mark a post deleted. Its shares go with it, as they do in the database."""
         self.deleted[post] = True
         if self._share_index:
             shared, sharers = self.share_index()
             shared.remove_column(sharers.keys(post), post)
-            self.changes.of_users(sharers.keys(post).tolist())
             sharers.clear(post)
 
     def erase_user(self, user: int) -> None:
         """Mark a user erased, and remove the links from and to them."""
-        self.erased[user], self.bubble[user] = True, NONE
-        self.follow_changes.of_user(user)
+        self.erased[user], self.bubble[user], self.trusted[user] = True, NONE, False
+        self.follow_changes.add(user)
         for link, rows in [*self.links.items(), (BLOCKS, self.blocked_by)]:
             rows.clear(user)
             if link.to == "user":
@@ -248,7 +258,6 @@ class Network:
     def _index_share(self, user: int, post: int) -> None:
         if self._share_index is None:
             return
-        self.changes.of_user(user)
         shared, sharers = self.share_index()
         if self.deleted[post] or (time := self.share_time(user, post)) is None:
             shared.remove(user, post)
@@ -262,15 +271,19 @@ class Network:
         self.erased = grown(self.erased, len(self.users) + 1)
         self.flags |= {flag: grown(self.flags[flag], len(self.erased)) for flag in FLAGS_ON["user"]}
         self.bubble = grown(self.bubble, len(self.erased), NONE)
-        for rows in [*self.links.values(), self.blocked_by]:
+        self.joined = grown(self.joined, len(self.erased), np.nan)
+        self.trusted = grown(self.trusted, len(self.erased))
+        for rows in [*self.links.values(), self.blocked_by, *(self._share_index or ())[:1]]:
             rows.reserve(len(self.erased))
 
     def _grow_posts(self, spare: int = 0) -> None:
         self.at = grown(self.at, len(self.posts) + spare, np.nan)
         size = len(self.at)
-        self.author = grown(self.author, size, NOBODY)
+        self.author, self.parent = grown(self.author, size, NOBODY), grown(self.parent, size, NONE)
         self.language, self.group = grown(self.language, size, NONE), grown(self.group, size, NONE)
         self.is_published, self.awaited = grown(self.is_published, size), grown(self.awaited, size)
         self.story = grown(self.story, size, NO_STORY)
         self.deleted = grown(self.deleted, size)
+        if self._share_index:
+            self._share_index[1].reserve(size)
         self.flags |= {flag: grown(self.flags[flag], size) for flag in FLAGS_ON["post"]}

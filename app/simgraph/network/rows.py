@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simgraph.network import row_kernels as kernels
-from simgraph.network.arrays import NO_FLOATS, Edges, Flags, Floats, Longs, Numbers, grown
+from simgraph.network.arrays import NO_FLOATS, Edges, Flags, Floats, Longs, Numbers, edges_where, grown
 from simgraph.network.row_kernels import END, START, RowArrays
 
 __all__ = ["END", "START", "Pattern", "RowArrays", "Rows"]
@@ -66,7 +66,8 @@ class Rows:
         return spans[:, END] - spans[:, START]
 
     def size(self, row: int) -> int:
-        return int(self._spans[row, END] - self._spans[row, START])
+        size: int = self._spans.item(row, END) - self._spans.item(row, START)
+        return size
 
     def keys(self, row: int) -> Numbers:
         """Give a row's sorted keys as a view, valid until the next change."""
@@ -99,9 +100,8 @@ class Rows:
 
     def entries_among(self, is_wanted: Flags) -> Edges:
         """Give the entries whose key is flagged in `is_wanted`."""
-        rows, keys, values = self.entries()
-        wanted = is_wanted[keys]
-        return (rows, keys, values) if wanted.all() else (rows[wanted], keys[wanted], values[wanted])
+        entries = self.entries()
+        return edges_where(entries, is_wanted[entries[1]])
 
     def below(self, limit: float) -> "Rows":
         """Give a copy with only the values under the limit."""

@@ -17,6 +17,8 @@ USERS = pa.schema(
         "handle": _TEXT,
         "hashtags": pa.list_(_TEXT),
         "properties": pa.map_(_TEXT, _TEXT),
+        "joined": _TIME,
+        "trusted": pa.bool_(),
         **{flag.name: pa.bool_() for flag in FLAGS_ON["user"]},
     }
 )

@@ -53,7 +53,7 @@ class Window:
     def admit(self, post: int, *, had_shares: bool) -> None:
         """Make a post live. With `had_shares`, look for its earlier shares in every user's links."""
         self.is_live[post], self._live = True, None
-        self._network.changes.of_post(post)
+        self._network.post_changes.add(post)
         self._register(post)
         self._file_under_author(post)
         for link in SHARES if had_shares else ():
@@ -73,7 +73,7 @@ class Window:
 
     def revise(self, post: int, former_author: int) -> None:
         """Follow a change of a live post's time or author."""
-        self._network.changes.of_post(post)
+        self._network.post_changes.add(post)
         heapq.heappush(self._expiries, (float(self._network.at[post]), post))
         if former_author != NOBODY:
             self.written.remove(former_author, post)
@@ -82,7 +82,7 @@ class Window:
     def evict(self, post: int, author: int) -> None:
         """Remove a post that is filed under `author`, with its shares."""
         self.is_live[post], self._live = False, None
-        self._network.changes.of_post(post)
+        self._network.post_changes.add(post)
         self.by_fingerprint.pop(int(self.fingerprints[post]), None)
         self.shared.remove_column(self.sharers.keys(post), post)
         self.sharers.clear(post)
@@ -91,7 +91,7 @@ class Window:
 
     def set_share(self, user: int, post: int, time: float | None) -> None:
         """Record a share of a live post, or remove it if `time` is None."""
-        self._network.changes.of_post(post)
+        self._network.post_changes.add(post)
         if time is None:
             self.shared.remove(user, post)
             self.sharers.remove(post, user)

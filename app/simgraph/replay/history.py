@@ -37,8 +37,9 @@ class Shares(NamedTuple):
 class History:
     """A network with its shares in order of time, from which any past state can be rebuilt.
 
-    Every past network numbers users and posts as the whole one does; one yet to come is a bare id. Moderation
-    and opting out have no time, and no one's groups are known, so the past has none of them.
+    Every past network numbers users and posts as the whole one does; one yet to come is a bare id. Hiding
+    and opting out have no time, and no one's groups are known, so the past has none of them. Suspensions and
+    the site's marks of trust hold for all of it, so that nothing is learned from an account that was removed.
     """
 
     def __init__(self, network: Network) -> None:
@@ -82,9 +83,11 @@ class History:
         whole = self.network
         past = Network(whole.users, whole.posts)
         past.languages = whole.languages
+        for fact in ("suspended", "trusted", "joined"):
+            getattr(past, fact)[: len(whole.users)] = getattr(whole, fact)[: len(whole.users)]
         sighted, described = np.flatnonzero(self.known < moment), np.flatnonzero(self._described < moment)
         past.at[sighted] = self.known[sighted]
-        for fact in ("at", "is_published", "author", "language", "story"):
+        for fact in ("at", "is_published", "author", "parent", "language", "story"):
             getattr(past, fact)[described] = getattr(whole, fact)[described]
         for link in _REPLAYED:
             past.use_links(link, whole.links[link].below(moment))
@@ -99,13 +102,14 @@ class History:
         network = self.network
         posts = np.flatnonzero((start <= self._described) & (self._described < np.inf))
         for post in posts[np.argsort(self._described[posts], kind="stable")].tolist():
-            author, language = network.author[post], network.language[post]
+            author, parent, language = network.author[post], network.parent[post], network.language[post]
             yield Event(
                 "post",
                 int(self._described[post]),
                 user=None if author == NOBODY else network.users[author],
                 post=network.posts[post],
                 lang=None if language == NONE else network.languages[language],
+                reply_to=None if parent == NONE else network.posts[parent],
                 dated=bool(network.is_published[post]),
             )
 

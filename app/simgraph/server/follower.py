@@ -14,11 +14,12 @@ import numpy as np
 
 from simgraph.config.home import Home
 from simgraph.engine.engine import Engine
-from simgraph.engine.pipeline import bubbles_of
+from simgraph.engine.page_rules import bubbles_of
 from simgraph.engine.state import State
 from simgraph.errors import SimGraphError, UnavailableError
 from simgraph.jobs.loading import live_ranker, load_engine, settle
 from simgraph.models.propagation.graph import InfluenceGraph
+from simgraph.models.registry import TRENDS
 from simgraph.network.arrays import NO_NUMBERS
 from simgraph.network.network import NOBODY, Network
 from simgraph.server.clock import Clock
@@ -45,6 +46,7 @@ _FEW_USERS = 200
 _SILENT_SECONDS = 5
 # Under overload, shares are postponed for so long, and so propagated in groups.
 _OVERLOAD_DELTA_SECONDS = 10
+_TRUST_SIZE_A_SECOND = 300_000
 
 _Result = TypeVar("_Result")
 
@@ -69,7 +71,12 @@ class Follower:
         self._changed_at = time.monotonic()
         self._pollers = ThreadPoolExecutor(4)  # the shared threads may all be waiting for Neo4j
         self._loader = Routine(self.load, 60)
-        self.routines = [Routine(self._poll_for_others, 0.1), self._loader, Routine(self.settle, 0.05)]
+        self.routines = [
+            Routine(self._poll_for_others, 0.1),
+            self._loader,
+            Routine(self.settle, 0.05),
+            Routine(self._keep_trust_fresh, 0.5),
+        ]
 
     @property
     def is_connected(self) -> bool:
@@ -135,6 +142,7 @@ class Follower:
         """Return once the engine answers from all that has been committed."""
         await self.follow()
         await self.load()
+        self._engine.state.trust.expire()
         await self.settle()
 
     async def watched(self, work: Callable[[], _Result]) -> _Result:
@@ -165,6 +173,11 @@ class Follower:
         is_overdue = time.monotonic() - self._changed_at > self.engine.state.schedule.delta_seconds
         while not self.engine.state.settle(turn.is_over, postponed_too=is_overdue, outdated_too=outdated_too):
             await turn.give_way()
+
+    async def _keep_trust_fresh(self) -> None:
+        """Have even a few changes reach trust, as often as takes about a hundredth of a core."""
+        await asyncio.sleep(self._engine.state.trust.size / _TRUST_SIZE_A_SECOND)
+        self._engine.state.trust.expire()
 
     async def _poll_for_others(self) -> None:
         await self.follow(leave_own_commits=True)
@@ -304,9 +317,9 @@ def loaded_engine(home: Home) -> tuple[Engine, StoredState]:
     engine, stored = load_engine(home)
     engine.state.make_room()
     settle(engine.state)
-    # The arrays have a spare user even when the network has none.
-    post_filter = engine.filter_for(int(np.argmax(engine.state.scores.graph.influencers.sizes())))
-    for model in ("simgraph", "feed"):
+    neighbors = engine.state.scores.graph.influencers.sizes()
+    post_filter = engine.filter_for(int(neighbors.argmax()) if len(engine.state.network.users) else NOBODY)
+    for model in ("simgraph", "feed", TRENDS):
         engine.page(post_filter, model, 300)
     bubbles_of(engine.state.context, NO_NUMBERS)
     return engine, stored

@@ -77,6 +77,8 @@ class Inspection:
                 "live_shares": state.window.shared.size(number),
                 "neighbors": state.scores.graph.influencers.size(number),
                 "opted_out": bool(state.network.opted_out[number]),
+                "suspended": bool(state.network.suspended[number]),
+                "trust": float(state.trust.standings.trust[number]),
             }
             for user, handle in handles.items()
             if (number := state.network.find_user(user)) is not None

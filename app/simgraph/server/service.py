@@ -16,6 +16,7 @@ from simgraph.errors import SimGraphError
 from simgraph.files.events import BATCH, read_events
 from simgraph.jobs.status import next_step
 from simgraph.jobs.topics import bubbles
+from simgraph.models.registry import TRENDS
 from simgraph.network.network import NOBODY
 from simgraph.server.cursors import from_cursor, to_cursor
 from simgraph.server.follower import Follower
@@ -152,7 +153,7 @@ class LiveService:
     def trending(self, limit: int, languages: Names, groups: Names) -> list[Item]:
         engine = self._follower.engine
         post_filter = engine.filter_for(NOBODY, languages, groups)
-        return engine.page(post_filter, "trending", limit)
+        return engine.page(post_filter, TRENDS, limit)
 
     def similar(self, user: str, limit: int) -> list[Account]:
         return self._follower.engine.similar(user, limit)
@@ -200,4 +201,6 @@ class LiveService:
             "model_age_seconds": self._model_age,
             "next_step": next_step(self._totals, stored, self._home.settings.lifetime),
         }
-        return self._totals | clock | health | self.vitals()
+        standings = self._follower.engine.state.trust.standings
+        trust = {"trust_from": standings.basis, "established_users": int(standings.is_established.sum())}
+        return self._totals | clock | trust | health | self.vitals()

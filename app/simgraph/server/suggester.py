@@ -146,7 +146,7 @@ class Suggester:
     ) -> Graph:
         network, bot_follows = state.network, self._home.settings.bot_follows
         facts = facts_about(self._home, network, shares) if is_whole else Facts()
-        graph = Graph(network, state.window, facts, bot_follows, links, stale)
+        graph = Graph(network, state.window, facts, bot_follows, links, stale, state.trust)
         graph.ties.make_room()
         return graph
 

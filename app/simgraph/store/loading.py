@@ -12,7 +12,7 @@ from neo4j import Record
 
 from simgraph import progress
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Longs, Numbers
-from simgraph.network.events import FLAGS, FLAGS_ON, FOLLOWS, LINKS, Link, Subject
+from simgraph.network.events import FLAGS, FLAGS_ON, FOLLOWS, LINKS, SUSPENDED, Flag, Link, Subject
 from simgraph.network.ids import Ids
 from simgraph.network.network import Network
 from simgraph.network.rows import Pattern, Rows
@@ -100,16 +100,18 @@ class Loader:
         return network
 
     def pattern(self, links: Sequence[Link]) -> Pattern:
-        """Load who has any of these links to what, with no times.
+        """Load who has any of these links to what, with no times and no share by a suspended account.
 
         Posts are not loaded, and go by their internal ids.
         """
         nodes = self.users.internal
+        if links[0].is_share:
+            nodes = np.setdiff1d(nodes, _flagged(self._user_facts, SUSPENDED), assume_unique=True)
         numbers = self.users.numbers if links[0].to == "user" else lambda ids: ids.astype(np.int32)
         edges = Edges.joined(
             [self._edges("load/ends_from", link.relationship, nodes, numbers, link.table) for link in links]
         )
-        return Pattern.of(len(nodes), *edges.known()[:2])
+        return Pattern.of(len(self.users.internal), *edges.known()[:2])
 
     def similar(self, users: Numbers | None = None) -> Edges:
         """Load the SIMILAR edges from these users, or from everyone."""
@@ -138,10 +140,10 @@ class Loader:
         count = len(self.posts.internal)
         for flag in FLAGS:
             nodes, rows = (self.users, self._user_facts) if flag.on == "user" else (self.posts, facts)
-            network.flags[flag][
-                nodes.numbers([node for node, name in rows["flags"] if name == flag.name])
-            ] = True
-        network.bubble[: len(self.users.internal)] = self._user_facts["bubbles"]
+            network.flags[flag][nodes.numbers(_flagged(rows, flag))] = True
+        users, of_users = len(self.users.internal), self._user_facts
+        network.bubble[:users], network.joined[:users] = of_users["bubbles"], of_users["joined"]
+        network.trusted[:users] = of_users["trusted"]
         network.story[:count] = facts["stories"]
         network.at[:count], network.is_published[:count] = facts["at"], facts["published"]
         network.awaited[:count] = facts["awaited"]
@@ -151,6 +153,11 @@ class Loader:
                 network.describe(post, language, group)
         authors, posts, _ = self._links("POSTED", "post", "authors")
         network.author[posts] = authors
+        if self._has_all_posts:
+            replies, parents, *_ = self._edges(
+                "load/ends_from", "REPLY_TO", self.posts.internal, self.posts.numbers, "replies", self.posts
+            ).known()
+            network.parent[replies] = parents
 
     def _links(self, relationship: str, to: str, what: str) -> tuple[Numbers, Numbers, Floats]:
         targets = self.users if to == "user" else self.posts
@@ -162,17 +169,27 @@ class Loader:
         return edges.known()[:3]
 
     def _edges(
-        self, name: str, relationship: str, nodes: Longs, numbers: Callable[[Longs], Numbers], what: str
+        self,
+        name: str,
+        relationship: str,
+        nodes: Longs,
+        numbers: Callable[[Longs], Numbers],
+        what: str,
+        out_of: Nodes | None = None,
     ) -> Edges:
         exist = len(nodes) and self._database.run(query("load/link_count", relationship))[0]["count"]
         parts = []
         for record in in_chunks(self._database, query(name, relationship), nodes, what) if exist else ():
             ends = np.fromiter(record["ends"], np.int64, len(record["ends"]))
-            sources, targets = self.users.numbers(ends >> 32), numbers(ends & 0xFFFF_FFFF)
+            sources, targets = (out_of or self.users).numbers(ends >> 32), numbers(ends & 0xFFFF_FFFF)
             targets[sources < 0] = -1
             values, internal = record.get("values", ()), record.get("edges", ())
             parts.append(Edges(sources, targets, np.array(values, np.float64), np.array(internal, np.int64)))
         return Edges.joined(parts)
+
+
+def _flagged(facts: dict[str, list[Any]], flag: Flag) -> list[int]:
+    return [node for node, name in facts["flags"] if name == flag.name]
 
 
 def flag_names(subject: Subject) -> list[str]:

@@ -27,7 +27,7 @@ Kind = Literal[
 
 # The log's record of an event: what an engine needs, and so no text or handle. A change of these fields
 # takes a new version, at which a server that knows only the old one reloads.
-RECORD_VERSION = 1
+RECORD_VERSION = 2
 _RECORD_FIELDS = (
     "type",
     "time",
@@ -40,6 +40,8 @@ _RECORD_FIELDS = (
     "dated",
     "awaits_post",
     "reply_to",
+    "joined",
+    "trusted",
 )
 _record = attrgetter(*_RECORD_FIELDS)
 

@@ -36,6 +36,7 @@ class StoredState(BaseModel):
     pruned_at: float | None = None
     steady_time: float = 0  # the time as servers have counted it, which no jump of the wall clock moves
     traits: set[Trait] = set()
+    stream_replies: bool = False  # the last stream was told to let replies into feeds
     bluesky_feeds: list[str] = []  # the URIs that `bluesky publish` has made
 
     def now(self, wall_clock: float) -> float:

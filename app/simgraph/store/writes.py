@@ -61,7 +61,7 @@ class Writes:
             self._add_flag(*event.subject, {kind.flag.name: True if kind.action == "flag" else None})
         elif kind.action == "publish":
             self._add_publication(event)
-        elif kind.action == "name":
+        elif kind.action == "describe":
             self._add_user(event._asdict())
         else:
             self._tombstones.append(tombstone_of(*event.subject))
@@ -146,8 +146,9 @@ class Writes:
     def _add_user(self, row: Mapping[str, Any]) -> None:
         self._users[row["user"]] = None
         flags = _flags_in(row, "user")
-        self.invalidates_prob |= any(flags.values())
-        properties = dict(row.get("properties") or ()) | _known(name=row["handle"], **flags)
+        self.invalidates_prob |= any(value is not None for value in flags.values())
+        properties = dict(row.get("properties") or ())
+        properties |= _known(name=row["handle"], joined=row["joined"], trusted=row["trusted"], **flags)
         if properties or row.get("hashtags"):
             known, hashtags = self._profiles[row["user"]]
             known.update(properties)
@@ -203,7 +204,8 @@ def _known(**values: Any) -> dict[str, Any]:
 
     A flag is stored only while it is true, and Cypher removes a property that is set to null.
     """
-    return {name: value or None for name, value in values.items() if value not in (None, "")}
+    known = {name: value for name, value in values.items() if value not in (None, "")}
+    return {name: None if value is False else value for name, value in known.items()}
 
 
 def _flat(rows: Mapping[str, tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from simgraph import progress
-from simgraph.engine.suggesting import ranked
+from simgraph.engine.suggesting import ranked, vetted
 from simgraph.models.accounts.blend import (
     MIX,
     RANKER,
@@ -143,7 +143,8 @@ def _collect_split(
 ) -> None:
     """Add one split's users to the training examples or to the validation cases."""
     parts = parts_of(split.graph, signals)
-    for query_user, wanted in split.questions():
+    for question, wanted in split.questions():
+        query_user = vetted(split.graph, question)
         shortlist = signals.shortlist(query_user)
         labels = np.isin(shortlist.accounts, wanted)
         if query_user.user in validation_users:

@@ -4,15 +4,18 @@ import random
 import httpx
 import pytest
 
+import graphs
 import jetstream_messages as sky
 from jetstream_messages import T0, did, uri
 from simgraph.connectors.bluesky import stream_store as stream
 from simgraph.connectors.bluesky.directory import Directory, Fetcher
 from simgraph.connectors.bluesky.streaming import StreamOptions, follow_stream
 from simgraph.errors import ConflictError, InvalidInputError, UnavailableError
+from simgraph.jobs.asking import recommend
 from simgraph.jobs.importing import export_tables, import_tables
 from simgraph.jobs.offline import staged_offline
-from simgraph.store import state
+from simgraph.network.events import Event
+from simgraph.store import migrations, state
 
 DAY = 86400
 
@@ -46,7 +49,7 @@ def test_deletions_undo_what_earlier_runs_stored(home, start_jetstream):
         *(sky.follow("a", "b", "k1"), sky.follow("a", "b", "k2"), sky.follow("a", "c", "k3")),
         *(sky.follow("c", "a", collection=sky.BLOCK), sky.opt_out("a"), sky.account("b", "takendown")),
     )
-    assert ids(home, "User", "n.opted_out") == {did("a"), did("b")}
+    assert (ids(home, "User", "n.opted_out"), ids(home, "User", "n.suspended")) == ({did("a")}, {did("b")})
     assert pairs(home, "BLOCKS") == {(did("c"), did("a"))}
     send(
         home,
@@ -62,9 +65,45 @@ def test_deletions_undo_what_earlier_runs_stored(home, start_jetstream):
     assert pairs(home, "FOLLOWS") == {(did("a"), did("b")), (did("a"), did("c"))}
     assert (pairs(home, "LIKED"), pairs(home, "BLOCKS")) == ({(did("c"), old)}, set())
     assert ids(home, "User") == {did("a"), did("b"), did("c"), did("old")}
-    assert ids(home, "User", "n.opted_out") == {did("a")}
+    assert (ids(home, "User", "n.opted_out"), ids(home, "User", "n.suspended")) == ({did("a")}, set())
     assert ids(home, "Post", "n.hidden") == {uri("b")}
     assert ids(home, "Post", f"n.at = {T0 - 5 * DAY}") == {old}
+
+
+def test_bluesky_does_not_lift_a_moderators_suspension(home, start_jetstream):
+    graphs.send(home, Event("suspend", T0, did("a")))
+    send(home, start_jetstream(), sky.account("a", "takendown"), sky.account("a"))
+    assert ids(home, "User", "n.suspended") == {did("a")}
+
+
+def test_stored_takedowns_become_suspensions_that_bluesky_can_end(home, start_jetstream):
+    stored = {did("a"): "inactive", did("b"): "declared inactive", did("c"): "declared"}
+    home.database.run(
+        "UNWIND $rows AS row CREATE (:User {id: row[0], opted_out: true, bluesky_withheld: row[1], "
+        "trusted: 'no', suspended: 'never'})",
+        rows=list(stored.items()),
+    )
+    state.set_state(home.database, migrations=state.read_state(home.database).migrations[:4])
+    migrations.migrate(home.database)
+    assert ids(home, "User", "n.suspended") == {did("a"), did("b")}
+    assert ids(home, "User", "n.opted_out") == {did("b"), did("c")}
+    assert (
+        len(ids(home, "User", "n.trusted IS NULL AND n.profile_trusted + n.profile_suspended = 'nonever'"))
+        == 3
+    )
+    send(home, start_jetstream(), sky.account("a"), sky.account("b"))
+    assert (ids(home, "User", "n.suspended"), ids(home, "User", "n.opted_out")) == (
+        set(),
+        {did("b"), did("c")},
+    )
+
+
+@pytest.mark.parametrize("replies", [True, False])
+def test_replies_are_served_if_the_stream_lets_them_in(home, start_jetstream, replies):
+    state.set_state(home.database, clock="archive")
+    reply = sky.post("b", reply={"parent": {"uri": uri("a")}})
+    send(home, start_jetstream(), sky.post("a"), reply, replies=replies)
+    assert (uri("b") in [item["post"] for item in recommend(home, "anyone")["items"]]) == replies
 
 
 def churn(count):

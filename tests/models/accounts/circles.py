@@ -42,7 +42,7 @@ class World:
             _entries((number(a), number(b), weight) for a, b, weight in weights),
             Subjects(_entries((number(user), tags.index(tag), 1) for user, tag in hashtags), tags),
         )
-        self.graph = Graph.of(self.network, self.state.window, facts, bot_follows)
+        self.graph = Graph.of(self.network, self.state.window, facts, bot_follows, self.state.trust)
         self._models = {}
 
     def send(self, kind, user, target=None, **more):

@@ -84,7 +84,12 @@ def test_reasons_are_true_and_name_no_one_who_is_muted():
     ]
     world = World(
         follows,
-        [retweet("me", "1", "wit"), retweet("pal", "1", "wit"), Event("user", NOW, "poet")],
+        [
+            Event("post", NOW, "wit", "1"),
+            retweet("me", "1", "wit"),
+            retweet("pal", "1", "wit"),
+            Event("user", NOW, "poet"),
+        ],
         hashtags=[("me", "#verse"), ("poet", "#verse")],
     )
     world.send("mute", "me", "bore")

@@ -37,7 +37,8 @@ def test_each_item_names_its_source_and_the_accounts_behind_it():
         [
             *(write("poet", "old", OLD + 1), share("me", "old", OLD), share("twin", "old", OLD)),
             *(follow("me", "friend"), share("twin", "a", HOUR), write("friend", "b", HOUR)),
-            *(share("friend", "c", HOUR), write("poet", "d", HOUR), share("x", "e", HOUR), write("y", "f")),
+            *(share("friend", "c", HOUR), write("poet", "d", HOUR), write("y", "f")),
+            *(share("x", "e", HOUR), share("z", "e", HOUR), *(share(user, f"{user}0", OLD) for user in "xz")),
         ]
     )
     apply(engine, [share("early", "both", 60), share("me", "both", 30), share("early", "g", 10)])
@@ -55,7 +56,7 @@ def test_each_item_names_its_source_and_the_accounts_behind_it():
 def test_a_user_without_edges_gets_what_followees_are_recommended():
     similar = [share("friend", "old", OLD), share("twin", "old", OLD)]
     engine = engine_of([*similar, follow("me", "friend"), share("twin", "a", HOUR), share("x", "b", HOUR)])
-    assert list(origins(engine, "me").items()) == [("a", ("followees", ["friend"])), ("b", ("trending", []))]
+    assert list(origins(engine, "me").items()) == [("a", ("followees", ["friend"])), ("b", ("fresh", []))]
 
 
 def test_a_stranger_gets_what_is_trending_before_what_is_new():
@@ -124,15 +125,15 @@ def test_explain_lists_the_signals_that_lifted_a_post():
 
 def test_the_details_are_in_the_columns_that_name_them():
     posts = [write("w", "a", 500), write("w", "b", 900), follow("w", "me"), follow("w", "x")]
-    engine = engine_of([*posts, share("me", "old", 700), share("x", "a", 100), share("y", "a", 200)])
+    shares = [share("me", "old", 700), share("x", "a", 100), share("y", "a", 200), share("new", "a", 300)]
+    engine = engine_of([*posts, *shares, follow("x", "y"), follow("y", "x")])
     shortlist = engine.pipeline("feed").model.shortlist(
         engine.filter_for(engine.user_number("me")), engine.settings
     )
     (row,) = shortlist.features[shortlist.head == engine.post_number("a")]
-    credit = 2
     expected = {
-        "shares": 2,
-        "credited_shares": credit,
+        "shares": 3,
+        "credited_shares": 2,
         "quiet_for": 100,
         "reader_idle_for": 700,
         "published_since_reader": 200,
@@ -140,7 +141,7 @@ def test_the_details_are_in_the_columns_that_name_them():
         "reader_shares": 1,
         "reader_follows": 0,
         "author_posts": 2,
-        "author_reach": credit / 3,
+        "author_reach": 3 / 3,
         "author_follows": 2,
         "author_follows_reader": 1,
     }
@@ -200,7 +201,7 @@ def test_a_feed_that_lived_through_events_equals_a_new_one_with_other_numbers(se
         expected = [item | {"score": pytest.approx(item["score"])} for item in page(loaded, "feed", user, 30)]
         assert page(lived, "feed", user, 30) == expected
     hottest = [
-        set(engine.state.network.posts.named(engine.pipeline("feed").model._retriever.trend.hottest))
+        set(engine.state.network.posts.named(engine.pipeline("feed").model._retriever.trend.hottest.posts))
         for engine in (lived, loaded)
     ]
     assert hottest[0] == hottest[1]

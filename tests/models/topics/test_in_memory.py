@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from simgraph.engine.explanation import explain
-from simgraph.engine.pipeline import bubbles_of
+from simgraph.engine.page_rules import bubbles_of
 from simgraph.evaluation.exploring import ExploreSettings
 from simgraph.evaluation.stories import SplitSettings
 from simgraph.jobs.offline import network_of, staged_offline

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from simgraph.connectors.bluesky import stream_store as stream
-from simgraph.files.platforms.entries import Entry, Keyed, OptOutReason, mention
+from simgraph.files.platforms.entries import Entry, Keyed, Withholding, mention
 from simgraph.files.platforms.jetstream import Translator
 from simgraph.network.events import Event, Link
 from simgraph.store.database import Database
@@ -64,14 +64,14 @@ class _Batch:
         self._changes.records = self._records.rows()
         return self._changes
 
-    def _asked_about(self, event: Event | OptOutReason) -> tuple[str | None, ...]:
-        if isinstance(event, OptOutReason) or event.type == "user":
+    def _asked_about(self, event: Event | Withholding) -> tuple[str | None, ...]:
+        if isinstance(event, Withholding) or event.type == "user":
             return (event.user,)
         return (event.user, event.target) if self._by_language and event.target else ()
 
     def _events(self, entry: Entry, before: list[Event]) -> Iterator[Event]:
-        if isinstance(entry, OptOutReason):
-            yield from self._opt_out_reason(entry)
+        if isinstance(entry, Withholding):
+            yield from self._withholding(entry)
         elif isinstance(entry, Keyed):
             yield from self._keyed(entry, before)
         elif entry.type == "post":
@@ -81,10 +81,10 @@ class _Batch:
                 self._changes.passing.append(entry.post)
             yield entry
 
-    def _opt_out_reason(self, reason: OptOutReason) -> Iterator[Event]:
-        if reason.holds or reason.reason in self._users.get(reason.user, ()):
-            reasons = self._changes.reasons[reason.user] = self._users.setdefault(reason.user, set())
-            yield from reason.applied_to(reasons)
+    def _withholding(self, change: Withholding) -> Iterator[Event]:
+        if change.starts or not set(change.ends).isdisjoint(self._users.get(change.user, ())):
+            reasons = self._changes.reasons[change.user] = self._users.setdefault(change.user, set())
+            yield from change.applied_to(reasons)
 
     def _post(self, event: Event, hiding: list[Event]) -> Iterator[Event]:
         post, limits = event.post or "", self._limits

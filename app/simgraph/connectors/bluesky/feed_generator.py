@@ -12,6 +12,7 @@ from simgraph.connectors.bluesky.tokens import Keys, Tokens
 from simgraph.engine.pipeline import Item
 from simgraph.errors import InvalidInputError, NotFoundError
 from simgraph.files.platforms.jetstream import POST_URI
+from simgraph.models.registry import TRENDS
 
 _EVENT_FOR = {"app.bsky.feed.defs#interactionSeen": "seen", "app.bsky.feed.defs#requestLess": "show_less"}
 
@@ -72,7 +73,7 @@ class FeedGenerator:
             raise NotFoundError(f"There is no feed {feed!r:.200} here. describeFeedGenerator lists them.")
         while True:  # the caller stops at an empty page, and a database may hold other posts than Bluesky's
             items, cursor = self._service.page(
-                reader or "", "feed" if reader else "trending", limit, cursor, (), ()
+                reader or "", "feed" if reader else TRENDS, limit, cursor, (), ()
             )
             posts = [{"post": item["post"]} for item in items if POST_URI.fullmatch(item["post"])]
             if posts or not cursor:

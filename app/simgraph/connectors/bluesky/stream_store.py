@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from simgraph.errors import ConflictError
+from simgraph.files.platforms.entries import FLAG_FOR
 from simgraph.network.events import Event, Link
 from simgraph.network.text import tombstone_of
 from simgraph.store import erasure, log
@@ -39,7 +40,7 @@ class StreamChanges:
 
     events: list[Event] = field(default_factory=list)
     records: dict[Link, list[Any]] = field(default_factory=dict)  # as stream/record takes them
-    reasons: dict[str, set[str]] = field(default_factory=dict)  # why each account is now opted out
+    reasons: dict[str, set[str]] = field(default_factory=dict)  # why each account is now withheld
     passing: list[str] = field(default_factory=list)  # deleted posts that were never held
 
 
@@ -59,9 +60,19 @@ def claim(database: Database, owner: str) -> None:
 def known(
     database: Database, posts: Collection[str], users: Collection[str]
 ) -> tuple[set[str], dict[str, set[str]]]:
-    """Find which of these posts and users are stored, with each user's reasons to be opted out."""
+    """Find which of these posts and users are stored, with each user's reasons to be withheld."""
     found = database.one(_QUERIES / "known", posts=list(posts), users=list(users))
-    return set(found["posts"]), {user: set(reasons.split()) for user, reasons in found["users"]}
+    return set(found["posts"]), {user: _reasons(*stored) for user, *stored in found["users"]}
+
+
+def _reasons(words: str, is_opted_out: bool | None, is_suspended: bool | None) -> set[str]:
+    """Reconcile the stored reasons with the flags, which the operator may have set or cleared since."""
+    reasons = set()
+    for is_set, operators in ((is_opted_out, "other"), (is_suspended, "moderator")):
+        if is_set:
+            own = {word for word in words.split() if FLAG_FOR.get(word) is FLAG_FOR[operators]}
+            reasons |= own or {operators}
+    return reasons
 
 
 def recorded(database: Database, link: Link, rows: Sequence[Any]) -> list[tuple[str, str, list[int]]]:

@@ -22,7 +22,7 @@ from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
 from simgraph.files.platforms.entries import MALFORMED, Entry
 from simgraph.files.platforms.jetstream import Message, Translator, message_in
 from simgraph.network.text import primary_language
-from simgraph.store import state
+from simgraph.store import log, state
 
 if TYPE_CHECKING:
     from simgraph.connectors.bluesky.directory import Directory
@@ -105,6 +105,8 @@ class _Follower:
         stream.claim(home.database, self._owner)
         self._stored = stream.read_stream(home.database)
         _prefer_cosharers(home)
+        if state.read_state(home.database).stream_replies != options.replies:
+            log.announce(home.database, "refresh", stream_replies=options.replies)
 
     def add_fetched(self, messages: list[Message]) -> None:
         # The stream must bring whatever is deleted while the fetching lasts.

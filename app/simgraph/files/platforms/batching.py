@@ -13,8 +13,8 @@ from simgraph.files.platforms.entries import (
     NOT_PUBLIC,
     Entry,
     Keyed,
-    OptOutReason,
     Reader,
+    Withholding,
     why_malformed,
 )
 from simgraph.files.spool import schema_as_read
@@ -23,7 +23,7 @@ from simgraph.network.events import Event
 from simgraph.network.tables import Batch
 from simgraph.network.text import hashtags_in, tombstone_of
 
-Reasons = defaultdict[str, set[str]]  # why each account is opted out
+Reasons = defaultdict[str, set[str]]  # why each account is withheld
 
 
 class Batcher:
@@ -73,11 +73,13 @@ class Batcher:
         for entry in entries:
             self._add_entry(entry)
 
-    def _check(self, entry: Event | OptOutReason) -> None:
+    def _check(self, entry: Event | Withholding) -> None:
         if not 0 <= entry.time <= self._latest:
             raise ValueError(
                 f"its time {entry.time} is {'before 1970' if entry.time < 0 else 'in the future'}"
             )
+        if isinstance(entry, Event) and (entry.joined or 0) > self._latest:
+            raise ValueError(f"joined {entry.joined} is in the future")
 
     def _add_entry(self, entry: Entry) -> None:
         if entry is NOT_PUBLIC:
@@ -87,7 +89,7 @@ class Batcher:
                 self._add_event(event)
         elif isinstance(entry, Keyed):
             self._add_event(*entry)
-        elif entry.holds or entry.user in self._reasons:
+        elif entry.starts or entry.user in self._reasons:
             for event in entry.applied_to(self._reasons[entry.user]):
                 self._add_event(event)
 
@@ -109,8 +111,8 @@ class Batcher:
             self._put(f"{subject}s", {subject: id_, kind.flag.name: kind.action == "flag"}, kind.name)
         elif kind.action == "erase":
             self._put("tombstones", {"tombstone": tombstone_of(*event.subject)}, "tombstones")
-        elif kind.action == "name":
-            self._put("users", {"user": event.user, "handle": event.handle}, "users")
+        elif kind.action == "describe":
+            self._put("users", {name: getattr(event, name) for name in kind.fields + kind.optional}, "users")
         elif event.dated:
             self._add_post(event)
         else:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from simgraph.network.events import Event
+from simgraph.network.events import FLAGS, OPTED_OUT, SUSPENDED, Event
 from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
 
 Document = dict[str, Any]
@@ -17,23 +17,38 @@ class Keyed(NamedTuple):
     key: str
 
 
-class OptOutReason(NamedTuple):
-    """The start or end of a reason not to recommend an account, which is opted out while any holds."""
+# Why an account may be withheld, and the flag that each reason sets. The last two are the operator's own.
+FLAG_FOR = {
+    "declared": OPTED_OUT,
+    "inactive": OPTED_OUT,
+    "takendown": SUSPENDED,
+    "other": OPTED_OUT,
+    "moderator": SUSPENDED,
+}
+
+
+class Withholding(NamedTuple):
+    """A change in the reasons to withhold an account. Each flag is set while any of its reasons holds."""
 
     user: str
     time: int
-    reason: Literal["declared", "inactive"]
-    holds: bool
+    ends: tuple[str, ...]
+    starts: str | None
 
     def applied_to(self, reasons: set[str]) -> list[Event]:
-        """Update the account's reasons in place, and return the opt-out or opt-in that follows, if any."""
-        was_out = bool(reasons)
-        (reasons.add if self.holds else reasons.discard)(self.reason)
-        kind = "opt_out" if reasons else "opt_in"
-        return [] if was_out == bool(reasons) else [Event(kind, self.time, self.user)]
+        """Update the account's reasons in place, and return the events for the flags that change."""
+        before = {FLAG_FOR[reason] for reason in reasons}
+        reasons.difference_update(self.ends)
+        if self.starts:
+            reasons.add(self.starts)
+        after = {FLAG_FOR[reason] for reason in reasons}
+        changed = (flag for flag in FLAGS if (flag in before) != (flag in after))
+        return [
+            Event(flag.event if flag in after else flag.undo_event, self.time, self.user) for flag in changed
+        ]
 
 
-Entry = Event | Keyed | OptOutReason
+Entry = Event | Keyed | Withholding
 Reader = Callable[[Document], Iterable[Entry]]
 
 NOT_PUBLIC = Event("not_public", 0)  # stands for a post that was left out, so that it can be counted

@@ -10,7 +10,7 @@ from simgraph.files.platforms.entries import (
     Document,
     Entry,
     Keyed,
-    OptOutReason,
+    Withholding,
     id_of,
     mention,
     seconds_of,
@@ -35,6 +35,7 @@ POST_URI = re.compile(rf"at://({_DID})/app\.bsky\.feed\.post/([\w.:~-]{{1,200}})
 _TID = re.compile("[2-7a-j][2-7a-z]{12}")
 _TID_DIGITS = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
 ADULT_LABELS = {"porn", "sexual", "nudity", "graphic-media", "gore"}
+_TAKEN_DOWN = {"takendown", "suspended"}
 _STILL_PRESENT = {"desynchronized", "throttled"}  # these speak of a relay, not of the account
 
 
@@ -88,7 +89,8 @@ class Translator:
         elif message.kind == "account" and body.get("status") == "deleted" and not body["active"]:
             yield Event("delete_user", time, user)
         elif message.kind == "account" and body.get("status") not in _STILL_PRESENT:
-            yield OptOutReason(user, time, "inactive", not body["active"])
+            reason = "takendown" if body.get("status") in _TAKEN_DOWN else "inactive"
+            yield Withholding(user, time, ("takendown", "inactive"), None if body["active"] else reason)
 
     def _commit(self, user: str, time: int, commit: Document) -> Iterator[Entry]:
         collection, key = commit["collection"], id_of(commit["rkey"])
@@ -103,7 +105,7 @@ class Translator:
                 yield from self._post(user, _created(record, time), post, record)
         elif collection == OPT_OUT and key == "self":
             declines = record is not None and record.get("hideFromAlgorithmicRecommendations") is True
-            yield OptOutReason(user, time, "declared", declines)
+            yield Withholding(user, time, ("declared",), "declared" if declines else None)
 
     def _post(self, user: str, time: int, post: str, record: Document) -> Iterator[Event]:
         parent = _post_uri(record["reply"]["parent"]["uri"]) if record.get("reply") else None

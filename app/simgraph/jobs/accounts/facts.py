@@ -45,7 +45,7 @@ def retweets_in_blocks(network: Network) -> Iterator[Entries]:
 def facts_of(staged: "Staged", network: Network) -> Facts:
     """Read the facts from staged files. `network` is `network_of(staged)`."""
     posts, follows = staged.numbered("posts"), staged.numbered(FOLLOWS.table)
-    authors, parents = network.author[: len(posts)], posts["reply_to"].fill_null(NONE).to_numpy()
+    authors, parents = network.author[: len(posts)], network.parent[: len(posts)]
     replies = Entries(authors, np.append(authors, NOBODY).astype(np.int32)[parents], np.ones(len(posts)))
     weights = Entries(*(follows[column].to_numpy() for column in ("source", "target", "weight")))
     return Facts(

@@ -65,6 +65,7 @@ def rebuild_files(
 def _read(settings: Settings, data: Sequence[Path], out: Path) -> tuple[pa.Array, Pattern, Pattern]:
     with spooled_offline(data, out) as (spool, summary):
         honour_tombstones(spool, summary)
+        spool.drop_shares_of_suspended()
         ids = pairs.numbered_users(spool)
         size = Size.of(
             {"users": len(ids), **{link.table: spool.count(link.table) for link in (FOLLOWS, *SHARES)}}

@@ -10,7 +10,7 @@ import numpy as np
 from simgraph import progress
 from simgraph.config.home import Home
 from simgraph.engine.engine import Engine
-from simgraph.engine.pipeline import bubbles_of, inside_share
+from simgraph.engine.page_rules import bubbles_of, inside_share
 from simgraph.jobs.loading import load_engine, settle
 from simgraph.jobs.topics.interests import topics_in
 from simgraph.models.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings, Detector

@@ -7,7 +7,9 @@ import numpy as np
 
 from simgraph.models.accounts.profiles import Entries, Facts, Profiles, Subjects
 from simgraph.models.accounts.sparse import NOTHING, Sparse
-from simgraph.models.accounts.votes import Links, Votes, links_of_people
+from simgraph.models.accounts.vetting import Vetting
+from simgraph.models.accounts.votes import Links, Votes, is_evidence, links_of_people
+from simgraph.models.trust.trust import Trust
 from simgraph.network.network import Network, Stale
 from simgraph.network.window import Window
 
@@ -20,7 +22,7 @@ _Model = TypeVar("_Model")
 
 
 class Graph:
-    """The users' ties and subjects. `ties` leaves out bots, who follow more than `bot_follows`.
+    """The users' ties and subjects. `ties` leaves out the suspended, and bots, who follow over `bot_follows`.
 
     Making one reads only `links`, from `links_of_people`, so any thread may. `stale` has watched the
     network's follows since before they were copied, and `catch_up` applies what it has seen.
@@ -34,7 +36,9 @@ class Graph:
         bot_follows: int,
         links: Iterable[Links],
         stale: Stale,
+        trust: Trust,
     ) -> None:
+        self.vetting = Vetting(network, window, trust)
         self.network, self.window, self.facts, self.bot_follows = network, window, facts, bot_follows
         self._stale, count = stale, network.capacity[0]
         self._votes = Votes(facts, count)
@@ -46,10 +50,22 @@ class Graph:
         self._fitted: dict[object, Any] = {}
 
     @classmethod
-    def of(cls, network: Network, window: Window, facts: Facts, bot_follows: int = BOT_FOLLOWS) -> "Graph":
-        """Build the graph of a network on this thread, and watch its follows from now on."""
+    def of(
+        cls,
+        network: Network,
+        window: Window,
+        facts: Facts,
+        bot_follows: int = BOT_FOLLOWS,
+        trust: Trust | None = None,
+    ) -> "Graph":
+        """Build the graph of a network on this thread, and watch its follows from now on.
+
+        Without a `trust` that someone keeps current, trust stays as it is when first read.
+        """
         links, stale = links_of_people(network, bot_follows), network.follow_changes.watch()
-        return cls(network, window, facts, bot_follows, links, stale)
+        return cls(
+            network, window, facts, bot_follows, links, stale, trust or Trust(network, window.lifetime)
+        )
 
     def fitted(self, make: Callable[["Graph"], _Model]) -> _Model:
         """Give the model that `make` builds, which is fitted once for all who use it."""
@@ -60,7 +76,7 @@ class Graph:
 
     def ties_of(self, user: int) -> Sparse:
         """Give a user's strongest ties. A bot has them too: it is no evidence, but gets suggestions."""
-        if self.network.follows.size(user) <= self.bot_follows:
+        if is_evidence(self.network, np.array([user], np.int32), self.bot_follows)[0]:
             return self.ties.of(user).best(_MOST_TIES)
         return self._current_ties(user).best(_MOST_TIES)
 
@@ -70,8 +86,8 @@ class Graph:
         self._votes.reserve(count)
         self.ties.reserve(count, count)
         self.subjects.reserve(count)
-        while self._stale.users:
-            self._renew(self._stale.users.pop())
+        while self._stale.numbers:
+            self._renew(self._stale.numbers.pop())
             if enough():
                 return False
         return True
@@ -82,9 +98,9 @@ class Graph:
             self.ties.drop_key(user)
             # With one follow fewer, an account may have ceased to be a bot.
             at_the_cap = np.flatnonzero(self.network.follows.sizes() == self.bot_follows)
-            self._stale.users.update(at_the_cap.tolist())
-        is_evidence = not self.network.erased[user] and self.network.follows.size(user) <= self.bot_follows
-        self.ties.replace(user, self._current_ties(user) if is_evidence else NOTHING)
+            self._stale.numbers.update(at_the_cap.tolist())
+        counts = is_evidence(self.network, np.array([user], np.int32), self.bot_follows)[0]
+        self.ties.replace(user, self._current_ties(user) if counts else NOTHING)
 
     def _current_ties(self, user: int) -> Sparse:
         _, others, strengths = self._votes.ties(Links.read(self.network, np.array([user], np.int32)))

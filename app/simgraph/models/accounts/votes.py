@@ -31,10 +31,15 @@ class Links(NamedTuple):
         return cls(users, Entries(*network.follows.entries(users)), Entries(sharers, authors, times))
 
 
+def is_evidence(network: Network, users: Numbers, bot_follows: int) -> Flags:
+    """Flag the users whose ties say something about others."""
+    return (network.follows.sizes(users) <= bot_follows) & ~network.is_absent(users)
+
+
 def links_of_people(network: Network, bot_follows: int) -> Iterator[Links]:
-    """Copy the links of all but the bots, a block of users at a time."""
+    """Copy the links of those who are evidence, a block of users at a time."""
     for users in user_blocks(network):
-        yield Links.read(network, users[network.follows.sizes(users) <= bot_follows])
+        yield Links.read(network, users[is_evidence(network, users, bot_follows)])
 
 
 def user_blocks(network: Network) -> Iterator[Numbers]:

@@ -88,6 +88,7 @@ class Bayes(PostModel):
         trials = shared.sizes(followees) + cited + self._prior_weight
         posterior = (common + cited + self._prior * self._prior_weight) / trials
         paths = np.repeat(chances, network.follows.sizes(accounts)) * posterior
+        paths[network.suspended[followees]] = 0
         return summed((followees, -np.log1p(-paths)))
 
 

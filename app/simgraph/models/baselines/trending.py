@@ -3,7 +3,7 @@
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.models.posts import MOST_REASONS, Context, PostFilter, PostModel, Reason, Scored, decayed_count
+from simgraph.models.posts import MOST_REASONS, Context, PostFilter, PostModel, Reason, Scored, halved
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Numbers, top_k
 from simgraph.network.rows import END, START, RowArrays
@@ -22,16 +22,16 @@ class Trending(PostModel):
 
     def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         sharers = self._window.sharers
-        return [Reason("trending", _latest(post_filter, post, sharers.keys(post))) for post in posts.tolist()]
+        return [latest_sharers(post_filter, post, sharers.keys(post)) for post in posts.tolist()]
 
 
-def _latest(post_filter: PostFilter, post: int, sharers: Numbers) -> list[int]:
-    """List the last of the sharers who may be named."""
+def latest_sharers(post_filter: PostFilter, post: int, sharers: Numbers) -> Reason:
+    """Give a trending post's reason: the last of these sharers who may be named."""
     times = post_filter.public_shares.column(sharers, post)
     (places,) = (post_filter.may_hear_of(sharers) & ~np.isnan(times)).nonzero()
     places = places[top_k(times[places], MOST_REASONS)]  # spares sorting all of a popular post's sharers
-    latest: list[int] = sharers[places[np.argsort(-times[places], kind="stable")[:MOST_REASONS]]].tolist()
-    return latest
+    latest = places[np.argsort(-times[places], kind="stable")[:MOST_REASONS]]
+    return Reason("trending", sharers[latest].tolist())
 
 
 @kernel
@@ -43,7 +43,9 @@ def _heat(live: Numbers, sharers: RowArrays, now: float, half_life: float) -> tu
     spans, _, times = sharers
     posts, heats, count = np.empty(len(live), np.int32), np.empty(len(live)), 0
     for post in live:
-        heat = decayed_count(times[spans[post, START] : spans[post, END]], now, half_life, 0.0)
+        heat = 0.0
+        for time in times[spans[post, START] : spans[post, END]]:
+            heat += halved(now - time, half_life)
         if heat > 0:
             posts[count], heats[count] = post, heat
             count += 1

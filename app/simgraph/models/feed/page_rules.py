@@ -1,4 +1,4 @@
-"""The page rules that change scores: few repeats of an author, less of rings and of what was turned down."""
+"""The page rules that change scores: few repeats of an author, and less of what was turned down."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,8 @@ from simgraph.network.network import NOBODY
 
 MEANINGS = {
     "show_less": "you asked to see less of its author",
-    "new_accounts": "only new accounts share it",
+    "reported": "trusted accounts have blocked, muted or turned down its author",
+    "untrusted": "neither its author nor its sharers are trusted yet",
     "repeated_author": "its author has better posts on your page",
 }
 
@@ -22,15 +23,19 @@ class PageRules:
     """The factors by which the page rules lower the scores of candidates."""
 
     def __init__(self, context: Context) -> None:
-        self._network, self._window = context.network, context.window
+        self._network, self._window, self._trust = context.network, context.window, context.trust
         self._factors: Floats = np.ones(0)  # by user, left at one
 
     def penalties(self, user: int, candidates: Candidates, settings: FeedSettings) -> dict[str, Floats]:
         """Give each candidate's factor under the rules that do not depend on its place, by their names."""
-        penalties = {"new_accounts": np.where(candidates.is_ring, settings.ring_factor, 1.0)}
-        links = self._network.links
-        if user != NOBODY and (links[SHOW_LESS].size(user) or links[SNOOZES].size(user)):
-            return {"show_less": self._turned_down(user, candidates.posts, settings), **penalties}
+        network, penalties = self._network, {}
+        if user != NOBODY and (network.links[SHOW_LESS].size(user) or network.links[SNOOZES].size(user)):
+            penalties["show_less"] = self._turned_down(user, candidates.posts, settings)
+        if (
+            settings.trust
+            and (lowered := self._trust.standings.lowered.take(network.author.take(candidates.posts))).any()
+        ):
+            penalties["reported"] = np.where(candidates.is_tied, 1, 1 - lowered)
         return penalties
 
     def discount_repeats(self, posts: Numbers, scores: Floats, settings: FeedSettings) -> Floats:

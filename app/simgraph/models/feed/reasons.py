@@ -5,20 +5,21 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from simgraph.compiled import kernel
 from simgraph.models.feed import signals
 from simgraph.models.feed.page_rules import MEANINGS
 from simgraph.models.feed.retrieval import Candidates
 from simgraph.models.feed.signals import COLUMN, Blended, FromAccounts
 from simgraph.models.feed.sources import Accounts, CandidateSources
-from simgraph.models.feed.trend import AccountTrust
 from simgraph.models.posts import Attribution, Context, PostFilter, Reason, Source, accounts_behind
 from simgraph.models.settings import FeedSettings
 from simgraph.models.simgraph import SimGraph
 from simgraph.models.trees import Features, Trees
 from simgraph.network.arrays import Floats, Numbers, grown
-from simgraph.network.rows import Rows
+from simgraph.network.rows import END, START, RowArrays, Rows
 
 _LEAST_SHARE, _LEAST_CHANGE = 0.001, 0.05
+_SHORT_ROW = 8  # longer rows are told apart by their length
 
 
 class Reasons:
@@ -33,7 +34,6 @@ class Reasons:
         post_filter: PostFilter,
         posts: Numbers,
         candidates: Candidates,
-        trust: AccountTrust,
         settings: FeedSettings,
     ) -> list[Reason]:
         """Give a reason for each post. One that is not among `candidates` counts as fresh."""
@@ -47,7 +47,7 @@ class Reasons:
         for lead, places in places_by_lead.items():
             signal, led = signals.BLENDED_AT[lead], posts.take(places)
             if isinstance(signal, FromAccounts):
-                found = self._behind(post_filter, led, signal, candidates.sources, trust)
+                found = self._behind(post_filter, led, signal, candidates.sources)
             elif signal is signals.PROPAGATION:
                 found = [reason.accounts for reason in self._simgraph.reasons(post_filter, led, settings)]
             else:
@@ -65,8 +65,8 @@ class Reasons:
         posts: Numbers,
         signal: FromAccounts,
         sources: CandidateSources,
-        trust: AccountTrust,
     ) -> list[list[int]]:
+        trust = self._context.trust.standings.trust
         if signal.act == "written":
             authors = self._context.network.author.take(posts)
             named = zip(authors.tolist(), post_filter.may_hear_of(authors).tolist(), strict=True)
@@ -84,12 +84,28 @@ class Reasons:
 
 
 def _holders(
-    post_filter: PostFilter, keys: Numbers, accounts: Accounts, rows: Rows, trust: AccountTrust
+    post_filter: PostFilter, keys: Numbers, accounts: Accounts, rows: Rows, trust: Floats
 ) -> list[list[int]]:
-    """Name the strongest accounts that have each key in their row. Of equals, the older goes first."""
-    order = trust.since.take(accounts.users).argsort()
-    strengths = accounts.weights.take(order).astype(np.float32).astype(np.float64)
-    return accounts_behind(post_filter, keys, accounts.users.take(order), strengths, rows)
+    """Name the strongest accounts that have each key in their row. Untrusted ones go last."""
+    strengths = _strengths(*accounts, trust, rows.arrays)
+    return accounts_behind(post_filter, keys, accounts.users, strengths, rows)
+
+
+@kernel
+def _strengths(users: Numbers, weights: Floats, trust: Floats, rows: RowArrays) -> Floats:
+    """Weigh accounts by trust, and part equals by their rows' values, whatever the users' numbers.
+
+    `users`, `weights` and the result are parallel. The rest go by user.
+    """
+    (spans, _, values), strengths = rows, np.empty(len(users))
+    for i, user in enumerate(users):
+        start, end = spans[user, START], spans[user, END]
+        tie = end - start
+        for value in values[start : end if end - start <= _SHORT_ROW else start]:
+            tie += int(value)
+        # That fills the digits that rounding to single precision has freed.
+        strengths[i] = np.float32(weights[i] * (trust[user] + 1e-3)) * (1 + tie % 2**27 * 2.0**-52)
+    return strengths
 
 
 def _singles_out(signal: Blended, sources: CandidateSources, settings: FeedSettings) -> bool:

@@ -7,18 +7,23 @@ import numpy as np
 from simgraph.compiled import kernel
 from simgraph.models.feed import signals
 from simgraph.models.feed.signals import COLUMN, decay
-from simgraph.models.feed.sources import Accounts, CandidateSources, find_sources
-from simgraph.models.feed.trend import IS_RING, LAST, Trend
+from simgraph.models.feed.sources import Accounts, CandidateSources, find_sources, is_newcomer
+from simgraph.models.feed.trend import BACKING, CREDITED, LAST, VOUCHED, Trend
 from simgraph.models.posts import Context, PostFilter
-from simgraph.models.settings import FeedSettings, TrendSettings
+from simgraph.models.settings import FeedSettings
 from simgraph.models.trees import Features
-from simgraph.network.arrays import NO_NUMBERS, Flags, Floats, Longs, Numbers, grown, top_k
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Longs, Numbers, grown, top_k
 from simgraph.network.network import NOBODY
-from simgraph.network.rows import END, START, RowArrays, Rows
+from simgraph.network.rows import END, START, RowArrays
+from simgraph.network.window import Window
 
 _NEIGHBORS, _PROPAGATION = COLUMN[signals.FROM_ACCOUNTS[0]], COLUMN[signals.PROPAGATION]
 _HEAT, _FRESHNESS, _BLENDED = COLUMN[signals.HEAT], COLUMN[signals.FRESHNESS], len(signals.BLENDED_AT)
+_IS_TIE = np.array([getattr(signal, "is_tie", False) for signal in signals.BLENDED_AT])  # by column
 _LONG_AGO = 1e9
+
+# Each post's author, each user's trust, and `Trend.rows`.
+_Evidence = tuple[Numbers, Floats, Floats]
 
 
 class Candidates(NamedTuple):
@@ -27,7 +32,8 @@ class Candidates(NamedTuple):
     posts: Numbers
     blend: Floats
     leads: Numbers  # the column that names each post's source
-    is_ring: Flags  # only new accounts share it, and nothing ties it to the reader
+    is_tied: Flags  # the reader follows, shares or answers its author, or follows one of its sharers
+    is_held: Flags  # it is neither tied to the reader nor backed, and so comes last
     rows: Longs
     table: Floats
     sources: CandidateSources
@@ -39,8 +45,16 @@ class Retriever:
     def __init__(self, context: Context) -> None:
         self._context, self._table = context, FeatureTable(_BLENDED)
         self._by_user: Floats = np.zeros(0)
-        self._trend_settings = TrendSettings()
-        self.trend = Trend(context, self._trend_settings)
+        self._settings: FeedSettings | None = None
+
+    def use(self, settings: FeedSettings) -> Trend:
+        """Bring the trend index up to date, building it if these settings need another."""
+        if settings is not self._settings:  # comparing their values would slow every request
+            if not (self._settings and self.trend.serves(settings)):
+                self.trend: Trend = Trend(self._context, settings)
+            self._settings = settings
+        self.trend.catch_up()
+        return self.trend
 
     def retrieve(
         self,
@@ -50,30 +64,38 @@ class Retriever:
         at_least: int,
         also: Numbers = NO_NUMBERS,
     ) -> Candidates:
-        """Gather the posts of every source and those in `also`, filter them, and blend their features."""
-        network, window, table = self._context.network, self._context.window, self._table
-        if settings.trend is not self._trend_settings:  # comparing their values would slow every request
-            self._trend_settings = settings.trend
-            if settings.trend != self.trend.settings:
-                self.trend = Trend(self._context, settings.trend)
-        self.trend.catch_up()
+        """Gather the posts of every source and those in `also`, filter them, and blend their features.
+
+        Other live posts fill in if fewer than `at_least` have earned their place.
+        """
+        context, table, trend = self._context, self._table, self.use(settings)
+        network, window, user = context.network, context.window, post_filter.user
+        shunned = post_filter.shunned()
         table.restart(len(network.at), len(window.by_fingerprint))
         self._by_user = grown(self._by_user, len(network.erased))
-        sources = find_sources(self._context, post_filter.user, settings, self._by_user)
+        # Where trust is only age, honest newcomers are too many to cap.
+        trust, has_graph = trend.standings.trust, trend.standings.basis != "history"
+        sources = find_sources(context, user, shunned, trust if has_graph else None, settings, self._by_user)
+        evidence = network.author, trust, trend.rows
         for signal in signals.FROM_ACCOUNTS:
-            accounts, acts = getattr(sources, signal.accounts), getattr(window, signal.act)
-            table.add(accounts, acts, float(window.now), settings.time_scales, COLUMN[signal])
-        table.include(self.trend.hottest)
+            table.add(signal, getattr(sources, signal.accounts), window, settings.time_scales, evidence)
+        table.include((trend.best_of_days if is_newcomer(context, user) else trend.hottest).posts)
         if len(also):
             table.include(also[window.is_live[also]])
-        if post_filter.user == NOBODY:
-            return self._blended(self._allowed(post_filter, settings, at_least), sources, settings, weights)
         # Propagation reaches thousands of posts faintly: all get their score, and the best become candidates.
-        reached, scores = self._context.scores.of_user(post_filter.user)
+        reached, scores = self._propagated(user, shunned)
         table.include(reached[top_k(scores.astype(np.float32), settings.max_propagated)])
-        rows = self._allowed(post_filter, settings, at_least)
         table.set(reached, scores, _PROPAGATION)
-        return self._blended(rows, sources, settings, weights)
+        found = self._blended(post_filter, shunned, sources, settings, weights)
+        if len(found.posts) - np.count_nonzero(found.is_held) >= at_least:
+            return found
+        count, live = len(table.posts), window.live_posts()
+        if count < len(live):
+            table.include(trend.hottest.among(live[post_filter.may_see(live)], settings.max_fillers)[0])
+        if count == len(table.posts):
+            return found
+        table.set(reached, scores, _PROPAGATION)
+        return self._blended(post_filter, shunned, sources, settings, weights)
 
     def features(self, user: int, candidates: Candidates, places: Longs, settings: FeedSettings) -> Features:
         """Give the ranker's (places, FEATURES) array. Single precision rounds away the order of sums."""
@@ -100,53 +122,110 @@ class Retriever:
             by_column[signals.columns_of(settings.without)] = 0
         return by_column.T
 
-    def _allowed(self, post_filter: PostFilter, settings: FeedSettings, at_least: int) -> Longs:
-        """Give the rows that pass the filter. Other live posts fill in if those are too few."""
-        window, table = self._context.window, self._table
-        rows: Longs = post_filter.may_see(table.posts).nonzero()[0]
-        if len(rows) < at_least and len(table.posts) < len(window.by_fingerprint):
-            live = window.live_posts()
-            table.include(self.trend.best(live[post_filter.may_see(live)], settings.max_fillers)[0])
-            rows = post_filter.may_see(table.posts).nonzero()[0]
-        return rows
+    def _propagated(self, user: int, shunned: Numbers) -> tuple[Numbers, Floats]:
+        """Give the paper's scores, times the share of each post's engagements that is credited.
+
+        A score cannot be taken apart by sharer, so a post that a shunned account shares gets none.
+        """
+        if user == NOBODY:
+            return NO_NUMBERS, NO_FLOATS
+        window = self._context.window
+        posts, scores = self._context.scores.of_user(user)
+        if len(shunned):
+            is_kept = ~np.isin(posts, window.shared.entries(shunned)[1])
+            posts, scores = posts[is_kept], scores[is_kept]
+        _credit(posts, scores, window.sharers.arrays[0], self.trend.rows)
+        return posts, scores
 
     def _blended(
-        self, rows: Longs, sources: CandidateSources, settings: FeedSettings, weights: Floats
+        self,
+        post_filter: PostFilter,
+        shunned: Numbers,
+        sources: CandidateSources,
+        settings: FeedSettings,
+        weights: Floats,
     ) -> Candidates:
-        posts, table, trend = self._table.posts.take(rows), self._table.values, self.trend.rows
+        posts, table, trend = self._table.posts, self._table.values, self.trend.rows
+        is_barred = self._is_barred_reply(post_filter.user, posts, settings)
+        (rows,) = (post_filter.may_see(posts) & ~is_barred).nonzero()
+        posts = posts.take(rows)
         for signal in signals.OF_POSTS:
             signal.fill(posts, rows, table[:, COLUMN[signal] :], self._context, trend, settings)
         if settings.without:
             table[:, [column for column in signals.columns_of(settings.without) if column < _BLENDED]] = 0
-        return Candidates(posts, *_blend(posts, rows, table, weights, trend), rows, table, sources)
+        backing = trend[:, BACKING][posts]
+        if len(shunned):
+            backing[self._is_brought_only_by(shunned, posts, settings)] = 0
+        blend, leads, is_tied = _blend(rows, table, weights, backing, _IS_TIE)
+        is_held = ~is_tied & (backing < settings.least_backing)
+        return Candidates(posts, blend, leads, is_tied, is_held, rows, table, sources)
+
+    def _is_barred_reply(self, user: int, posts: Numbers, settings: FeedSettings) -> Flags:
+        """Flag the replies that are no candidates for a user. One counts as following oneself."""
+        network, is_barred = self._context.network, self.trend.is_unshared_reply(posts)
+        if settings.replies:
+            is_barred[:] = False
+        elif user != NOBODY and is_barred.any():
+            replies = posts[is_barred]
+            answered = network.author[network.parent[replies]]
+            follows_both = network.follows.has(user, network.author[replies])
+            is_barred[is_barred] = ~(
+                follows_both & (network.follows.has(user, answered) | (answered == user))
+            )
+        return is_barred
+
+    def _is_brought_only_by(self, accounts: Numbers, posts: Numbers, settings: FeedSettings) -> Flags:
+        """Flag the posts that would be unknown, or without backing, but for these accounts' shares."""
+        network, window = self._context.network, self._context.window
+        _, theirs, times = window.shared.entries(accounts)
+        shared, counts = np.unique(theirs, return_counts=True)
+        is_first_seen = np.isin(shared, theirs[~network.is_published[theirs] & (times == network.at[theirs])])
+        needs_them = is_first_seen | (
+            self.trend.standings.earned[network.author[shared]] < settings.least_backing
+        )
+        return np.isin(posts, shared[needs_them & (counts == window.sharers.sizes(shared))])
+
+
+@kernel
+def _credit(posts: Numbers, scores: Floats, sharer_spans: Longs, trend: Floats) -> None:
+    """Multiply each post's score by its credit for each sharer. `sharer_spans` and `trend` go by post."""
+    for i, post in enumerate(posts):
+        scores[i] *= min(
+            trend[post, CREDITED] / max(sharer_spans[post, END] - sharer_spans[post, START], 1), 1.0
+        )
 
 
 @kernel
 def _blend(
-    posts: Numbers, rows: Longs, table: Floats, weights: Floats, trend: Floats
+    rows: Longs, table: Floats, weights: Floats, backing: Floats, is_tie: Flags
 ) -> tuple[Floats, Numbers, Flags]:
-    """Give each post's weighted sum of `table[rows]`, its leading column, and whether it is a ring's.
+    """Give each post's weighted sum of `table[rows]`, its leading column, and whether it is tied.
 
-    `posts`, `rows` and the results are (candidates,). `table` is (rows in use, blended features), `weights`
-    is (blended features,) and `trend` is (all posts, RANK + 1).
+    Without a tie, being new counts only as far as a post is backed, and the table is changed to say so.
+
+    `rows`, `backing` and the results are (candidates,). `table` is (rows in use, blended features), and
+    `weights` and `is_tie` are (blended features,).
     """
     blend, leads = np.empty(len(rows)), np.empty(len(rows), np.int32)
-    is_ring = np.empty(len(rows), np.bool_)
+    is_tied = np.zeros(len(rows), np.bool_)
     for i in range(len(rows)):
         row, personal, general, first = table[rows[i]], 0.0, 1e-12, -1
         for k in range(_PROPAGATION - 3, -1, -3):
             part = row[k] * weights[k] + row[k + 1] * weights[k + 1] + row[k + 2] * weights[k + 2]
             personal += part
-            first = k if part > 0 else first
+            if part > 0:
+                first, is_tied[i] = k, is_tied[i] or is_tie[k]
+        if not is_tied[i] and backing[i] < 1:
+            for k in range(_FRESHNESS, _FRESHNESS + 3):
+                row[k] *= max(backing[i] ** 4, backing[i] / 1000, 1e-6)
         for k in range(_PROPAGATION + 1, len(weights)):
             general += row[k] * weights[k]
         propagated = row[_PROPAGATION] * weights[_PROPAGATION]
         if first != _NEIGHBORS and propagated > personal + (general if first < 0 else 0.0):
             first = _PROPAGATION
         blend[i] = personal + propagated + general
-        leads[i] = first if first >= 0 else _HEAT if row[_HEAT] > 0 else _FRESHNESS
-        is_ring[i] = first < 0 and trend[posts[i], IS_RING] > 0
-    return blend, leads, is_ring
+        leads[i] = first if first >= 0 else _HEAT if row[_HEAT + 2] > 0 else _FRESHNESS
+    return blend, leads, is_tied
 
 
 class FeatureTable:
@@ -180,14 +259,19 @@ class FeatureTable:
         _set(posts, values, column, self._row_of, self._values)
 
     def add(
-        self, accounts: Accounts, acts: Rows, now: float, scales: tuple[float, float, float], column: int
+        self,
+        signal: signals.FromAccounts,
+        accounts: Accounts,
+        window: Window,
+        scales: tuple[float, float, float],
+        evidence: _Evidence,
     ) -> None:
-        """Add each account's weight to the posts in its row of `acts`, decayed at each of three scales."""
+        """Add each account's weight to the posts that it wrote or shared, decayed at each of three scales."""
         if len(accounts.users):
-            table = self._row_of, self._posts, self._values
-            self._count = _add(
-                accounts.users, accounts.weights, acts.arrays, now, scales, column, *table, self._count
-            )
+            acts: RowArrays = getattr(window, signal.act).arrays
+            how = signal.act == "shared", signal.is_tie, *evidence, float(window.now), scales, COLUMN[signal]
+            table = self._row_of, self._posts, self._values, self._count
+            self._count = _add(accounts.users, accounts.weights, acts, *how, *table)
 
 
 @kernel
@@ -222,6 +306,11 @@ def _add(
     users: Numbers,
     weights: Floats,
     acts: RowArrays,
+    are_shares: bool,
+    is_tie: bool,
+    authors: Numbers,
+    trust: Floats,
+    trend: Floats,
     now: float,
     scales: tuple[float, float, float],
     column: int,
@@ -232,14 +321,20 @@ def _add(
 ) -> int:
     """Add the users' decayed weights to three columns from `column`, and return the count of rows.
 
-    `users` and `weights` are parallel, and `acts` has the rows user → (post, time). The last four arguments
-    are as in `_include`.
+    `users` and `weights` are parallel, and `acts` has the rows user → (post, time). Sharing one's own post
+    counts for nothing, and an account that the reader did not choose counts by its credit. The last four
+    arguments are as in `_include`.
     """
     spans, keys, times = acts
-    for i in range(len(users)):
-        start, end = spans[users[i], START], spans[users[i], END]
+    for i, user in enumerate(users):
+        start, end = spans[user, START], spans[user, END]
         count = _include(keys[start:end], row_of, posts, values, count)
+        own = 1.0 if is_tie else trust[user]
         for j in range(start, end):
-            for k in range(3):
-                values[row_of[keys[j]], column + k] += weights[i] * decay(now - times[j], scales[k])
+            if not (are_shares and authors[keys[j]] == user):
+                weight = weights[i] * (own if own == 1 else own + (1 - own) * trend[keys[j], VOUCHED])
+                row, age = row_of[keys[j]], now - times[j]
+                values[row, column] += weight * decay(age, scales[0])
+                values[row, column + 1] += weight * decay(age, scales[1])
+                values[row, column + 2] += weight * decay(age, scales[2])
     return count

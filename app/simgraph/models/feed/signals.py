@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simgraph.compiled import kernel
-from simgraph.models.feed.trend import LAST, SHARES
+from simgraph.models.feed.trend import CREDITED, LAST, TRUSTED
 from simgraph.models.posts import Context, Source
 from simgraph.models.settings import Family, FeedSettings
 from simgraph.network.arrays import Floats, Longs, Numbers
@@ -54,6 +54,11 @@ class FromAccounts(Decaying):
     accounts: str  # a field of CandidateSources
     act: Literal["shared", "written"]  # a field of Window
 
+    @property
+    def is_tie(self) -> bool:
+        """Whether the reader chose these accounts, who therefore need no trust."""
+        return self.accounts in ("followees", "authors")
+
 
 # These also bring their posts in as candidates. The first that has something on a post names its source.
 # fmt: off
@@ -64,7 +69,7 @@ FROM_ACCOUNTS = (
                  "following", "followees", "written"),
     FromAccounts("followees_shared", "followees", "accounts that you follow shared it",
                  "followees", "followees", "shared"),
-    FromAccounts("authors_wrote", "authors", "you have shared its author",
+    FromAccounts("authors_wrote", "authors", "you have shared or answered its author",
                  "author", "authors", "written"),
     FromAccounts("borrowed_shared", "simgraph", "it is recommended to accounts that you follow",
                  "followees", "borrowed", "shared"),
@@ -108,8 +113,11 @@ def _fill_heat(
     for i, post in enumerate(posts):
         quiet = max(now - trend[post, LAST], 0.0)
         for k in range(3):
-            heat = trend[post, k] * np.exp2(-min(quiet / half_lives[k], 100.0))
-            out[rows[i], k] = heat / np.sqrt(1 + heat)
+            heat = trend[post, k]
+            if heat:  # most posts have none
+                heat *= np.exp2(-min(quiet / half_lives[k], 100.0))
+                heat /= np.sqrt(1 + heat)
+            out[rows[i], k] = heat
 
 
 def _freshness(
@@ -177,12 +185,12 @@ def _for_ranker(family: Family, meaning: str) -> Callable[[Callable[[Head], Arra
 
 @_for_ranker("trend", "how often it was shared")
 def shares(head: Head) -> ArrayLike:
-    return head.window.sharers.sizes(head.posts)
+    return head.trend[:, CREDITED][head.posts]
 
 
 @_for_ranker("trend", "how often established accounts shared it")
 def credited_shares(head: Head) -> ArrayLike:
-    return head.trend[:, SHARES][head.posts]
+    return head.trend[:, TRUSTED][head.posts]
 
 
 @_for_ranker("timing", "the time since it was last shared")
@@ -232,7 +240,7 @@ def _mean_shares(authors: Numbers, written: RowArrays, trend: Floats) -> Floats:
     means = np.zeros(len(authors))
     for i, author in enumerate(authors):
         for j in range(spans[author, START], spans[author, END]):
-            means[i] += trend[posts[j], SHARES]
+            means[i] += trend[posts[j], CREDITED]
         means[i] /= spans[author, END] - spans[author, START] + 1
     return means
 
@@ -263,9 +271,9 @@ COLUMN = {signal: FEATURES.index(signal.features[0]) for signal in SIGNALS}  # o
 BLENDED_AT = [signal for signal in BLENDED for _ in signal.features]  # by column
 
 
-def blend_weights(settings: FeedSettings, freshness: tuple[float, ...]) -> Floats:
-    """Give a weight for each blended feature, with these for freshness."""
-    weights = dict(settings.weights) | {FRESHNESS.name: freshness}
+def blend_weights(settings: FeedSettings, **changes: tuple[float, ...]) -> Floats:
+    """Give a weight for each blended feature, with other weights for the signals named in `changes`."""
+    weights = dict(settings.weights) | changes
     return np.hstack([weights[signal.name] for signal in BLENDED], dtype=np.float64)
 
 

@@ -9,10 +9,13 @@ from simgraph.models.posts import Context, followees_to_read
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Longs, Numbers, top_k
 from simgraph.network.network import NOBODY
+from simgraph.network.row_kernels import place_of
 from simgraph.network.rows import END, START, RowArrays
 
 # The time scales of co-sharing, in seconds.
 _MINUTES, _HOUR, _HALF_DAY = 600.0, 3_600.0, 43_200.0
+
+_TRUSTED = 0.25
 
 
 class Accounts(NamedTuple):
@@ -33,34 +36,61 @@ class CandidateSources(NamedTuple):
     followees: Accounts = NO_ONE
     leaders: Accounts = NO_ONE  # co-sharers who share shortly before the reader
     peers: Accounts = NO_ONE  # co-sharers of what the reader shared lately, at about the same time
-    authors: Accounts = NO_ONE  # whom the reader shares
+    authors: Accounts = NO_ONE  # whom the reader shares or answers
 
 
-def find_sources(context: Context, user: int, settings: FeedSettings, scratch: Floats) -> CandidateSources:
-    """Read a user's sources off the current state. `scratch` goes by user, is zero and is left so."""
+def is_newcomer(context: Context, user: int) -> bool:
+    """Tell whether a user is unknown, or has followed, shared and answered nothing."""
+    network = context.network
+    return not (
+        network.follows.size(user) or context.replies.by.size(user) or network.share_index()[0].size(user)
+    )
+
+
+def find_sources(
+    context: Context,
+    user: int,
+    shunned: Numbers,
+    trust: Floats | None,
+    settings: FeedSettings,
+    scratch: Floats,
+) -> CandidateSources:
+    """Read a user's sources off the current state, without the `shunned` accounts.
+
+    With `trust`, the weights of untrusted accounts are capped. It goes by user, as does `scratch`, which is
+    zero and is left so.
+    """
     if user == NOBODY:
         return CandidateSources()
     network, edges = context.network, context.scores.graph.influencers
     followees = followees_to_read(network, context.window, user, settings.max_followees)
-    borrowed = NO_ONE
-    if not edges.size(user):
+    if len(shunned):
+        followees = np.setdiff1d(followees, shunned, assume_unique=True)
+    neighbors, borrowed = edges.keys(user).copy(), NO_ONE
+    # The closest few neighbours say far more than their similarity alone suggests.
+    closeness = edges.values(user) ** settings.neighbor_sharpness
+    if not len(neighbors):
         theirs = _sum_by_account(*edges.entries(followees)[1:], scratch)
-        borrowed = _normalised(*_strongest(*theirs, settings.max_accounts))
-    return CandidateSources(
-        # The closest few neighbours say far more than their similarity alone suggests.
-        _normalised(edges.keys(user).copy(), edges.values(user) ** settings.neighbor_sharpness),
+        borrowed = _normalised(*_strongest(*theirs, settings.max_accounts, trust))
+    sources = CandidateSources(
+        _normalised(neighbors, closeness if trust is None else _capped(neighbors, closeness, trust)),
         borrowed,
         Accounts(followees, np.ones(len(followees)) / network.follows.size(user)),
-        *_from_shares(context, user, settings, scratch),
+        *_from_engagements(context, user, trust, settings, scratch),
     )
+    return CandidateSources(*(_without(source, shunned) for source in sources)) if len(shunned) else sources
 
 
-def _from_shares(
-    context: Context, user: int, settings: FeedSettings, scratch: Floats
+def _from_engagements(
+    context: Context, user: int, trust: Floats | None, settings: FeedSettings, scratch: Floats
 ) -> tuple[Accounts, Accounts, Accounts]:
-    """Find the user's leaders, peers and authors."""
+    """Find the user's leaders, peers and authors, from the posts that the user shared or answered."""
     shared, sharers = context.network.share_index()
     posts, times = shared.keys(user), shared.values(user)
+    if context.replies.by.size(user):
+        parents, answered_at = context.replies.answered_by(user)
+        is_new = ~shared.has(user, parents) & (context.network.author[parents] != user)
+        posts, times = np.append(posts, parents[is_new]), np.append(times, answered_at[is_new])
     if not len(posts):
         return NO_ONE, NO_ONE, NO_ONE
     latest = _latest(times, sharers.sizes(posts), settings)
@@ -70,21 +100,52 @@ def _from_shares(
     affinities = 1 / (len(posts) + 1) + settings.recent_affinity / (1 + hours)
     authors = _sum_by_account(context.network.author.take(posts), affinities, scratch)
     return (
-        _strongest(users, weights[0], settings.max_accounts),
-        _strongest(users, weights[1], settings.max_accounts),
+        _strongest(users, weights[0], settings.max_accounts, trust),
+        _strongest(users, weights[1], settings.max_accounts, trust),
         _strongest(*authors, settings.max_authors),
     )
+
+
+def _without(accounts: Accounts, shunned: Numbers) -> Accounts:
+    is_kept = ~np.isin(accounts.users, shunned, assume_unique=True)
+    return Accounts(accounts.users[is_kept], accounts.weights[is_kept])
 
 
 def _normalised(users: Numbers, weights: Floats) -> Accounts:
     return Accounts(users, weights / weights.sum())
 
 
-def _strongest(users: Numbers, weights: Floats, count: int) -> Accounts:
+def _strongest(users: Numbers, weights: Floats, count: int, trust: Floats | None = None) -> Accounts:
+    """Keep the accounts with the most weight, after capping those without trust if `trust` is given."""
+    if trust is not None:
+        weights = _capped(users, weights, trust)
     keys = weights.astype(np.float32)
     kept = top_k(keys, count)
     kept = kept[keys[kept] > 0]
     return Accounts(users.take(kept), weights.take(kept))
+
+
+@kernel
+def _capped(users: Numbers, weights: Floats, trust: Floats) -> Floats:
+    """Cap the weights of untrusted accounts, which can copy a reader more closely than anyone honest.
+
+    Together they weigh no more than the trusted ones, and each no more than the strongest of those. `users`,
+    `weights` and the result are parallel, and `trust` goes by user.
+    """
+    capped, is_trusted = np.empty(len(users)), np.empty(len(users), np.bool_)
+    strongest = trusted = untrusted = 0.0
+    # Which accounts are trusted cannot be foreseen, so these loops multiply where they could branch.
+    for i, user in enumerate(users):
+        is_trusted[i] = trust[user] >= _TRUSTED
+        strongest, trusted = max(strongest, weights[i] * is_trusted[i]), trusted + weights[i] * is_trusted[i]
+    if trusted == 0:
+        return weights
+    for i in range(len(users)):
+        capped[i] = min(weights[i], strongest)
+        untrusted += capped[i] * (not is_trusted[i])
+    if untrusted > trusted:
+        capped[~is_trusted] *= trusted / untrusted
+    return capped
 
 
 def _latest(times: Floats, sizes: Longs, settings: FeedSettings) -> Longs:
@@ -133,7 +194,7 @@ def co_sharers(
     accounts, sums, count = np.empty(room, np.int32), np.empty((room, 2)), 0
     for k in range(len(posts)):
         start, end = spans[posts[k], START], spans[posts[k], END]
-        crowd = -0.9  # the user's own share adds 1
+        crowd = -0.9 if place_of(spans, others, posts[k], user) >= 0 else 0.1  # the user's own share adds 1
         for i in range(start, end):
             crowd += _MINUTES / (_MINUTES + abs(times[k] - their_times[i]))
         earlier = times[0] - times[k]

@@ -1,163 +1,222 @@
-"""How much each live post is being shared, by accounts that count."""
+"""How much each live post is being shared and answered, by accounts that count, and how far it is backed."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from simgraph.compiled import kernel
-from simgraph.models.posts import Context, decayed_count
-from simgraph.models.settings import TrendSettings
-from simgraph.network.arrays import NO_NUMBERS, Floats, Numbers, grown, top_k
-from simgraph.network.network import Network
+from simgraph.models.posts import Context, halved
+from simgraph.models.settings import FeedSettings
+from simgraph.models.trust.trust import FullTrust, Standings
+from simgraph.network.arrays import NO_NUMBERS, Flags, Floats, Numbers, grown, top_k
+from simgraph.network.network import NOBODY, NONE
+from simgraph.network.row_kernels import place_of
 from simgraph.network.rows import END, START, RowArrays
 
-# An account's shares are counted up to here, so that each share of a busy one does not outdate all its posts.
-_MOST_COUNTED = 16
 # Multiples of this add up to the same in any order.
 _GRAIN = 2.0**-32
 
-# A post's row: its credited shares, decayed to the time of the last one at each half-life; then their
-# plain sum, that time, whether it looks like a ring's post, and the key that picks the hottest.
-SHARES, LAST, IS_RING, RANK = 3, 4, 5, 6
+# A post's row begins with its heat at each half-life: the credit of its engagements, less one's worth,
+# decayed to the time of the last. An engagement is the first share or reply by anyone but the author.
+(
+    LAST,  # that time
+    CREDITED,  # the credit of all its engagements: an account's trust, and VOUCHED of the rest
+    TRUSTED,  # their trust alone
+    SHARED,  # the same, of those that are shares
+    VOUCHED,
+    BACKING,  # what its author has earned, plus a third of TRUSTED, up to 1
+    HOUR_RANK,  # the keys that pick the hottest at the middle half-life
+    DAY_RANK,  # and at the longest
+) = range(3, 11)
 
-
-class AccountTrust:
-    """Each user's count of shares, and the time of the oldest. `origin` is the oldest of all."""
-
-    def __init__(self, network: Network) -> None:
-        self._network = network
-        self.since: Floats = np.empty(0)
-        self.shares: Numbers = np.empty(0, np.int32)
-        self.origin = np.inf
-        self.revise(np.arange(len(network.users), dtype=np.int32))
-
-    def revise(self, users: Numbers) -> Numbers:
-        """Look at these users again, and return those whose record has changed."""
-        shared, _ = self._network.share_index()
-        self.since, self.shares = grown(self.since, shared.count, np.inf), grown(self.shares, shared.count)
-        before, after = self.since[users], _oldest(users, shared.arrays)
-        shares = np.minimum(shared.sizes(users), _MOST_COUNTED)
-        changed = (before != after) | (shares != self.shares[users])
-        self.since[users], self.shares[users] = after, shares
-        if np.any((before != after) & (np.minimum(before, after) <= self.origin)):
-            self.origin = float(self.since.min())
-        return users.compress(changed)
-
-
-@kernel
-def _oldest(users: Numbers, shared: RowArrays) -> Floats:
-    """Give the time of each user's oldest share, or infinity.
-
-    The result is parallel to `users`. `shared` has the rows user → (post, time).
-    """
-    spans, _, times = shared
-    oldest = np.empty(len(users))
-    for k in range(len(users)):
-        oldest[k] = np.inf
-        for i in range(spans[users[k], START], spans[users[k], END]):
-            oldest[k] = min(oldest[k], times[i])
-    return oldest
+# What all of a post's untrusted sharers count in any case. It only orders the posts that come last.
+_LEAST_CREDIT = 1e-6
+_BACKERS = 3  # so many established sharers give a post the backing of an established author
+_SHARED_REPLY = 0.5  # the trust of the sharers that makes a reply a candidate
 
 
 class Trend:
-    """The index of each live post's trend and of the hottest posts, in 56 bytes a post.
+    """The index of each live post's trend and of the hottest posts, in 88 bytes a post.
 
-    A changed post is measured again from its shares, so the index never depends on the order of events.
+    A changed post is measured again from its engagements, so the index never depends on the order of events.
     """
 
-    def __init__(self, context: Context, settings: TrendSettings) -> None:
-        self._network, self._window, self.settings = context.network, context.window, settings
-        self._stale = context.network.changes.watch()
-        self.trust = AccountTrust(context.network)
-        self.rows: Floats = np.zeros((0, RANK + 1))
-        self.hottest = NO_NUMBERS
-        # Every live post whose rank reaches the bar: the hottest, and some to take their places.
-        self._contenders, self._bar = NO_NUMBERS, np.inf
-        self._measure(self._window.live_posts())
+    def __init__(self, context: Context, settings: FeedSettings) -> None:
+        self._context, self._settings = context, settings
+        self._stale = context.network.post_changes.watch()
+        self._trust = context.trust if settings.trust else FullTrust(context.network)
+        self.standings: Standings = self._trust.standings
+        self.rows: Floats = np.zeros((0, DAY_RANK + 1))
+        self.hottest, self.best_of_days = (
+            _Best(key, settings.trend.hottest) for key in (HOUR_RANK, DAY_RANK)
+        )
+        self._measure(context.window.live_posts())
+
+    def serves(self, settings: FeedSettings) -> bool:
+        """Tell whether these settings would build the same index."""
+        own = self._settings
+        return (own.trend, own.trust, own.replies) == (settings.trend, settings.trust, settings.replies)
 
     def catch_up(self) -> None:
-        """Measure again the posts whose shares, or whose sharers' trust, changed."""
-        stale = self._stale
-        if not (stale.users or stale.posts):
-            return
-        origin = self.trust.origin
-        changed = self.trust.revise(_drained(stale.users))
-        if self.trust.origin != origin:
-            stale.posts.update(self._window.live_posts().tolist())
-        elif len(changed):
-            stale.posts.update(self._window.shared.entries(changed)[1].tolist())
-        self._measure(_drained(stale.posts))
+        """Measure again the posts that changed, and those of the accounts whose trust did."""
+        context, stale = self._context, self._stale.numbers
+        if (new := self._trust.standings) is not self.standings:
+            old, self.standings, count = self.standings, new, len(context.network.users)
+            changed = grown(old.trust, count)[:count] != new.trust[:count]
+            (users,) = (changed | (grown(old.earned, count)[:count] != new.earned[:count])).nonzero()
+            answered = context.network.parent[context.replies.by.entries(users)[1]]
+            acts = (rows.entries(users)[1] for rows in (context.window.shared, context.window.written))
+            stale.update(np.concatenate([answered, *acts]).tolist())
+            if old.basis != new.basis:
+                stale.update(context.window.by_fingerprint.values())
+        if stale:
+            posts = np.fromiter(stale, np.int32, len(stale))
+            stale.clear()
+            self._measure(posts)
+
+    def is_unshared_reply(self, posts: Numbers) -> Flags:
+        """Flag the replies that trusted accounts have not shared."""
+        is_reply: Flags = self._context.network.parent.take(posts) != NONE
+        return is_reply & (self.rows[:, SHARED][posts] < _SHARED_REPLY) if is_reply.any() else is_reply
 
     def _measure(self, posts: Numbers) -> None:
-        window, trust, settings, hottest = self._window, self.trust, self.settings, self.settings.hottest
-        self.rows = grown(self.rows, len(self._network.at))
-        ranks = self.rows[:, RANK]
-        ranks[posts] = -np.inf
-        unchanged = self._contenders[ranks[self._contenders] > -np.inf]
-        posts = posts[window.is_live[posts]]
-        accounts = trust.since, trust.shares, trust.origin, float(window.lifetime)
-        credit = float(settings.vouches_for), float(settings.least_credit), float(settings.publication_credit)
-        _measure(
-            posts, window.sharers.arrays, self._network.at, *accounts, settings.half_lives, credit, self.rows
-        )
-        self._contenders = np.concatenate([unchanged, posts[ranks[posts] >= self._bar]])
-        if len(self._contenders) < hottest and self._bar > -np.inf:
-            self._contenders, self._bar = self.best(window.live_posts(), 2 * hottest)
-        elif len(self._contenders) > 3 * hottest:
-            self._contenders, self._bar = self.best(self._contenders, 2 * hottest)
-        self.hottest, _ = self.best(self._contenders, hottest)
+        network, window, settings = self._context.network, self._context.window, self._settings.trend
+        self.rows = grown(self.rows, len(network.at))
+        self.rows[posts, HOUR_RANK:] = -np.inf
+        live = posts[window.is_live[posts]]
+        least_credit, unsigned_backing = _LEAST_CREDIT, 0.0
+        if self.standings.basis == "history":
+            # Here a newcomer can only wait for trust, and a post without an author could be anyone's.
+            least_credit, unsigned_backing = settings.history_credit, self._settings.least_backing
+        credit = float(settings.vouches_for), float(least_credit), float(unsigned_backing)
+        facts = window.sharers.arrays, self._context.replies.to.arrays, network.at, network.author
+        earned, _, trust, *_ = self.standings
+        _measure(live, *facts, earned, trust, network.suspended, settings.half_lives, credit, self.rows)
+        # A reply that is no candidate must not take the place of a post that is.
+        ranked = live if self._settings.replies else live[~self.is_unshared_reply(live)]
+        _rank(ranked, network.at, settings.half_lives, float(settings.publication_credit), self.rows)
+        for best in (self.hottest, self.best_of_days):
+            best.revise(posts, self.rows, window.live_posts)
 
-    def best(self, posts: Numbers, count: int) -> tuple[Numbers, float]:
-        """Choose the `count` posts of highest rank, and give the rank that it takes."""
+
+class _Best:
+    """The live posts with the highest value in one column of the rows."""
+
+    def __init__(self, column: int, count: int) -> None:
+        self._column, self._count = column, count
+        self._posts: Numbers | None = None
+        # Every live post whose key reaches the bar: the best, and some to take their places.
+        self._contenders, self._bar = NO_NUMBERS, np.inf
+        self._keys: Floats = np.zeros(0)
+
+    @property
+    def posts(self) -> Numbers:
+        if self._posts is None:
+            self._posts, _ = self.among(self._contenders, self._count)
+        return self._posts
+
+    def revise(self, changed: Numbers, rows: Floats, live_posts: Callable[[], Numbers]) -> None:
+        """Take note of the posts whose keys may have changed. One that is no contender has −∞."""
+        self._keys, self._posts, count = rows[:, self._column], None, self._count
+        posts = np.union1d(self._contenders, changed)
+        self._contenders = posts[(self._keys[posts] >= self._bar) & (self._keys[posts] > -np.inf)]
+        if len(self._contenders) < count and self._bar > -np.inf:
+            self._contenders, self._bar = self.among(live_posts(), 2 * count)
+        elif len(self._contenders) > 3 * count:
+            self._contenders, self._bar = self.among(self._contenders, 2 * count)
+
+    def among(self, posts: Numbers, count: int) -> tuple[Numbers, float]:
+        """Choose the `count` posts with the highest keys, and give the key that it takes."""
+        posts = posts[self._keys[posts] > -np.inf]
         if len(posts) <= count:
             return posts, -np.inf
-        ranks = self.rows[posts, RANK]
-        best = top_k(ranks, count)
-        return posts[best], float(ranks[best].min())
+        keys = self._keys[posts]
+        best = top_k(keys, count)
+        return posts[best], float(keys[best].min())
 
 
-def _drained(numbers: set[int]) -> Numbers:
-    array = np.fromiter(numbers, np.int32, len(numbers))
-    numbers.clear()
-    return array
+@kernel
+def _engagements(
+    post: int, sharers: RowArrays, replies: RowArrays, authors: Numbers, is_suspended: Flags
+) -> tuple[Numbers, Floats, int]:
+    """List who engaged with a post and when, and say how many at the start shared it.
+
+    `sharers` has the rows post → (user, time), and `replies` post → (reply, time).
+    """
+    (spans, sharing, shared_at), (reply_spans, answers, answered_at) = sharers, replies
+    first, last = reply_spans[post, START], reply_spans[post, END]
+    room = spans[post, END] - spans[post, START] + last - first
+    users, times, count = np.empty(room, np.int32), np.empty(room), 0
+    for i in range(spans[post, START], spans[post, END]):
+        users[count], times[count] = sharing[i], shared_at[i]
+        count += sharing[i] != authors[post]
+    shares = count
+    if first < last:
+        for i in first + np.argsort(authors[answers[first:last]]):
+            user = authors[answers[i]]
+            if count > shares and users[count - 1] == user:
+                times[count - 1] = min(times[count - 1], answered_at[i])
+            elif user >= 0 and user != authors[post] and not is_suspended[user]:
+                users[count], times[count] = user, answered_at[i]
+                count += place_of(spans, sharing, post, user) < 0
+    return users[:count], times[:count], shares
 
 
 @kernel
 def _measure(
     posts: Numbers,
     sharers: RowArrays,
+    replies: RowArrays,
     at: Floats,
-    since: Floats,
-    share_counts: Numbers,
-    origin: float,
-    probation: float,
+    authors: Numbers,
+    earned: Floats,
+    trust: Floats,
+    is_suspended: Flags,
     half_lives: tuple[float, float, float],
     credit: tuple[float, float, float],
     rows: Floats,
 ) -> None:
-    """Fill these posts' rows in `rows`, a (posts, RANK + 1) array. `since` and `share_counts` go by user.
+    """Fill these posts' rows in `rows`, a (posts, DAY_RANK + 1) array, up to BACKING.
 
-    An account is new until it has shared for `probation`, or for half the age of a younger network.
-    Each share of a new account that has k of them counts 1/k³: a ring loses by every post that it adds.
-
-    `at` is indexed by post, and `sharers` has the rows post → (user, time).
+    `at` and `authors` go by post, and the next three by user.
     """
-    spans, users, times = sharers
-    vouches_for, least_credit, publication_credit = credit
+    vouches_for, least_credit, unsigned_backing = credit
     for post in posts:
-        start, end, row, last = spans[post, START], spans[post, END], rows[post], at[post]
-        established = new = 0.0
-        for i in range(start, end):
-            last = max(last, times[i])
-            if times[i] - since[users[i]] >= min(probation, (times[i] - origin) / 2):
-                established += 1
-            else:
-                new += np.rint(1 / share_counts[users[i]] ** 3 / _GRAIN) * _GRAIN
-        count = end - start
-        row[SHARES] = min(count, vouches_for * established + new + least_credit * np.sqrt(count))
+        users, times, shares = _engagements(post, sharers, replies, authors, is_suspended)
+        row, trusts = rows[post], trust[users]
+        trusted = trusts.sum()
+        untrusted = len(users) - trusted
+        # Where the author is unknown, those who brought the post in stand for it.
+        author = (
+            min(max(trusted, unsigned_backing), 1.0) if authors[post] == NOBODY else earned[authors[post]]
+        )
+        # One duped sharer, and the little that the author earns by it, lets no puppet count.
+        surplus = trusted + author - 1
+        allowance = least_credit + (vouches_for * surplus if surplus > 0.25 else 0.0)
+        vouched = min(allowance / untrusted, 1.0) if untrusted else 0.0
+        last, credited = at[post], trusted + untrusted * vouched
+        for i in range(len(users)):
+            if trusts[i] + (1 - trusts[i]) * vouched >= 0.5:
+                last = max(last, times[i])
         for k in range(3):
-            row[k] = decayed_count(times[start:end], last, half_lives[k], _GRAIN) * (
-                row[SHARES] / max(count, 1)
-            )
-        row[LAST], row[IS_RING] = last, count >= 3 and established == 0 and new < count / 4
-        # The logarithm of the heat at time 0, whose order among posts holds as the clock moves.
-        heat = row[1] + publication_credit * np.exp2((at[post] - last) / half_lives[1])
-        row[RANK] = np.log2(heat * (0.01 if row[IS_RING] else 1.0) + 1e-9) + last / half_lives[1]
+            heat = 0.0
+            for i in range(len(users)):
+                term = (trusts[i] + (1 - trusts[i]) * vouched) * halved(last - times[i], half_lives[k])
+                heat += np.rint(term / _GRAIN) * _GRAIN
+            row[k] = heat * (1 - 1 / credited) if credited > 1 else 0.0
+        row[LAST], row[CREDITED], row[VOUCHED] = last, credited, vouched
+        row[TRUSTED], row[SHARED] = trusted, trusts[:shares].sum()
+        row[BACKING] = min(author + trusted / _BACKERS, 1.0)
+
+
+@kernel
+def _rank(
+    posts: Numbers, at: Floats, half_lives: tuple[float, float, float], publication: float, rows: Floats
+) -> None:
+    """Fill in the ranks: the logarithm of the backed heat at time 0, whose order holds as the clock moves."""
+    for post in posts:
+        row = rows[post]
+        for column, k in ((HOUR_RANK, 1), (DAY_RANK, 2)):
+            credit = (publication if k == 1 else 1e-3) * max(row[BACKING] ** 3, 1e-24)
+            heat = row[k] * (row[BACKING] ** 3) + credit * halved(row[LAST] - at[post], half_lives[k])
+            row[column] = np.log2(heat) + row[LAST] / half_lives[k]

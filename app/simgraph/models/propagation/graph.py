@@ -1,10 +1,14 @@
 """The SIMILAR edges in the form that propagation reads."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers
+from simgraph.network.arrays import Flags, Floats, Numbers
 from simgraph.network.rows import Rows
+
+IsAbsent = Callable[[Numbers], Flags]
 
 
 class InfluenceGraph:
@@ -16,6 +20,7 @@ class InfluenceGraph:
     def __init__(self, similar: Rows) -> None:
         self.influencers = similar.divided_by_size()
         self.influenced = self.influencers.transposed(similar.count)
+        self._aside: dict[int, dict[int, float]] = {}  # u → v → sim, for the edges with an absent end
 
     def reserve(self, users: int) -> None:
         self.influencers.reserve(users)
@@ -26,19 +31,31 @@ class InfluenceGraph:
         weights = self.influencers.values(user)
         return self.influencers.keys(user).copy(), weights * len(weights)
 
-    def replace(self, user: int, neighbors: Numbers, similarities: Floats) -> None:
-        """Replace a user's outgoing edges."""
-        weights = similarities / max(len(neighbors), 1)
+    def replace(self, user: int, neighbors: Numbers, similarities: Floats, is_absent: IsAbsent) -> None:
+        """Replace a user's outgoing edges. Those with an absent end are set aside."""
+        is_out = is_absent(neighbors) | is_absent(np.array([user], np.int32))
+        self._aside.pop(user, None)
+        if is_out.any():
+            self._aside[user] = dict(zip(neighbors[is_out].tolist(), similarities[is_out], strict=True))
+        neighbors, weights = neighbors[~is_out], similarities[~is_out] / max(int(np.sum(~is_out)), 1)
         self.influenced.remove_column(self.influencers.keys(user), user)
         self.influenced.add_to_column(neighbors, user, weights)
         self.influencers.set_row(user, neighbors, weights)
 
-    def isolate(self, user: int) -> None:
-        """Remove a user's edges in both directions; the neighbours that remain weigh more for it."""
-        self.replace(user, NO_NUMBERS, NO_FLOATS)
-        for other in self.influenced.keys(user).tolist():
-            neighbors, similarities = self.similarities(other)
-            self.replace(other, neighbors[neighbors != user], similarities[neighbors != user])
+    def listeners(self, user: int) -> Numbers:
+        """List the users whose edge to this one is in force."""
+        return self.influenced.keys(user).copy()
+
+    def former_listeners(self, user: int) -> Numbers:
+        """List the users whose edge to this one is set aside."""
+        return np.array([other for other, edges in self._aside.items() if user in edges], np.int32)
+
+    def review(self, users: Numbers, is_absent: IsAbsent) -> None:
+        """Set aside these users' edges that have an absent end, and restore those that no longer have."""
+        for user in users.tolist():
+            (neighbors, similarities), aside = self.similarities(user), self._aside.get(user, {})
+            neighbors = np.append(neighbors, np.fromiter(aside, np.int32))
+            self.replace(user, neighbors, np.append(similarities, list(aside.values())), is_absent)
 
     def readers_of(self, users: ArrayLike) -> Numbers:
         """List these users and all within two hops, whose scores draw on theirs when they are read."""

@@ -23,6 +23,8 @@ class User(BaseModel):
     live_shares: int
     neighbors: int = Field(description="SIMILAR edges from this user.")
     opted_out: bool
+    suspended: bool
+    trust: float = Field(description="From 0 to 1.")
 
 
 class UserList(BaseModel):

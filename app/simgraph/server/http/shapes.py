@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from simgraph.engine.engine import Account
 from simgraph.engine.pipeline import Item
+from simgraph.models.trust.trust import Basis
 
 
 def _example(**values: Any) -> ConfigDict:
@@ -40,6 +41,10 @@ class Status(BaseModel):
     prob: int
     clock: Literal["live", "archive"]
     now: int
+    trust_from: Basis = Field(
+        description="The site's marks, the widest audiences, or each account's history."
+    )
+    established_users: int = Field(description="Those with full trust, before any is taken for blocks.")
     database: Literal["up", "down"]
     live_posts: int
     events_accepted: int = Field(description="By this process.")

@@ -1,7 +1,7 @@
 // Deletes those of the users in $rows of whom nothing is left but a name and what was computed.
 UNWIND $rows AS id
 MATCH (user:User {id: id})
-WHERE user.opted_out IS NULL AND user.hashtags IS NULL
+WHERE coalesce(user.opted_out, user.suspended, user.trusted, user.joined, user.hashtags) IS NULL
   AND all(key IN keys(user) WHERE key IN ['id', 'name'] OR NOT user[key] IS :: STRING)
   AND NOT EXISTS { (user)-[:POSTED|RETWEETED|LIKED|SAW|WANTS_LESS|SNOOZES|FOLLOWS|BLOCKS|MUTES|DISMISSED]-() }
 DETACH DELETE user

@@ -59,10 +59,11 @@ function draw(profile, models, similar, query) {
   ];
 }
 
-function facts({ user, follows, live_shares, neighbors, opted_out }) {
+function facts({ user, follows, live_shares, neighbors, opted_out, suspended }) {
   if (follows === undefined) return null;
   const counts = [plural(follows, "follow"), plural(live_shares, "live share"), plural(neighbors, "similar user")];
-  return [h("bdi", `Id ${user}`), ` · ${counts.join(" · ")}`, opted_out && " · opted out of being recommended"];
+  const marks = [opted_out && " · opted out of being recommended", suspended && " · suspended"];
+  return [h("bdi", `Id ${user}`), ` · ${counts.join(" · ")}`, marks];
 }
 
 function slider(value, onchange) {

@@ -22,7 +22,7 @@ export function explanation(user, parameters) {
   }, draw);
 }
 
-function draw([{ shown, rank, detail, signals, paths, simgraph_score }, names]) {
+function draw([{ shown, rank, detail, held_back, signals, paths, simgraph_score }, names]) {
   const line = (words, number) => h("li", h("span", words), h("span.number", number));
   const signal = ({ meaning, share, factor }) =>
     line(meaning, [share > 0 && percent(share), factor !== 1 && ` × ${score(factor)}`]);
@@ -31,6 +31,7 @@ function draw([{ shown, rank, detail, signals, paths, simgraph_score }, names]) 
   const part = (title, lines) => lines.length > 0 && [h("h3", title), h("ul.lines", lines.slice(0, MOST_LINES))];
   return [
     h("p", shown ? `Before any exploring, the model ranks it number ${rank}.` : `Not shown. ${detail}`),
+    held_back.filter((rule) => rule.detail !== detail).map((rule) => h("p", rule.detail)),
     part("Signals, and their part of the blend", signals.map(signal)),
     part(`Paths from sharers, of a SimGraph score of ${score(simgraph_score)}`, paths.map(path)),
   ];

@@ -1,0 +1,1 @@
+"""Attacks on the feed, staged on any data."""

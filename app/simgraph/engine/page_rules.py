@@ -1,0 +1,118 @@
+"""The page rules that move or drop posts, and so need the whole ranking."""
+
+import numpy as np
+
+from simgraph.compiled import kernel
+from simgraph.models.posts import Context, Scored
+from simgraph.models.settings import FeedSettings
+from simgraph.network.arrays import Longs, Numbers
+from simgraph.network.network import NO_STORY, NOBODY, NONE
+from simgraph.network.rows import END, START
+
+
+def one_per_story(context: Context, ranking: Scored) -> Scored:
+    """Keep only the best post of each story."""
+    stories = context.network.story.take(ranking.posts)
+    if not stories.any():
+        return ranking
+    kept = stories == NO_STORY
+    kept[np.unique(stories, return_index=True)[1]] = True
+    return ranking.part(kept)
+
+
+def exploring(context: Context, user: int, ranking: Scored, explore: float, settings: FeedSettings) -> Scored:
+    """Raise each post from another bubble by a multiple of its own score."""
+    if (own := context.network.bubble[user]) == NONE:
+        return ranking
+    post_bubbles = bubbles_of(context, ranking.posts)
+    is_outside = (post_bubbles != own) & (post_bubbles != NONE) & (ranking.scores > ranking.floor)
+    if not is_outside.any():
+        return ranking
+    # Measured against this reader's own gap, one value of `explore` does much the same for everyone.
+    gap = min(ranking.scores[0] / ranking.scores[is_outside][0], settings.explore_gap)
+    scores = ranking.scores * np.where(is_outside, (settings.explore_lead * gap) ** explore, 1)
+    return ranking._replace(scores=scores).part(np.argsort(-scores.astype(np.float32), kind="stable"))
+
+
+def with_authors_spread(context: Context, ranking: Scored, most: int, *, is_whole: bool) -> Scored:
+    """Move posts down until no author has over `most` of any ten places, while others are available.
+
+    Unless the ranking `is_whole`, it ends where others could only come from beyond it. A post that was moved
+    takes the score of the one before it.
+    """
+    earned = int(np.count_nonzero(ranking.scores > ranking.floor))
+    order = _spread(context.network.author.take(ranking.posts), earned, most, is_whole)
+    spread = ranking.part(order)
+    np.minimum.accumulate(spread.scores, out=spread.scores)
+    return spread
+
+
+@kernel
+def _spread(authors: Numbers, earned: int, most: int, is_whole: bool) -> Longs:
+    """Reorder the places of a (posts,) array of authors. Those from `earned` on stay behind the others."""
+    order, authors = np.arange(len(authors)), authors.copy()
+    for place in range(len(authors)):
+        end, chosen = earned if place < earned else len(authors), place
+        while chosen < end:
+            before = 0
+            for i in range(max(place - 9, 0), place):
+                before += authors[i] == authors[chosen]
+            if before < most or authors[chosen] == NOBODY:
+                break
+            chosen += 1
+        if chosen == len(authors) and not is_whole:
+            return order[:place]
+        for i in range(chosen if chosen < end else place, place, -1):
+            order[i], order[i - 1], authors[i], authors[i - 1] = (
+                order[i - 1],
+                order[i],
+                authors[i - 1],
+                authors[i],
+            )
+    return order
+
+
+def with_trial(ranking: Scored, place: int) -> Scored:
+    """Put the post on trial after `place` others, unless the page is so short that it is shown anyway."""
+    others = ranking.part(ranking.posts != ranking.trial)
+    if len(others.posts) < place or ranking.trial in ranking.posts[:place]:
+        return ranking
+    return others._replace(
+        posts=np.insert(others.posts, place, ranking.trial),
+        scores=np.insert(others.scores, place, others.scores[place - 1]),
+    )
+
+
+def bubbles_of(context: Context, posts: Numbers) -> Numbers:
+    """Give each live post's bubble: its author's or, without one, that of most of its sharers."""
+    if context.network.bubble.max() == NONE:  # and so no kernel has been made ready
+        return np.full(len(posts), NONE, np.int32)
+    network, (spans, sharers, _) = context.network, context.window.sharers.arrays
+    return _post_bubbles(posts, network.author, network.bubble, spans, sharers)
+
+
+def inside_share(post_bubbles: Numbers, own: int) -> float | None:
+    """Give the fraction of posts from the bubble `own`, among those that have a bubble."""
+    known = post_bubbles[post_bubbles != NONE]
+    return float(np.mean(known == own)) if len(known) and own != NONE else None
+
+
+@kernel
+def _post_bubbles(
+    posts: Numbers, authors: Numbers, bubbles: Numbers, spans: Longs, sharers: Numbers
+) -> Numbers:
+    """Give each post's bubble, or NONE, as a (posts,) array.
+
+    `authors` is indexed by post and `bubbles` by user. `spans` (all posts, 3) and `sharers` are the rows post
+    → users.
+    """
+    post_bubbles = np.full(len(posts), NONE, np.int32)
+    for i, post in enumerate(posts):
+        if authors[post] != NOBODY:
+            post_bubbles[i] = bubbles[authors[post]]
+        if post_bubbles[i] == NONE:
+            theirs = bubbles[sharers[spans[post, START] : spans[post, END]]]
+            votes = np.bincount(theirs[theirs != NONE])
+            if len(votes):
+                post_bubbles[i] = votes.argmax()
+    return post_bubbles
