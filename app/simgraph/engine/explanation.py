@@ -131,12 +131,10 @@ def _add_rank(found: Explanation, pipeline: Pipeline, post_filter: Filter, post:
             (rule for rule in rules if rule not in _LOWERING), "same_story" if has_twin else "unranked"
         )
     if model.takes_page_rules:
-        uncapped = pipeline._replace(settings=settings.model_copy(update={"max_per_author": 10})).rank(
-            request
-        )
+        uncapped = pipeline._replace(settings=settings.model_copy(update={"max_per_author": 10}))
         if post == ranking.trial and len(place):
             rules = ["trial" if rule == "untrusted" else rule for rule in rules]
-        elif post in uncapped.posts[: place[0] if len(place) else len(ranking.posts)]:
+        elif post in uncapped.rank(request).posts[: place[0] if len(place) else len(ranking.posts)]:
             rules.append("author_cap")
         if (author := context.network.author[post]) != NOBODY:
             found["author_trust"] = float(context.trust.standings.trust[author])

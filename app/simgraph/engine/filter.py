@@ -47,9 +47,7 @@ class Filter:
             ("blocked", network.blocked_by),
             ("muted", network.links[MUTES]),
         )
-        self._shunning = [
-            (reason, links) for reason, links in shunning if links.size(user)
-        ]  # NOBODY has none
+        self._shunning = [(reason, links) for reason, links in shunning if links.size(user)]
 
     def may_see(self, posts: Numbers) -> Flags:
         """Flag the posts that no rule bars."""

@@ -34,42 +34,39 @@ def exploring(context: Context, user: int, ranking: Scored, explore: float, sett
     return ranking._replace(scores=scores).part(np.argsort(-scores.astype(np.float32), kind="stable"))
 
 
-def with_authors_spread(context: Context, ranking: Scored, most: int, *, is_whole: bool) -> Scored:
-    """Move posts down until no author has over `most` of any ten places, while others are available.
+def with_authors_spread(
+    context: Context, ranking: Scored, most: int, depth: int, *, is_whole: bool
+) -> Scored:
+    """Fill `depth` places so that no author has over `most` of any ten, while others are available.
 
     Unless the ranking `is_whole`, it ends where others could only come from beyond it. A post that was moved
-    takes the score of the one before it.
+    down takes the score of the one before it.
     """
     earned = int(np.count_nonzero(ranking.scores > ranking.floor))
-    order = _spread(context.network.author.take(ranking.posts), earned, most, is_whole)
-    spread = ranking.part(order)
+    spread = ranking.part(_spread(context.network.author.take(ranking.posts), earned, most, depth, is_whole))
     np.minimum.accumulate(spread.scores, out=spread.scores)
     return spread
 
 
 @kernel
-def _spread(authors: Numbers, earned: int, most: int, is_whole: bool) -> Longs:
-    """Reorder the places of a (posts,) array of authors. Those from `earned` on stay behind the others."""
-    order, authors = np.arange(len(authors)), authors.copy()
-    for place in range(len(authors)):
-        end, chosen = earned if place < earned else len(authors), place
-        while chosen < end:
-            before = 0
-            for i in range(max(place - 9, 0), place):
-                before += authors[i] == authors[chosen]
-            if before < most or authors[chosen] == NOBODY:
-                break
-            chosen += 1
+def _spread(authors: Numbers, earned: int, most: int, depth: int, is_whole: bool) -> Longs:
+    """Choose up to `depth` places of a (posts,) array of authors. Those from `earned` on stay behind."""
+    order = np.arange(len(authors))
+    for place in range(min(depth, len(authors))):
+        end, chosen, refused = earned if place < earned else len(authors), place, NOBODY
+        while chosen < end and authors[order[chosen]] != NOBODY:
+            author, before = authors[order[chosen]], 0
+            if author != refused:
+                for i in range(max(place - 9, 0), place):
+                    before += authors[order[i]] == author
+                if before < most:
+                    break
+            chosen, refused = chosen + 1, author
         if chosen == len(authors) and not is_whole:
             return order[:place]
         for i in range(chosen if chosen < end else place, place, -1):
-            order[i], order[i - 1], authors[i], authors[i - 1] = (
-                order[i - 1],
-                order[i],
-                authors[i - 1],
-                authors[i],
-            )
-    return order
+            order[i], order[i - 1] = order[i - 1], order[i]
+    return order[:depth]
 
 
 def with_trial(ranking: Scored, place: int) -> Scored:

@@ -78,7 +78,8 @@ class Pipeline(NamedTuple):
         if self.keeps_one_per_story:
             ranking = one_per_story(context, ranking)
         if model.takes_page_rules:
-            ranking = with_authors_spread(context, ranking, settings.max_per_author, is_whole=is_whole)
+            most = settings.max_per_author
+            ranking = with_authors_spread(context, ranking, most, request.depth, is_whole=is_whole)
         return ranking if ranking.trial == NONE else with_trial(ranking, settings.trial_place)
 
     def items(self, post_filter: PostFilter, ranking: Scored) -> list[Item]:

@@ -20,7 +20,8 @@ class Keyed(NamedTuple):
 # Why an account may be withheld, and the flag that each reason sets. The last two are the operator's own.
 FLAG_FOR = {
     "declared": OPTED_OUT,
-    "inactive": OPTED_OUT,
+    "deactivated": OPTED_OUT,
+    "inactive": OPTED_OUT,  # in exports of 0.2.0, for a takedown too
     "takendown": SUSPENDED,
     "other": OPTED_OUT,
     "moderator": SUSPENDED,

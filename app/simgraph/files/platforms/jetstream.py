@@ -35,6 +35,7 @@ POST_URI = re.compile(rf"at://({_DID})/app\.bsky\.feed\.post/([\w.:~-]{{1,200}})
 _TID = re.compile("[2-7a-j][2-7a-z]{12}")
 _TID_DIGITS = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
 ADULT_LABELS = {"porn", "sexual", "nudity", "graphic-media", "gore"}
+_ACCOUNT_REASONS = "takendown", "deactivated", "inactive"
 _TAKEN_DOWN = {"takendown", "suspended"}
 _STILL_PRESENT = {"desynchronized", "throttled"}  # these speak of a relay, not of the account
 
@@ -89,8 +90,8 @@ class Translator:
         elif message.kind == "account" and body.get("status") == "deleted" and not body["active"]:
             yield Event("delete_user", time, user)
         elif message.kind == "account" and body.get("status") not in _STILL_PRESENT:
-            reason = "takendown" if body.get("status") in _TAKEN_DOWN else "inactive"
-            yield Withholding(user, time, ("takendown", "inactive"), None if body["active"] else reason)
+            reason = "takendown" if body.get("status") in _TAKEN_DOWN else "deactivated"
+            yield Withholding(user, time, _ACCOUNT_REASONS, None if body["active"] else reason)
 
     def _commit(self, user: str, time: int, commit: Document) -> Iterator[Entry]:
         collection, key = commit["collection"], id_of(commit["rkey"])

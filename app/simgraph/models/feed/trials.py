@@ -21,9 +21,8 @@ def trial_for(context: Context, post_filter: PostFilter, trend: Trend, settings:
     network, window, user = context.network, context.window, post_filter.user
     if user == NOBODY or not settings.trust:
         return NONE
-    digest = hashlib.blake2b(
-        f"{window.now // _DAY:.0f} {network.users[user]}".encode(), digest_size=16
-    ).digest()
+    draw = f"{window.now // _DAY:.0f} {network.users[user]}"
+    digest = hashlib.blake2b(draw.encode(), digest_size=16).digest()
     if int.from_bytes(digest[:8]) >= settings.trial_share * 2**64:
         return NONE
     posts = window.live_posts()

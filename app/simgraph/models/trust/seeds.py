@@ -1,8 +1,8 @@
 """The seeds of trust where the site marks none: the accounts with the widest audiences.
 
 An account's audience is every voter who vouches for it, or for two accounts that do. A ring's audience is the
-ring itself however it is wired, and one duped account adds only one to it. So a ring must outnumber the
-audience of the network's best-known accounts to become the seeds.
+ring itself however it is wired, and one duped account adds only one to it. So to become the seeds, a ring
+must be nearly as large as the audience of the network's best-known accounts.
 """
 
 import numpy as np

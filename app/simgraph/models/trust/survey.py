@@ -98,10 +98,8 @@ def _date_authors(
                 for time in share_times[share_spans[i, START] : share_spans[i, END]]:
                     is_act &= at[i] < time
             if is_act:
-                first_act[author], last_act[author] = (
-                    min(first_act[author], at[i]),
-                    max(last_act[author], at[i]),
-                )
+                first_act[author] = min(first_act[author], at[i])
+                last_act[author] = max(last_act[author], at[i])
 
 
 @kernel
@@ -130,10 +128,8 @@ def _vouches(
         marks[user] = user
         for kind, (spans, keys, times) in enumerate((follows, shared)):
             for i in range(spans[user, START], spans[user, START if is_absent[user] else END]):
-                first_act[user], last_act[user] = (
-                    min(first_act[user], times[i]),
-                    max(last_act[user], times[i]),
-                )
+                first_act[user] = min(first_act[user], times[i])
+                last_act[user] = max(last_act[user], times[i])
                 target = authors[keys[i]] if kind else keys[i]
                 if 0 <= target < len(marks) and marks[target] != user and not is_absent[target]:
                     marks[target], targets[count] = user, target
