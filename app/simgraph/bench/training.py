@@ -11,6 +11,7 @@ from simgraph.bench.load import Load, simadmin
 from simgraph.bench.reading import active_users, read_speed
 from simgraph.bench.traffic import serving
 from simgraph.engine.engine import Engine
+from simgraph.engine.pipeline import FeedRequest
 from simgraph.jobs.loading import load_engine, settle
 
 _READERS, _PAGE = 3_000, 30
@@ -43,8 +44,7 @@ def _microseconds_each(engine: Engine, users: list[int]) -> float:
 
 
 def _serve(engine: Engine, users: list[int]) -> None:
+    pipeline = engine.pipeline("feed")
     for user in users:
-        post_filter = engine.filter_for(user)
-        engine.pipeline("feed").items(
-            post_filter, engine.rank(post_filter, "feed", engine.settings.depth).part(slice(_PAGE))
-        )
+        request = FeedRequest(engine.filter_for(user), engine.settings.depth, enough=_PAGE)
+        pipeline.items(request.post_filter, pipeline.rank(request).part(slice(_PAGE)))

@@ -20,6 +20,7 @@ from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Longs, top_k
 from simgraph.network.network import NONE
 
+_SPARE_POSTS = 50
 _EXAMPLE: JsonDict = {"post": "p7", "score": 0.0042, "source": "simgraph", "because": ["u2", "u9"]}
 
 
@@ -59,7 +60,7 @@ class Pipeline(NamedTuple):
         context, model, settings = self
         post_filter, depth, explore, enough, shuffle = request
         # The rule for authors moves posts down, and needs others to take their places.
-        pool = max(depth, 2 * (enough or depth) + 20) if model.takes_page_rules else depth
+        pool = max(depth, (enough or depth) + _SPARE_POSTS) if model.takes_page_rules else depth
         pool = max(pool, settings.explore_depth) if explore else pool
         while True:
             scored = model.score(post_filter, pool, settings)
