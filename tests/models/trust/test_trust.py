@@ -151,6 +151,12 @@ def test_trusted_accounts_lower_trust_within_a_bound_and_puppets_do_not(kind):
     assert after(MEMBERS[1:]) == 0.5
 
 
+def test_an_account_with_few_vouchers_keeps_less():
+    vouches = [follow(user, "pest") for user in MEMBERS[:3]]
+    blocks = [Event("block", NOW, user, target="pest") for user in MEMBERS[3:53]]
+    assert trust_in(engine_of([*community(), *vouches, *blocks]))["pest"] == pytest.approx(0.15, abs=0.004)
+
+
 def test_without_follows_or_authors_history_and_joined_decide():
     joined = [
         Event("user", NOW, "backdater", joined=NOW - 60),

@@ -23,5 +23,6 @@ class TrustSettings(BaseModel):
     rounds: int = Field(12, ge=1, description="Trust spreads this many hops.")
 
     # Blocks, mutes and show_less
-    most_lowered: float = Field(0.5, ge=0, lt=1, description="They take this share of trust at most.")
+    always_kept: float = Field(0.5, gt=0, le=1, description="They leave this share of trust at least.")
+    protected_by: int = Field(10, ge=1, description="With fewer vouchers, that share falls in proportion.")
     benefit_of_doubt: float = Field(5, gt=0, description="They are set against its vouchers plus so many.")

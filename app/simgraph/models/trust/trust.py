@@ -9,7 +9,7 @@ from simgraph.models.trust.flow import Flow, flow_from
 from simgraph.models.trust.seeds import chosen_seeds
 from simgraph.models.trust.settings import TrustSettings
 from simgraph.models.trust.survey import Steps, Survey, surveyed
-from simgraph.network.arrays import Flags, Floats, edges_where, grown, joined
+from simgraph.network.arrays import Flags, Floats, Longs, edges_where, grown, joined
 from simgraph.network.events import BLOCKS, MUTES, SHOW_LESS, SHOW_LESS_SECONDS, SNOOZES
 from simgraph.network.network import NOBODY, Network
 
@@ -117,9 +117,8 @@ class Trust:
             flow = yield from flow_from(seeds, survey, settings)
         else:
             basis, flow = "history", Flow(np.maximum(maturity**3, is_marked), np.zeros(count, np.int64))
-        # One reader's dislike is a matter of taste, and must not show in what others get.
-        reports = _reports(network, flow.trust == 1, survey.last_act.max(initial=-np.inf)) - 1
-        lowered = np.clip(reports / (flow.vouchers + settings.benefit_of_doubt), 0, settings.most_lowered)
+        reports = _reports(network, flow.trust == 1, survey.last_act.max(initial=-np.inf))
+        lowered = _lowered(reports, flow.vouchers, is_marked | (basis == "history"), settings)
         earned = np.floor(flow.trust / _GRAIN) * _GRAIN
         trust = np.floor(earned * (1 - lowered) / _GRAIN) * _GRAIN
         last_act = np.fmax(survey.last_act, network.joined[:count])
@@ -173,6 +172,16 @@ def _reports(network: Network, is_established: Flags, now: float) -> Floats:
     counts = (targets != NOBODY) & (targets < count) & (targets != sources)
     pairs = np.unique(targets[counts].astype(np.int64) * count + sources[counts])
     return np.bincount(pairs // max(count, 1), minlength=count).astype(np.float64)
+
+
+def _lowered(reports: Floats, vouchers: Longs, is_protected: Flags, settings: TrustSettings) -> Floats:
+    """Give the share of trust that reports take. With more vouchers, more is always kept."""
+    protection = np.where(
+        is_protected, 1, np.clip(vouchers, 1, settings.protected_by) / settings.protected_by
+    )
+    # One reader's dislike is a matter of taste, and must not show in what others get.
+    share = (reports - 1) / (vouchers + settings.benefit_of_doubt)
+    return np.clip(share, 0, 1 - settings.always_kept * protection)
 
 
 def _padded(old: Standings, count: int) -> Standings:
