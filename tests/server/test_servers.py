@@ -1,6 +1,6 @@
 """Several workers, and several servers, on one Neo4j.
 
-That they see each other's writes, cursors and revoked keys is in api/test_living.py.
+That they see each other's writes, cursors and revoked keys is in test_living.py.
 """
 
 import re
@@ -108,10 +108,11 @@ def test_the_schedule_and_prob_pass_on_from_a_killed_leader(start_server, home):
     eventually(lambda: not jobs.any_under_way(home.database, 30))
     leader.process.kill()
     leader.process.wait()
-    assert state.lead(home.database, first, 3600)  # the lease ends when this test says so
 
     def reports_the_stored_lag():
-        state.set_state(home.database, prob_lag=7)  # each time, since the leader's last write may land late
+        # The lease ends when this test says so. One of over a minute would count as free.
+        assert state.lead(home.database, first, 50)
+        state.set_state(home.database, prob_lag=7)
         return follower.get("/v1/status")["prob_lag_seconds"] == 7
 
     eventually(reports_the_stored_lag)
