@@ -19,9 +19,12 @@ THEN = 1_600_000_000
 LIFETIME = 72 * 3600
 
 
-def assert_best_scores(home, shares, length):
+def assert_best_scores(home, shares, length, suspended=frozenset()):
     """Compares each user's scores rather than posts, since tied posts may stand in for each other."""
-    edges, exact = stored_edges(home, "SIMILAR"), {}
+    edges = {
+        pair: score for pair, score in stored_edges(home, "SIMILAR").items() if suspended.isdisjoint(pair)
+    }
+    shares, exact = {share for share in shares if share[0] not in suspended}, {}
     for post, sharers in slow.grouped((post, user) for user, post in shares).items():
         scores = slow.exact_scores(edges, sharers)
         exact |= {(user, post): scores[user] for user in scores.keys() - sharers if scores[user] > 1e-14}
@@ -61,6 +64,11 @@ def test_after_every_kind_of_change_prob_equals_a_direct_solve(open_home, solver
     rebuild(home, engine="native", chosen=SimilaritySettings(max_neighbors=4))
     propagate(home)
     assert_best_scores(home, shares, 3)
+
+    for kind, suspended in ("suspend", {"u1", "u2"}), ("unsuspend", set()):
+        send(home, Event(kind, THEN, "u1"), Event(kind, THEN, "u2"))
+        propagate(home)
+        assert_best_scores(home, shares, 3, suspended)
 
     newer = {("007", "new"), ("u3", "newer")}
     send(home, *(Event("retweet", THEN + LIFETIME, *share) for share in newer))
