@@ -4,6 +4,7 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -121,7 +122,9 @@ def home():
 def taken(home, tmp_path_factory):
     """A backup that was taken under writes, and then restored."""
     database, folder = home.database, tmp_path_factory.mktemp("backup")
-    state.lead(database, "another server", 3600)  # so this one neither purges nor trims the log
+    # So this server neither purges nor trims the log. A lease of over a minute would count as free.
+    hold_lease = partial(state.lead, database, "another server", 59)
+    hold_lease()
     server = Server(os.environ | {"SIMGRAPH_HOME": str(home.settings.home)}, folder / "serve.log")
     try:
         _, purged, pending = (join(server, name) for name in ("kept", "purged", "pending"))
@@ -130,6 +133,7 @@ def taken(home, tmp_path_factory):
             database.run(statement)
         server.send(event("delete_user", purged))
         erasure.purge(database)
+        hold_lease()
         server.send(event("delete_user", pending))
         own, pid, sender = own_things(database), home.server.status().pid, Sender(server)
         with ThreadPoolExecutor(1) as pool:
