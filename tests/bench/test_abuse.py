@@ -2,7 +2,7 @@ import pytest
 
 from community import community
 from simgraph.bench.abuse.attacks import ATTACKS
-from simgraph.bench.abuse.stage import Stage
+from simgraph.bench.abuse.stage import Stage, Trained
 from simgraph.errors import InvalidInputError
 from simgraph.replay.history import History
 from simgraph.replay.replay import ReplaySettings
@@ -10,7 +10,7 @@ from small_world import NOW, engine_of, share
 
 
 def stage_of(events):
-    return Stage(History(engine_of(events).state.network), NOW, ReplaySettings(), None)
+    return Stage(History(engine_of(events).state.network), NOW, ReplaySettings(), Trained())
 
 
 def test_a_stage_tells_an_attack_that_fails_from_one_that_works():

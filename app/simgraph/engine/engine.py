@@ -9,10 +9,10 @@ from typing_extensions import TypedDict
 from simgraph.engine.filter import Filter
 from simgraph.engine.pipeline import FeedRequest, Item, Pipeline
 from simgraph.engine.state import State
-from simgraph.errors import InvalidInputError, NotFoundError
+from simgraph.errors import NotFoundError
 from simgraph.models.feed.model import Feed, Ranker
 from simgraph.models.posts import PostModel, Scored
-from simgraph.models.registry import MODELS, SERVED
+from simgraph.models.registry import SERVED
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import NOBODY
@@ -31,16 +31,9 @@ class Engine:
         self.state, self.settings = state, settings or FeedSettings()
         self._pipelines: dict[str, Pipeline] = {}
 
-    @staticmethod
-    def check_model(name: str) -> None:
-        if name not in MODELS:
-            raise InvalidInputError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.")
-
     def pipeline(self, model: str) -> Pipeline:
         """Give the pipeline that serves a model, which is built at its first use."""
         if model not in self._pipelines:
-            if model not in SERVED:
-                self.check_model(model)
             self._pipelines[model] = self.pipeline_for(SERVED[model](self.state.context))
         return self._pipelines[model]
 

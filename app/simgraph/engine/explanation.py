@@ -13,11 +13,12 @@ from simgraph.engine.filter import Filter
 from simgraph.engine.pipeline import FeedRequest, Pipeline
 from simgraph.engine.state import State
 from simgraph.models.posts import Attribution
+from simgraph.models.rules import KEEPING_OUT, MEANINGS, Rule
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.events import FLAGS, RETWEETS
 from simgraph.network.network import NOBODY
 
-REASONS = {
+REASONS: dict[str, str] = {
     "expired": "The post is not live: it is past its lifetime, or has no time yet.",
     **{flag.name: flag.meaning for flag in FLAGS},
     "group": "The post belongs to a group that was not named.",
@@ -31,17 +32,8 @@ REASONS = {
     "show_less": "The user asked to see less like this post.",
     "seen": "The user has already seen the post.",
     "same_story": "The feed has a better post of the same story.",
-    "reply": "It is a reply. The user does not follow both sides, and no trusted account has shared it.",
-    "untrusted": "Neither its author nor its sharers are trusted yet, so it comes after all other posts.",
+    **{str(rule): meaning for rule, meaning in KEEPING_OUT.items()},
     "unranked": "The post has no score from this model, or ranks below the end of the feed.",
-}
-# These lower a post, but never keep it out by themselves.
-_LOWERING = {
-    "show_less": "The user asked to see less of the post's author.",
-    "little_trust": "Its author and its sharers have little trust yet, so being new counts for less.",
-    "reported": "Trusted accounts have blocked, muted or turned down the post's author.",
-    "author_cap": "Its author has too many of the places before it, so it was moved down.",
-    "trial": "Its author is not trusted yet. This user is one of a few on whom it is tried, low on the page.",
 }
 
 _MOST_PATHS = 10
@@ -58,7 +50,7 @@ class Path(TypedDict):
     ]
 
 
-class Rule(TypedDict):
+class HeldBack(TypedDict):
     rule: Annotated[str, Field(description="Such as untrusted, trial, reported, author_cap or reply.")]
     detail: str
 
@@ -71,7 +63,7 @@ class Explanation(TypedDict):
     score: float | None
     source: str | None
     author_trust: Annotated[float | None, Field(description="From 0 to 1; for `feed` only.")]
-    held_back: Annotated[list[Rule], Field(description="The rules that kept the post out or down.")]
+    held_back: Annotated[list[HeldBack], Field(description="The rules that kept the post out or down.")]
     simgraph_score: float
     paths: list[Path]
     signals: Annotated[
@@ -105,18 +97,20 @@ def explain(
     }
     if found["reason"] is None:
         pipeline = engine.pipeline(model)
-        _add_rank(found, pipeline, post_filter, number)
-        found["signals"] = pipeline.model.attributions(post_filter, number, pipeline.settings)
+        found["signals"], rules = pipeline.model.break_down(post_filter, number, pipeline.settings)
+        _add_rank(found, pipeline, post_filter, number, rules)
         if post_filter.user != NOBODY:
             found["simgraph_score"], found["paths"] = _paths(engine, post_filter, number)
     found["detail"] = REASONS.get(found["reason"] or "")
     return found
 
 
-def _add_rank(found: Explanation, pipeline: Pipeline, post_filter: Filter, post: int) -> None:
+def _add_rank(
+    found: Explanation, pipeline: Pipeline, post_filter: Filter, post: int, rules: list[Rule]
+) -> None:
     """Add the post's place or the reason that it has none, and the rules that held it back."""
     context, model, settings = pipeline
-    rules, request = model.held_back(post_filter, post, settings), FeedRequest(post_filter, settings.depth)
+    request = FeedRequest(post_filter, settings.depth)
     ranking = pipeline.rank(request)
     (place,) = (ranking.posts == post).nonzero()
     if len(place):
@@ -128,7 +122,7 @@ def _add_rank(found: Explanation, pipeline: Pipeline, post_filter: Filter, post:
         stories = context.network.story
         has_twin = pipeline.keeps_one_per_story and stories[post] and stories[post] in stories[ranking.posts]
         found["reason"] = next(
-            (rule for rule in rules if rule not in _LOWERING), "same_story" if has_twin else "unranked"
+            (rule for rule in rules if rule in KEEPING_OUT), "same_story" if has_twin else "unranked"
         )
     if model.takes_page_rules:
         uncapped = pipeline._replace(settings=settings.model_copy(update={"max_per_author": 10}))
@@ -138,7 +132,7 @@ def _add_rank(found: Explanation, pipeline: Pipeline, post_filter: Filter, post:
             rules.append("author_cap")
         if (author := context.network.author[post]) != NOBODY:
             found["author_trust"] = float(context.trust.standings.trust[author])
-    found["held_back"] = [{"rule": rule, "detail": _LOWERING.get(rule) or REASONS[rule]} for rule in rules]
+    found["held_back"] = [{"rule": rule, "detail": MEANINGS[rule]} for rule in rules]
 
 
 def _paths(engine: Engine, post_filter: Filter, post: int) -> tuple[float, list[Path]]:

@@ -215,7 +215,8 @@ class State:
         """Bring the window and the graph in line with a user who has gone, or has come back."""
         network, graph = self.network, self.scores.graph
         is_back = not (network.erased[user] or network.suspended[user])
-        tied = np.append((graph.former_listeners if is_back else graph.listeners)(user), np.int32(user))
+        listeners = graph.former_listeners(user) if is_back else graph.influenced.keys(user)
+        tied = np.append(listeners, np.int32(user))
         for post in live_shares[::-1].tolist():  # from the end, so that no row shifts
             self.window.set_share(user, post, network.share_time(user, post))
             self.schedule.solve_anew(post, self.window.now)
@@ -259,6 +260,7 @@ class State:
             self._delete_post(post)
         self.network.erase_user(user)
         self._review(user, self.window.shared.keys(user))
+        self.scores.graph.forget(user)
 
     def _solve_around(self, users: Numbers) -> None:
         """Solve anew each post that takes part in these users' equations."""

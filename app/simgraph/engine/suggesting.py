@@ -74,11 +74,12 @@ def best_for(graph: Graph, model: AccountModel, query_user: QueryUser, limit: in
     The blend's are vetted, and the other models' are as published. Popular accounts fill the blend's list,
     and that of any model for a user without ties; those without trust come last.
     """
-    is_default, strict = isinstance(model, Blend), vetted(graph, query_user)
-    asker = strict if is_default else query_user
+    is_default = isinstance(model, Blend)
+    asker = vetted(graph, query_user) if is_default else query_user
     best = ranked(graph, asker, model.score(asker, limit), limit)
     personal = 0 if isinstance(model, Popular) else len(best.keys)
     if len(best.keys) < limit and (is_default or not len(query_user.ties.keys)):
+        strict = asker if is_default else vetted(graph, query_user)
         lenient = vetted(graph, query_user, needs_trust=False)
         for filler, asker in ((Popular(graph), strict), (model, lenient), (Popular(graph), lenient)):
             if len(best.keys) < limit:

@@ -13,6 +13,7 @@ from simgraph.engine.explanation import explain as explain_to
 from simgraph.errors import InvalidInputError, UnavailableError
 from simgraph.jobs.loading import load_engine, settle
 from simgraph.jobs.status import next_step
+from simgraph.models.registry import check_model
 from simgraph.network.network import NOBODY, NONE
 from simgraph.store import lookup, state
 
@@ -90,7 +91,7 @@ def explain(
 
 def _settled(home: Home, model: str, also: Sequence[str] = ()) -> Engine:
     """Load an engine with what the model needs, and propagate its shares."""
-    Engine.check_model(model)
+    check_model(model)
     if model != "simgraph":
         require_room(home, "recommend")
     engine, _ = load_engine(home, history=model != "simgraph", also=also)

@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 
 from simgraph.compiled import kernel
 from simgraph.models.propagation.scores import Scores
+from simgraph.models.rules import Rule
 from simgraph.models.settings import FeedSettings
 from simgraph.models.trust.trust import Trust
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers, top_k
@@ -73,6 +74,13 @@ class Attribution(TypedDict):
     factor: Annotated[float, Field(description="What the score was multiplied by on its account.")]
 
 
+class Breakdown(NamedTuple):
+    """What made one post's score."""
+
+    attributions: list[Attribution]  # strongest first
+    held_back: list[Rule]  # the model's own rules that keep the post out or down
+
+
 class Scored(NamedTuple):
     """Distinct posts with their scores."""
 
@@ -109,13 +117,9 @@ class PostModel(ABC):
     def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         """Give a reason for each post."""
 
-    def attributions(self, post_filter: PostFilter, post: int, settings: FeedSettings) -> list[Attribution]:
-        """List the signals behind a post's score, strongest first, if the model has several."""
-        return []
-
-    def held_back(self, post_filter: PostFilter, post: int, settings: FeedSettings) -> list[str]:
-        """Name the model's own rules that keep a post, which passes the filter, out or down."""
-        return []
+    def break_down(self, post_filter: PostFilter, post: int, settings: FeedSettings) -> Breakdown:
+        """Break down the score of a post that passes the filter, if the model has several parts."""
+        return Breakdown([], [])
 
 
 def accounts_behind(

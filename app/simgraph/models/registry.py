@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from simgraph.errors import InvalidInputError
 from simgraph.models.baselines.bayes import Bayes
 from simgraph.models.baselines.cf import CollaborativeFiltering
 from simgraph.models.baselines.following import Following
@@ -25,3 +26,9 @@ MODELS: dict[str, Callable[[Context], PostModel]] = {
 # What `/v1/trending` and a logged-out reader get. It is no reader's own feed, so it is not among MODELS.
 TRENDS = "trends"
 SERVED: dict[str, Callable[[Context], PostModel]] = MODELS | {TRENDS: Trends}
+
+
+def check_model(name: str) -> None:
+    """Refuse a name that a user gave, unless it is a model's."""
+    if name not in MODELS:
+        raise InvalidInputError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.")

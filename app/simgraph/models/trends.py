@@ -3,11 +3,12 @@
 import numpy as np
 
 from simgraph.models.baselines.trending import latest_sharers
-from simgraph.models.feed.trend import CREDITED, LAST, TRUSTED, Trend
+from simgraph.models.feed.trend import CREDITED, LAST, TRUSTED, TrendIndexes
 from simgraph.models.posts import Context, PostFilter, PostModel, Reason, Scored, put_last
 from simgraph.models.settings import FeedSettings, TrendSettings
 from simgraph.network.arrays import Numbers
 
+# A list for everyone should move more slowly than the feed's index, whose shortest half-life is 3 minutes.
 _SETTINGS = TrendSettings(half_lives=(900, 3_600, 43_200))
 # The longer half-lives order what has been quiet for hours.
 _WEIGHTS = np.array([1, 0.01, 0.001])
@@ -20,11 +21,10 @@ class Trends(PostModel):
     serves_cold_start = takes_page_rules = True
 
     def __init__(self, context: Context) -> None:
-        self._context, self._trend = context, Trend(context, FeedSettings(trend=_SETTINGS))
+        self._context, self._indexes = context, TrendIndexes(context, _SETTINGS)
 
     def score(self, post_filter: PostFilter, depth: int, settings: FeedSettings) -> Scored:
-        window, trend = self._context.window, self._trend
-        trend.catch_up()
+        window, trend = self._context.window, self._indexes.current(settings)
         posts = window.live_posts()
         posts = posts[trend.rows[:, CREDITED][posts] > 0]
         if not settings.replies:
@@ -39,7 +39,7 @@ class Trends(PostModel):
     def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         """Name the last sharers, but not the author or anyone who would gain reach by being named."""
         sharers, authors = self._context.window.sharers, self._context.network.author
-        trust, found = self._trend.standings.trust, []
+        trust, found = self._indexes.current(settings).standings.trust, []
         for post in posts.tolist():
             users = sharers.keys(post)
             is_named = (trust[users] >= settings.least_backing) & (users != authors[post])

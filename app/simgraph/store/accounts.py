@@ -12,7 +12,7 @@ from simgraph.store.queries import query
 
 
 def stored_facts(database: Database, users: Ids) -> Facts:
-    """Read the replies, weights and hashtags of these users, in their numbering. Topics are not read."""
+    """Read the weights and hashtags of these users, in their numbering. The other facts stay empty."""
 
     def read(name: str, key_of: Callable[[str], int | None]) -> Entries:
         parts = []
@@ -25,6 +25,4 @@ def stored_facts(database: Database, users: Ids) -> Facts:
     with ids_held(database):
         nodes, tags = database.one("load/user_nodes")["nodes"], Ids()
         hashtags = Subjects(read("hashtags", tags.add), [f"#{tag}" for tag in tags])
-        has_replies = database.run(query("load/link_count", "REPLY_TO"))[0]["count"]
-        replies = read("replies", users.find) if has_replies else Entries()
-        return Facts(replies, read("weights", users.find), hashtags)
+        return Facts(weights=read("weights", users.find), hashtags=hashtags)

@@ -201,7 +201,11 @@ def test_a_feed_that_lived_through_events_equals_a_new_one_with_other_numbers(se
         expected = [item | {"score": pytest.approx(item["score"])} for item in page(loaded, "feed", user, 30)]
         assert page(lived, "feed", user, 30) == expected
     hottest = [
-        set(engine.state.network.posts.named(engine.pipeline("feed").model._retriever.trend.hottest.posts))
+        set(
+            engine.state.network.posts.named(
+                engine.pipeline("feed").model._trends.current(engine.settings).hottest.posts
+            )
+        )
         for engine in (lived, loaded)
     ]
     assert hottest[0] == hottest[1]

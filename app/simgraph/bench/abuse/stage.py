@@ -35,21 +35,23 @@ class Reach(NamedTuple):
     top_30: float
     top_10_without_trust: float
     trending: int  # its posts in the top 10
-    suggested: float  # readers with one of its accounts in the top 10 of who-to-follow
+    suggested: float  # readers with one of its accounts in the top 10 of who-to-follow, trained or not
+
+
+class Trained(NamedTuple):
+    """The models that a site would have trained before the attack."""
+
+    ranker: Ranker | None = None
+    ranker_without_trust: Ranker | None = None
+    blend: BlendSettings | None = None
 
 
 class Stage:
     """A network as it stood at a moment, with readers drawn from those who had shared something."""
 
-    def __init__(
-        self, history: History, moment: float, settings: ReplaySettings, ranker: Ranker | None
-    ) -> None:
-        self._past, self._moment, self._settings, self._ranker = (
-            history.before(moment),
-            moment,
-            settings,
-            ranker,
-        )
+    def __init__(self, history: History, moment: float, settings: ReplaySettings, trained: Trained) -> None:
+        self._past, self._moment = history.before(moment), moment
+        self._settings, self._trained = settings, trained
         self.rng = np.random.default_rng(0)
         state = self.after([]).state
         network, shared = state.network, state.network.share_index()[0]
@@ -91,9 +93,7 @@ class Stage:
             state.apply(event)
         state.swap_graph(InfluenceGraph(similar_users(network, settings.similarity)))
         state.settle(postponed_too=True)
-        engine = Engine(state)
-        engine.use_ranker(self._ranker)
-        return engine
+        return Engine(state)
 
     def reach(self, events: Iterable[Event], dupes: int) -> Reach:
         """Stage an attack. Those who follow a dupe who shared its post have a tie to it, and are left out."""
@@ -109,9 +109,13 @@ class Stage:
         ]
         places, places_without = (self.places(engine, readers, trust=trust) for trust in (True, False))
         graph = Graph.of(network, engine.state.window, Facts(), trust=engine.state.trust)
-        blend = Blend(graph, BlendSettings())
+        blends = [Blend(graph, chosen) for chosen in (BlendSettings(), self._trained.blend) if chosen]
         suggested = sum(
-            any(one["user"].startswith(PREFIX) for one in suggest(graph, "blend", blend, user, 10))
+            any(
+                one["user"].startswith(PREFIX)
+                for blend in blends
+                for one in suggest(graph, "blend", blend, user, 10)
+            )
             for user in readers
         )
         trending = sum(
@@ -125,7 +129,8 @@ class Stage:
 
     def places(self, engine: Engine, readers: list[str], *, trust: bool = True) -> Numbers:
         """Give for each reader the place, from 0, of the first post whose id has the PREFIX, or 30."""
-        pipeline = engine.pipeline_for(Feed(engine.state.context, self._ranker), trust=trust)
+        ranker = self._trained.ranker if trust else self._trained.ranker_without_trust
+        pipeline = engine.pipeline_for(Feed(engine.state.context, ranker), trust=trust)
         pages = (
             pipeline.rank(FeedRequest(engine.filter_for(engine.user_number(user)), 30)) for user in readers
         )

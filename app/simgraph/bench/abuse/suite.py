@@ -1,21 +1,27 @@
 """The benchmark of trust: what attacks reach, what an honest newcomer reaches, and what it costs in hits."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from simgraph import progress
 from simgraph.bench.abuse.attacks import ATTACKS, PREFIX, Attack
-from simgraph.bench.abuse.stage import Reach, Stage
+from simgraph.bench.abuse.stage import Reach, Stage, Trained
 from simgraph.bench.figures import Figure, at_least, at_most
 from simgraph.bench.load import Load
 from simgraph.evaluation.fitting import promoted_ranker
 from simgraph.evaluation.posts import compare
 from simgraph.evaluation.settings import PostsSettings
 from simgraph.jobs.offline import read_network
+from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.profiles import Facts
 from simgraph.network.events import Event
+from simgraph.network.window import Window
 from simgraph.replay.history import History
+from simgraph.training import accounts
+from simgraph.training.outcome import TooLittleDataError
 
 _HOUR, _NEWCOMERS = 3_600, 10
 
@@ -26,8 +32,8 @@ def run(load: Load) -> Iterator[Figure]:
         models=("feed", "feed-no-trust", "feed-no-author-cap"), lifetime_hours=load.settings.lifetime_hours
     )
     moments = _quietest_and_busiest(history)
-    ranker = promoted_ranker(History(history.before(min(moments))), settings, settings.seed)
-    stages = [Stage(history, moment, settings, ranker) for moment in moments]
+    trained = _trained_before(min(moments), history, settings)
+    stages = [Stage(history, moment, settings, trained) for moment in moments]
     for attack in ATTACKS:
         with progress.task(f"Staging {attack.name}"):
             figures = _figures_of(attack, stages)
@@ -39,6 +45,15 @@ def run(load: Load) -> Iterator[Figure]:
     )
     yield at_most("what trust costs, paired", trust, "hit@10", 0.01)
     yield Figure("what the author cap costs, paired", cap, "hit@10")
+
+
+def _trained_before(moment: float, history: History, settings: PostsSettings) -> Trained:
+    past, blend = History(history.before(moment)), None
+    with suppress(TooLittleDataError):
+        graph = Graph.of(past.network, Window(past.network, settings.lifetime, moment), Facts())
+        blend = accounts.train(graph, settings.seed).model
+    rankers = (promoted_ranker(past, settings, settings.seed, trust=trust) for trust in (True, False))
+    return Trained(next(rankers), next(rankers), blend)
 
 
 def _quietest_and_busiest(history: History) -> tuple[float, float]:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def facts_in(home: Home, network: Network, *, or_learn: bool = False) -> Facts:
     """Read the facts from the database. With `or_learn`, missing topics are learned for this call."""
     topics = _subjects(topics_in(home, network, or_learn=or_learn), network, retweets_in_blocks(network))
-    return replace(stored_facts(home.database, network.users), topics=topics)
+    return replace(stored_facts(home.database, network.users), replies=_replies(network), topics=topics)
 
 
 def facts_about(home: Home, network: Network, retweets: Iterable[Entries]) -> Facts:
@@ -33,7 +33,7 @@ def facts_about(home: Home, network: Network, retweets: Iterable[Entries]) -> Fa
     This is for a thread beside a running network, whose links it may read only in copies.
     """
     topics = _subjects(topics_in(home, network), network, retweets)
-    return replace(stored_facts(home.database, network.users), topics=topics)
+    return replace(stored_facts(home.database, network.users), replies=_replies(network), topics=topics)
 
 
 def retweets_in_blocks(network: Network) -> Iterator[Entries]:
@@ -45,15 +45,20 @@ def retweets_in_blocks(network: Network) -> Iterator[Entries]:
 def facts_of(staged: "Staged", network: Network) -> Facts:
     """Read the facts from staged files. `network` is `network_of(staged)`."""
     posts, follows = staged.numbered("posts"), staged.numbered(FOLLOWS.table)
-    authors, parents = network.author[: len(posts)], network.parent[: len(posts)]
-    replies = Entries(authors, np.append(authors, NOBODY).astype(np.int32)[parents], np.ones(len(posts)))
     weights = Entries(*(follows[column].to_numpy() for column in ("source", "target", "weight")))
     return Facts(
-        replies.where((replies.users != NOBODY) & (replies.keys != NOBODY)),
+        _replies(network),
         weights.where(~np.isnan(weights.values)),
         _hashtags(staged.numbered("users"), posts, network),
         _subjects(topics_of(staged, network), network, retweets_in_blocks(network)),
     )
+
+
+def _replies(network: Network) -> Entries:
+    replies = np.flatnonzero(network.parent != NONE)
+    parents = network.parent[replies]
+    answers = Entries(network.author[replies], network.author[parents], np.ones(len(replies)))
+    return answers.where((parents != NONE) & (answers.users != NOBODY) & (answers.keys != NOBODY))
 
 
 def _subjects(topics: Topics, network: Network, retweets: Iterable[Entries]) -> Subjects:

@@ -4,37 +4,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simgraph.compiled import kernel
-from simgraph.models.feed.retrieval import Candidates
+from simgraph.models.feed.retrieval import Candidates, Query
 from simgraph.models.posts import Context
+from simgraph.models.rules import Rule
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Longs, Numbers, grown
 from simgraph.network.events import SHOW_LESS, SHOW_LESS_SECONDS, SNOOZES
 from simgraph.network.network import NOBODY
-
-MEANINGS = {
-    "show_less": "you asked to see less of its author",
-    "reported": "trusted accounts have blocked, muted or turned down its author",
-    "untrusted": "neither its author nor its sharers are trusted yet",
-    "repeated_author": "its author has better posts on your page",
-}
 
 
 class PageRules:
     """The factors by which the page rules lower the scores of candidates."""
 
     def __init__(self, context: Context) -> None:
-        self._network, self._window, self._trust = context.network, context.window, context.trust
+        self._network, self._window = context.network, context.window
         self._factors: Floats = np.ones(0)  # by user, left at one
 
-    def penalties(self, user: int, candidates: Candidates, settings: FeedSettings) -> dict[str, Floats]:
+    def penalties(self, query: Query, candidates: Candidates) -> dict[Rule, Floats]:
         """Give each candidate's factor under the rules that do not depend on its place, by their names."""
-        network, penalties = self._network, {}
+        network, user, penalties = self._network, query.post_filter.user, dict[Rule, Floats]()
         if user != NOBODY and (network.links[SHOW_LESS].size(user) or network.links[SNOOZES].size(user)):
-            penalties["show_less"] = self._turned_down(user, candidates.posts, settings)
-        if (
-            settings.trust
-            and (lowered := self._trust.standings.lowered.take(network.author.take(candidates.posts))).any()
-        ):
+            penalties["show_less"] = self._turned_down(user, candidates.posts, query.settings)
+        if (lowered := query.trend.standings.lowered.take(network.author.take(candidates.posts))).any():
             penalties["reported"] = np.where(candidates.is_tied, 1, 1 - lowered)
         return penalties
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from simgraph.compiled import kernel
 from simgraph.models.feed import signals
-from simgraph.models.feed.page_rules import MEANINGS
-from simgraph.models.feed.retrieval import Candidates
+from simgraph.models.feed.retrieval import Candidates, Query
 from simgraph.models.feed.signals import COLUMN, Blended, FromAccounts
 from simgraph.models.feed.sources import Accounts, CandidateSources
 from simgraph.models.posts import Attribution, Context, PostFilter, Reason, Source, accounts_behind
+from simgraph.models.rules import MEANINGS, Rule
 from simgraph.models.settings import FeedSettings
 from simgraph.models.simgraph import SimGraph
 from simgraph.models.trees import Features, Trees
@@ -29,14 +29,9 @@ class Reasons:
         self._context, self._simgraph = context, SimGraph(context)
         self._leads: Numbers = np.zeros(0, np.int32)  # scratch space, by post
 
-    def of(
-        self,
-        post_filter: PostFilter,
-        posts: Numbers,
-        candidates: Candidates,
-        settings: FeedSettings,
-    ) -> list[Reason]:
+    def of(self, query: Query, candidates: Candidates, posts: Numbers) -> list[Reason]:
         """Give a reason for each post. One that is not among `candidates` counts as fresh."""
+        post_filter, settings, *_ = query
         self._leads = leads = grown(self._leads, len(self._context.network.at))
         leads[posts] = COLUMN[signals.FRESHNESS]
         leads[candidates.posts] = candidates.leads
@@ -47,7 +42,7 @@ class Reasons:
         for lead, places in places_by_lead.items():
             signal, led = signals.BLENDED_AT[lead], posts.take(places)
             if isinstance(signal, FromAccounts):
-                found = self._behind(post_filter, led, signal, candidates.sources)
+                found = self._behind(query, led, signal, candidates.sources)
             elif signal is signals.PROPAGATION:
                 found = [reason.accounts for reason in self._simgraph.reasons(post_filter, led, settings)]
             else:
@@ -60,13 +55,9 @@ class Reasons:
         return [reasons[place] for place in range(len(posts))]
 
     def _behind(
-        self,
-        post_filter: PostFilter,
-        posts: Numbers,
-        signal: FromAccounts,
-        sources: CandidateSources,
+        self, query: Query, posts: Numbers, signal: FromAccounts, sources: CandidateSources
     ) -> list[list[int]]:
-        trust = self._context.trust.standings.trust
+        post_filter, trust = query.post_filter, query.trend.standings.trust
         if signal.act == "written":
             authors = self._context.network.author.take(posts)
             named = zip(authors.tolist(), post_filter.may_hear_of(authors).tolist(), strict=True)
@@ -118,7 +109,7 @@ def _singles_out(signal: Blended, sources: CandidateSources, settings: FeedSetti
 
 
 def attributions_of(
-    features: Features, weights: Floats, ranker: Trees | None, rules: Mapping[str, float]
+    features: Features, weights: Floats, ranker: Trees | None, rules: Mapping[Rule, float]
 ) -> list[Attribution]:
     """Divide one post's score among its signals and the page rules, leaving out what made no difference."""
     parts = np.zeros(len(features))

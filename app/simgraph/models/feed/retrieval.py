@@ -7,7 +7,7 @@ import numpy as np
 from simgraph.compiled import kernel
 from simgraph.models.feed import signals
 from simgraph.models.feed.signals import COLUMN, decay
-from simgraph.models.feed.sources import Accounts, CandidateSources, find_sources, is_newcomer
+from simgraph.models.feed.sources import Accounts, CandidateSources, Trusted, find_sources
 from simgraph.models.feed.trend import BACKING, CREDITED, LAST, VOUCHED, Trend
 from simgraph.models.posts import Context, PostFilter
 from simgraph.models.settings import FeedSettings
@@ -26,6 +26,16 @@ _LONG_AGO = 1e9
 _Evidence = tuple[Numbers, Floats, Floats]
 
 
+class Query(NamedTuple):
+    """One reader's request, with what the model has chosen for it."""
+
+    post_filter: PostFilter
+    settings: FeedSettings
+    trend: Trend
+    weights: Floats  # of the blended features
+    is_newcomer: bool
+
+
 class Candidates(NamedTuple):
     """Posts that pass the filter. `table[rows]` has their blended features, until the next retrieval."""
 
@@ -40,66 +50,51 @@ class Candidates(NamedTuple):
 
 
 class Retriever:
-    """The finder of candidates and their features. Between requests it keeps only the trend index."""
+    """The finder of candidates and their features. Between requests it keeps only scratch space."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._table = context, FeatureTable(_BLENDED)
         self._by_user: Floats = np.zeros(0)
-        self._settings: FeedSettings | None = None
 
-    def use(self, settings: FeedSettings) -> Trend:
-        """Bring the trend index up to date, building it if these settings need another."""
-        if settings is not self._settings:  # comparing their values would slow every request
-            if not (self._settings and self.trend.serves(settings)):
-                self.trend: Trend = Trend(self._context, settings)
-            self._settings = settings
-        self.trend.catch_up()
-        return self.trend
-
-    def retrieve(
-        self,
-        post_filter: PostFilter,
-        settings: FeedSettings,
-        weights: Floats,
-        at_least: int,
-        also: Numbers = NO_NUMBERS,
-    ) -> Candidates:
+    def retrieve(self, query: Query, at_least: int, also: Numbers = NO_NUMBERS) -> Candidates:
         """Gather the posts of every source and those in `also`, filter them, and blend their features.
 
         Other live posts fill in if fewer than `at_least` have earned their place.
         """
-        context, table, trend = self._context, self._table, self.use(settings)
+        context, table, (post_filter, settings, trend, *_) = self._context, self._table, query
         network, window, user = context.network, context.window, post_filter.user
         shunned = post_filter.shunned()
         table.restart(len(network.at), len(window.by_fingerprint))
         self._by_user = grown(self._by_user, len(network.erased))
         # Where trust is only age, honest newcomers are too many to cap.
-        trust, has_graph = trend.standings.trust, trend.standings.basis != "history"
-        sources = find_sources(context, user, shunned, trust if has_graph else None, settings, self._by_user)
+        trust = trend.standings.trust
+        trusted = (
+            None if trend.standings.basis == "history" else Trusted(trust, float(settings.least_backing))
+        )
+        sources = find_sources(context, user, shunned, trusted, settings, self._by_user)
         evidence = network.author, trust, trend.rows
         for signal in signals.FROM_ACCOUNTS:
             table.add(signal, getattr(sources, signal.accounts), window, settings.time_scales, evidence)
-        table.include((trend.best_of_days if is_newcomer(context, user) else trend.hottest).posts)
+        table.include((trend.best_of_days if query.is_newcomer else trend.hottest).posts)
         if len(also):
             table.include(also[window.is_live[also]])
         # Propagation reaches thousands of posts faintly: all get their score, and the best become candidates.
-        reached, scores = self._propagated(user, shunned)
+        reached, scores = self._propagated(user, shunned, trend)
         table.include(reached[top_k(scores.astype(np.float32), settings.max_propagated)])
         table.set(reached, scores, _PROPAGATION)
-        found = self._blended(post_filter, shunned, sources, settings, weights)
-        if len(found.posts) - np.count_nonzero(found.is_held) >= at_least:
-            return found
         count, live = len(table.posts), window.live_posts()
-        if count < len(live):
-            table.include(trend.hottest.among(live[post_filter.may_see(live)], settings.max_fillers)[0])
-        if count == len(table.posts):
-            return found
+        if count >= min(at_least, len(live)):
+            found = self._blended(query, shunned, sources)
+            if count == len(live) or len(found.posts) - np.count_nonzero(found.is_held) >= at_least:
+                return found
+        table.include(trend.hottest.among(live[post_filter.may_see(live)], settings.max_fillers)[0])
         table.set(reached, scores, _PROPAGATION)
-        return self._blended(post_filter, shunned, sources, settings, weights)
+        return self._blended(query, shunned, sources)
 
-    def features(self, user: int, candidates: Candidates, places: Longs, settings: FeedSettings) -> Features:
+    def features(self, query: Query, candidates: Candidates, places: Longs) -> Features:
         """Give the ranker's (places, FEATURES) array. Single precision rounds away the order of sums."""
-        network, window, trend = self._context.network, self._context.window, self.trend.rows
+        network, window, trend = self._context.network, self._context.window, query.trend.rows
+        user, settings = query.post_filter.user, query.settings
         posts, times = candidates.posts.take(places), network.share_index()[0].values(user)
         head = signals.Head(
             network,
@@ -122,7 +117,7 @@ class Retriever:
             by_column[signals.columns_of(settings.without)] = 0
         return by_column.T
 
-    def _propagated(self, user: int, shunned: Numbers) -> tuple[Numbers, Floats]:
+    def _propagated(self, user: int, shunned: Numbers, trend: Trend) -> tuple[Numbers, Floats]:
         """Give the paper's scores, times the share of each post's engagements that is credited.
 
         A score cannot be taken apart by sharer, so a post that a shunned account shares gets none.
@@ -134,19 +129,16 @@ class Retriever:
         if len(shunned):
             is_kept = ~np.isin(posts, window.shared.entries(shunned)[1])
             posts, scores = posts[is_kept], scores[is_kept]
-        _credit(posts, scores, window.sharers.arrays[0], self.trend.rows)
+        _credit(posts, scores, window.sharers.arrays[0], trend.rows)
         return posts, scores
 
-    def _blended(
-        self,
-        post_filter: PostFilter,
-        shunned: Numbers,
-        sources: CandidateSources,
-        settings: FeedSettings,
-        weights: Floats,
-    ) -> Candidates:
-        posts, table, trend = self._table.posts, self._table.values, self.trend.rows
-        is_barred = self._is_barred_reply(post_filter.user, posts, settings)
+    def _blended(self, query: Query, shunned: Numbers, sources: CandidateSources) -> Candidates:
+        posts, table, trend = self._table.posts, self._table.values, query.trend.rows
+        post_filter, settings, is_barred = (
+            query.post_filter,
+            query.settings,
+            self._is_barred_reply(query, posts),
+        )
         (rows,) = (post_filter.may_see(posts) & ~is_barred).nonzero()
         posts = posts.take(rows)
         for signal in signals.OF_POSTS:
@@ -155,15 +147,16 @@ class Retriever:
             table[:, [column for column in signals.columns_of(settings.without) if column < _BLENDED]] = 0
         backing = trend[:, BACKING][posts]
         if len(shunned):
-            backing[self._is_brought_only_by(shunned, posts, settings)] = 0
-        blend, leads, is_tied = _blend(rows, table, weights, backing, _IS_TIE)
+            backing[self._is_brought_only_by(query, shunned, posts)] = 0
+        blend, leads, is_tied = _blend(rows, table, query.weights, backing, _IS_TIE)
         is_held = ~is_tied & (backing < settings.least_backing)
         return Candidates(posts, blend, leads, is_tied, is_held, rows, table, sources)
 
-    def _is_barred_reply(self, user: int, posts: Numbers, settings: FeedSettings) -> Flags:
+    def _is_barred_reply(self, query: Query, posts: Numbers) -> Flags:
         """Flag the replies that are no candidates for a user. One counts as following oneself."""
-        network, is_barred = self._context.network, self.trend.is_unshared_reply(posts)
-        if settings.replies:
+        network, user = self._context.network, query.post_filter.user
+        is_barred = query.trend.is_unshared_reply(posts)
+        if query.settings.replies:
             is_barred[:] = False
         elif user != NOBODY and is_barred.any():
             replies = posts[is_barred]
@@ -174,14 +167,14 @@ class Retriever:
             )
         return is_barred
 
-    def _is_brought_only_by(self, accounts: Numbers, posts: Numbers, settings: FeedSettings) -> Flags:
+    def _is_brought_only_by(self, query: Query, accounts: Numbers, posts: Numbers) -> Flags:
         """Flag the posts that would be unknown, or without backing, but for these accounts' shares."""
         network, window = self._context.network, self._context.window
         _, theirs, times = window.shared.entries(accounts)
         shared, counts = np.unique(theirs, return_counts=True)
         is_first_seen = np.isin(shared, theirs[~network.is_published[theirs] & (times == network.at[theirs])])
         needs_them = is_first_seen | (
-            self.trend.standings.earned[network.author[shared]] < settings.least_backing
+            query.trend.standings.earned[network.author[shared]] < query.settings.least_backing
         )
         return np.isin(posts, shared[needs_them & (counts == window.sharers.sizes(shared))])
 

@@ -15,8 +15,6 @@ from simgraph.network.rows import END, START, RowArrays
 # The time scales of co-sharing, in seconds.
 _MINUTES, _HOUR, _HALF_DAY = 600.0, 3_600.0, 43_200.0
 
-_TRUSTED = 0.25
-
 
 class Accounts(NamedTuple):
     """Distinct users, each with a positive weight."""
@@ -26,6 +24,13 @@ class Accounts(NamedTuple):
 
 
 NO_ONE = Accounts(NO_NUMBERS, NO_FLOATS)
+
+
+class Trusted(NamedTuple):
+    """Who counts as trusted among a source's accounts."""
+
+    trust: Floats  # by user
+    least: float
 
 
 class CandidateSources(NamedTuple):
@@ -51,14 +56,14 @@ def find_sources(
     context: Context,
     user: int,
     shunned: Numbers,
-    trust: Floats | None,
+    trust: Trusted | None,
     settings: FeedSettings,
     scratch: Floats,
 ) -> CandidateSources:
     """Read a user's sources off the current state, without the `shunned` accounts.
 
-    With `trust`, the weights of untrusted accounts are capped. It goes by user, as does `scratch`, which is
-    zero and is left so.
+    With `trust`, the weights of untrusted accounts are capped. `scratch` goes by user, is zero and is
+    left so.
     """
     if user == NOBODY:
         return CandidateSources()
@@ -73,7 +78,7 @@ def find_sources(
         theirs = _sum_by_account(*edges.entries(followees)[1:], scratch)
         borrowed = _normalised(*_strongest(*theirs, settings.max_accounts, trust))
     sources = CandidateSources(
-        _normalised(neighbors, closeness if trust is None else _capped(neighbors, closeness, trust)),
+        _normalised(neighbors, closeness if trust is None else _capped(neighbors, closeness, *trust)),
         borrowed,
         Accounts(followees, np.ones(len(followees)) / network.follows.size(user)),
         *_from_engagements(context, user, trust, settings, scratch),
@@ -82,7 +87,7 @@ def find_sources(
 
 
 def _from_engagements(
-    context: Context, user: int, trust: Floats | None, settings: FeedSettings, scratch: Floats
+    context: Context, user: int, trust: Trusted | None, settings: FeedSettings, scratch: Floats
 ) -> tuple[Accounts, Accounts, Accounts]:
     """Find the user's leaders, peers and authors, from the posts that the user shared or answered."""
     shared, sharers = context.network.share_index()
@@ -115,10 +120,10 @@ def _normalised(users: Numbers, weights: Floats) -> Accounts:
     return Accounts(users, weights / weights.sum())
 
 
-def _strongest(users: Numbers, weights: Floats, count: int, trust: Floats | None = None) -> Accounts:
+def _strongest(users: Numbers, weights: Floats, count: int, trust: Trusted | None = None) -> Accounts:
     """Keep the accounts with the most weight, after capping those without trust if `trust` is given."""
     if trust is not None:
-        weights = _capped(users, weights, trust)
+        weights = _capped(users, weights, *trust)
     keys = weights.astype(np.float32)
     kept = top_k(keys, count)
     kept = kept[keys[kept] > 0]
@@ -126,7 +131,7 @@ def _strongest(users: Numbers, weights: Floats, count: int, trust: Floats | None
 
 
 @kernel
-def _capped(users: Numbers, weights: Floats, trust: Floats) -> Floats:
+def _capped(users: Numbers, weights: Floats, trust: Floats, least: float) -> Floats:
     """Cap the weights of untrusted accounts, which can copy a reader more closely than anyone honest.
 
     Together they weigh no more than the trusted ones, and each no more than the strongest of those. `users`,
@@ -136,7 +141,7 @@ def _capped(users: Numbers, weights: Floats, trust: Floats) -> Floats:
     strongest = trusted = untrusted = 0.0
     # Which accounts are trusted cannot be foreseen, so these loops multiply where they could branch.
     for i, user in enumerate(users):
-        is_trusted[i] = trust[user] >= _TRUSTED
+        is_trusted[i] = trust[user] >= least
         strongest, trusted = max(strongest, weights[i] * is_trusted[i]), trusted + weights[i] * is_trusted[i]
     if trusted == 0:
         return weights

@@ -6,7 +6,7 @@ import numpy as np
 
 from simgraph.compiled import kernel
 from simgraph.models.posts import Context, halved
-from simgraph.models.settings import FeedSettings
+from simgraph.models.settings import FeedSettings, TrendSettings
 from simgraph.models.trust.trust import FullTrust, Standings
 from simgraph.network.arrays import NO_NUMBERS, Flags, Floats, Numbers, grown, top_k
 from simgraph.network.network import NOBODY, NONE
@@ -52,11 +52,6 @@ class Trend:
         )
         self._measure(context.window.live_posts())
 
-    def serves(self, settings: FeedSettings) -> bool:
-        """Tell whether these settings would build the same index."""
-        own = self._settings
-        return (own.trend, own.trust, own.replies) == (settings.trend, settings.trust, settings.replies)
-
     def catch_up(self) -> None:
         """Measure again the posts that changed, and those of the accounts whose trust did."""
         context, stale = self._context, self._stale.numbers
@@ -97,6 +92,23 @@ class Trend:
         _rank(ranked, network.at, settings.half_lives, float(settings.publication_credit), self.rows)
         for best in (self.hottest, self.best_of_days):
             best.revise(posts, self.rows, window.live_posts)
+
+
+class TrendIndexes:
+    """A model's indexes. Each is built when some settings first call for it, and is kept."""
+
+    def __init__(self, context: Context, trend: TrendSettings | None = None) -> None:
+        self._context, self._trend = context, trend
+        self._built: dict[object, Trend] = {}
+
+    def current(self, settings: FeedSettings) -> Trend:
+        """Give the index for these settings, brought up to date."""
+        trend = self._trend or settings.trend
+        key = trend, settings.trust, settings.replies, settings.least_backing
+        if (index := self._built.get(key)) is None:
+            index = self._built[key] = Trend(self._context, settings.model_copy(update={"trend": trend}))
+        index.catch_up()
+        return index
 
 
 class _Best:

@@ -4,22 +4,23 @@ import hashlib
 
 import numpy as np
 
-from simgraph.models.feed.trend import BACKING, Trend
-from simgraph.models.posts import Context, PostFilter
-from simgraph.models.settings import FeedSettings
+from simgraph.models.feed.retrieval import Query
+from simgraph.models.feed.trend import BACKING
+from simgraph.models.posts import Context
 from simgraph.network.network import NOBODY, NONE
 
 _DAY = 86_400
 
 
-def trial_for(context: Context, post_filter: PostFilter, trend: Trend, settings: FeedSettings) -> int:
+def trial_for(context: Context, query: Query) -> int:
     """Choose the post that a reader is tried on, or NONE.
 
     The readers are drawn anew each day, by a hash, so every server draws the same. Each author takes part
     with their newest post alone, and all share the one place: neither more posts nor more accounts widen it.
     """
+    post_filter, settings, trend, *_ = query
     network, window, user = context.network, context.window, post_filter.user
-    if user == NOBODY or not settings.trust:
+    if user == NOBODY:
         return NONE
     draw = f"{window.now // _DAY:.0f} {network.users[user]}"
     digest = hashlib.blake2b(draw.encode(), digest_size=16).digest()
@@ -29,7 +30,7 @@ def trial_for(context: Context, post_filter: PostFilter, trend: Trend, settings:
     posts = posts[trend.rows[:, BACKING][posts] < settings.least_backing]
     posts = posts[(network.author[posts] != NOBODY) & (network.parent[posts] == NONE)]
     posts = posts[window.now - network.at[posts] < _DAY]
-    posts = posts[context.trust.standings.lowered[network.author[posts]] == 0]
+    posts = posts[trend.standings.lowered[network.author[posts]] == 0]
     posts = posts[np.lexsort((window.fingerprints[posts], -network.at[posts]))]
     posts = posts[np.unique(network.author[posts], return_index=True)[1]]
     posts = posts[post_filter.may_see(posts)]

@@ -42,10 +42,6 @@ class InfluenceGraph:
         self.influenced.add_to_column(neighbors, user, weights)
         self.influencers.set_row(user, neighbors, weights)
 
-    def listeners(self, user: int) -> Numbers:
-        """List the users whose edge to this one is in force."""
-        return self.influenced.keys(user).copy()
-
     def former_listeners(self, user: int) -> Numbers:
         """List the users whose edge to this one is set aside."""
         return np.array([other for other, edges in self._aside.items() if user in edges], np.int32)
@@ -56,6 +52,14 @@ class InfluenceGraph:
             (neighbors, similarities), aside = self.similarities(user), self._aside.get(user, {})
             neighbors = np.append(neighbors, np.fromiter(aside, np.int32))
             self.replace(user, neighbors, np.append(similarities, list(aside.values())), is_absent)
+
+    def forget(self, user: int) -> None:
+        """Drop the edges that were set aside for a user who will not come back."""
+        self._aside.pop(user, None)
+        for other in self.former_listeners(user).tolist():
+            del self._aside[other][user]
+            if not self._aside[other]:
+                del self._aside[other]
 
     def readers_of(self, users: ArrayLike) -> Numbers:
         """List these users and all within two hops, whose scores draw on theirs when they are read."""
