@@ -77,6 +77,23 @@ def facts_of(network):
             for n, id_ in enumerate(posts)
             if network.parent[n] != NOBODY and not network.deleted[n]
         },
+        "quotes": {
+            id_: posts[network.quoted[n]]
+            for n, id_ in enumerate(posts)
+            if network.quoted[n] != NOBODY and not network.deleted[n]
+        },
+        "profiles": {
+            id_: (network.handles.get(n), network.interests.get(n))
+            for n, id_ in enumerate(users)
+            if not network.erased[n]
+        },
+        "undiscoverable": {
+            id_ for n, id_ in enumerate(users) if network.undiscoverable[n] and not network.erased[n]
+        },
+        **{
+            name: {id_ for n, id_ in enumerate(posts) if getattr(network, name)[n] and not network.deleted[n]}
+            for name in ("sensitive", "for_followers")
+        },
         "traits": network.traits,
         "turned_down": turned_down(network),
     }

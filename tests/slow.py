@@ -94,7 +94,12 @@ def random_events(draw, count, now, spread, users=12, posts=14, erasures=True):
         elif kind == "user":
             joined, trusted = draw.choice([None, event.time]), draw.choice([None, False, True])
             yield event._replace(
-                user=user, handle=draw.choice([None, f"@{other}"]), joined=joined, trusted=trusted
+                user=user,
+                handle=draw.choice([None, f"@{other}"]),
+                joined=joined,
+                trusted=trusted,
+                discoverable=draw.choice([None, None, True, True, False]),
+                interests=draw.choice([None, [], ["tea", "#a"]]),
             )
         elif kind in ("opt_out", "opt_in", "suspend", "unsuspend", "delete_user"):
             yield event._replace(user=user)
@@ -105,9 +110,14 @@ def random_events(draw, count, now, spread, users=12, posts=14, erasures=True):
                 "lang": ["en", "pt-BR"],
                 "group": [None, None, "g"],
                 "reply_to": [parent],
-                "text": ["#a b", "=c"],
+                "quote_of": [None, f"p{draw.randrange(posts)}"],
+                "text": ["#a b", "=c", f"green tea for @{other}", "tea leaves"],
+                "hashtags": [None, [], ["tea"]],
+                "sensitive": [None, False, False, True],
+                "visibility": [None, "public", "public", "followers"],
             }
             extras = {name: draw.choice([None, *values]) for name, values in choices.items()}
+            extras["ungroup"] = None if extras["group"] else draw.choice([None, None, True])
             yield event._replace(user=user, post=post, dated=draw.random() < 0.7, **extras)
         else:
             yield event._replace(

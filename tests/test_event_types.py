@@ -28,6 +28,13 @@ VALUES |= {
     "group": "staff",
     "joined": NOW - 900,
     "trusted": True,
+    "discoverable": False,
+    "interests": ["green tea", "#rust"],
+    "hashtags": ["tea"],
+    "quote_of": "q",
+    "sensitive": True,
+    "visibility": "followers",
+    "ungroup": False,
 }
 SCENE = [
     *({"type": "user", "time": NOW - 90, "user": user, "handle": user} for user in "ab"),
@@ -106,9 +113,9 @@ def test_no_site_can_send_an_internal_type():
             through_the_schema([sample(EVENT_TYPES[name], 0)])
 
 
-def test_the_log_holds_no_text_and_no_handle(home):
-    send(home, Event("post", NOW, "a", "p", text="Secret tea"), Event("user", NOW, "a", handle="secret"))
-    assert [event.type for event in logged(home)] == ["post", "user"]
+def test_the_log_holds_no_text(home):
+    send(home, Event("post", NOW, "a", "p", text="Secret tea #secret @secret"))
+    assert [event.type for event in logged(home)] == ["post"]
     records = home.database.run("MATCH (n) WHERE NOT (n:User OR n:Post) RETURN properties(n)")
     assert "secret" not in str(records).lower()
 

@@ -5,7 +5,7 @@ UNWIND $rows AS row
 MATCH (post:Post {id: row[0]})
 WHERE post.text = row[1] AND ($anew OR post.story IS NULL) AND NOT post:SimGraphErased
 SET post.story = row[3]
-WITH post, CASE WHEN row[2] >= 0 THEN topics[row[2]] END AS topic
+WITH post, row, CASE WHEN row[2] >= 0 THEN topics[row[2]] END AS topic
 CALL (post) { MATCH (post)-[old:ABOUT]->() DELETE old }
 FOREACH (_ IN CASE WHEN topic IS NOT NULL THEN [1] END | CREATE (post)-[:ABOUT]->(topic))
-RETURN collect([post.id, post.story]) AS labelled
+RETURN collect([post.id, post.story, row[2]]) AS labelled

@@ -1,5 +1,5 @@
 // The $limit topics that the user $id has most written about or shared lately, outside groups.
-MATCH (:User {id: $id})-[:POSTED|RETWEETED|LIKED]->(post) WHERE post.group IS NULL AND post.hidden IS NULL
+MATCH (:User {id: $id})-[:POSTED|RETWEETED|LIKED]->(post) WHERE coalesce(post.group, post.hidden, post.visibility) IS NULL
 WITH DISTINCT post ORDER BY coalesce(post.at, 0) DESC LIMIT 1000
 MATCH (post)-[:ABOUT]->(topic)
 WITH topic, count(*) AS posts ORDER BY posts DESC, topic.id

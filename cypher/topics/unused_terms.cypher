@@ -2,7 +2,7 @@
 MATCH (topic:Topic)
 WITH topic, [term IN topic.terms WHERE NOT EXISTS {
   MATCH (topic)<-[:ABOUT]-(post)
-  WHERE post.group IS NULL AND post.hidden IS NULL AND toLower(normalize(post.text, NFKC)) CONTAINS term
+  WHERE coalesce(post.group, post.hidden, post.visibility) IS NULL AND toLower(normalize(post.text, NFKC)) CONTAINS term
 }] AS unused
 WHERE unused <> []
 RETURN topic.id AS id, topic.terms AS terms, unused

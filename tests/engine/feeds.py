@@ -11,7 +11,7 @@ def slow_feeds(facts, edges, now, lifetime):
         sharers = {user for user, shared in facts["retweets"] | facts["likes"] if shared == post} - suspended
         if not sharers or now - at >= lifetime or hidden or group or facts["users"].get(author):
             continue
-        if author in suspended:
+        if author in suspended or post in facts["sensitive"]:
             continue
         has_restricted_authors = facts["traits"] >= {"restricted_account", "known_author"}
         if awaited and ("restricted_post" in facts["traits"] or (has_restricted_authors and not author)):
@@ -19,7 +19,16 @@ def slow_feeds(facts, edges, now, lifetime):
         for user, score in slow.exact_scores(edges, sharers).items():
             is_barred = (
                 user in (*sharers, author)
-                or (user, post) in facts["seen"] | facts["show_less"]
+                or (user, post)
+                in facts["seen"]
+                | facts["show_less"]
+                | facts["clicks"]
+                | facts["bookmarks"]
+                | facts["show_more"]
+                or (
+                    (post in facts["for_followers"] or author in facts["undiscoverable"])
+                    and (user, author) not in facts["follows"]
+                )
                 or (user, author) in facts["blocks"] | facts["mutes"]
                 or (author, user) in facts["blocks"]
             )

@@ -2,6 +2,7 @@
 
 import pytest
 
+from simgraph.engine.engine import FeedOptions
 from simgraph.engine.explanation import explain
 from simgraph.models.registry import MODELS
 from simgraph.network.events import Event
@@ -29,7 +30,7 @@ def test_a_post_waits_while_what_is_unknown_about_it_could_restrict_it(event, wa
     engine, posts = engine_of([*EARLY_LIKES, IMPORTED, event]), {"bare", "signed", "imported"}
     assert scores(engine, "feed", "stranger").keys() == posts - waiting
     assert {
-        post for post in posts if explain(engine, "stranger", post, "feed")["reason"] == "awaited"
+        post for post in posts if explain(engine, "stranger", post, FeedOptions())["reason"] == "awaited"
     } == waiting
 
     apply(engine, [write("writer", "bare"), Event("post", NOW, "writer", "signed", group="staff")])
@@ -44,7 +45,7 @@ def test_a_network_that_knows_no_authors_has_no_post_for_a_block_to_restrict():
 def test_an_explanation_tells_a_like_from_a_retweet():
     alike = [share(user, "old") for user in ("ann", "bob", "cy")]
     engine = engine_of([*alike, share("bob", "news", kind="like"), share("cy", "news")])
-    paths = explain(engine, "ann", "news", "simgraph")["paths"]
+    paths = explain(engine, "ann", "news", FeedOptions(model="simgraph"))["paths"]
     assert {(*path["users"], path["act"]) for path in paths} == {("bob", "like"), ("cy", "retweet")}
 
 

@@ -6,7 +6,7 @@ import pytest
 import slow
 from engine.feeds import feeds_of, slow_feeds
 from graphs import facts_of, pairs_of, rows_of
-from simgraph.engine.engine import Engine
+from simgraph.engine.engine import Engine, FeedOptions
 from simgraph.engine.explanation import explain
 from simgraph.engine.state import State
 from simgraph.models.propagation.graph import InfluenceGraph
@@ -90,7 +90,7 @@ def test_an_explanations_paths_add_up_to_its_score():
     for sharer in "xv":
         engine.state.apply(Event("retweet", NOW, sharer, "t"))
     engine.state.settle()
-    found = explain(engine, "u", "t", "simgraph")
+    found = explain(engine, "u", "t", FeedOptions(model="simgraph"))
     assert [(path["users"], path["score"]) for path in found["paths"]] == [
         (["v"], 0.15),
         (["w", "x"], 0.0625),

@@ -4,6 +4,7 @@ import lightgbm
 import numpy as np
 import pytest
 
+from simgraph.engine.engine import FeedOptions
 from simgraph.engine.explanation import explain
 from simgraph.errors import InvalidInputError
 from simgraph.jobs import importing, training
@@ -86,7 +87,7 @@ def test_a_trained_page_is_full_and_starts_the_same_at_any_depth(engine):
 
 def test_explain_shows_what_the_ranker_made_of_a_signal(engine):
     best = engine.rank(engine.filter_for(engine.user_number("w0")), "feed", 1).posts[0]
-    lifts = explain(engine, "w0", engine.state.network.posts[best], "feed")["signals"]
+    lifts = explain(engine, "w0", engine.state.network.posts[best], FeedOptions())["signals"]
     strongest = max(lifts, key=lambda lift: lift["factor"])
     assert strongest["factor"] > 2
 

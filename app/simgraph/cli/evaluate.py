@@ -48,6 +48,9 @@ def posts(
     models: Annotated[
         str | None, typer.Option(help="Names with commas; package:Class is your own. [default: all]")
     ] = None,
+    feed: Annotated[
+        list[str] | None, typer.Option(help="A named feed to try beside `feed`. Repeat it for more.")
+    ] = None,
     queries: QueriesOption = 2000,
     users_per_band: UsersOption = 500,
     tune: Annotated[bool, typer.Option(help="Choose each baseline's settings before the test.")] = True,
@@ -68,12 +71,14 @@ def posts(
     """Compare post models on the last tenth of the shares."""
     from simgraph.evaluation.settings import PostsSettings
     from simgraph.jobs.evaluation import evaluate_posts
+    from simgraph.jobs.feeds import named
     from simgraph.jobs.studies import network_in, settings_in
 
     own = {name: _own_model(name) for name in listed(models) if ":" in name}
     ours = None if models is None else [name for name in listed(models) if name not in own]
     with opened(home_folder) as home:
-        settings = settings_in(home, PostsSettings, _settings(context) | {"models": ours}, stored=not data)
+        chosen = {"models": ours, "feed": None, "feeds": {name: named(home, name) for name in feed or ()}}
+        settings = settings_in(home, PostsSettings, _settings(context) | chosen, stored=not data)
         show(evaluate_posts(network_in(home, data or None), settings, own), report, json)
 
 

@@ -17,7 +17,9 @@ NameArgument = Annotated[str, typer.Argument(help="What the key is for.")]
 @app.command()
 def create(
     name: NameArgument,
-    scope: Annotated[Scope, typer.Option(help="write adds events and erasures; admin adds jobs.")] = "read",
+    scope: Annotated[
+        Scope, typer.Option(help="write adds events and erasures; admin adds jobs and feeds.")
+    ] = "read",
     home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:

@@ -19,6 +19,7 @@ from simgraph.cli import (
     demo,
     evaluate,
     evaluate_topics,
+    feeds,
     graph,
     keys,
     serve,
@@ -54,6 +55,7 @@ evaluate.app.add_typer(evaluate_topics.app)
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(bluesky.stream, name="stream")
 app.add_typer(bluesky.app, name="bluesky")
+app.add_typer(feeds.app, name="feeds")
 app.add_typer(keys.app, name="keys")
 app.add_typer(db.app, name="db")
 

@@ -69,16 +69,27 @@ def import_(
 
 @app.command()
 def export(
-    folder: FolderArgument,
+    folder: Annotated[Path | None, typer.Argument(help="A new or empty folder.")] = None,
+    user: Annotated[
+        str | None, typer.Option(help="Give only this user's data, as JSON, inferred data included.")
+    ] = None,
     format: FormatOption = "csv",
     home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Write tables that import back to the same graph."""
-    from simgraph.jobs.importing import export_tables
-
+    """Write tables that import back to the same graph, or print one user's data."""
+    if folder is None and user is None:
+        raise typer.BadParameter("Name a folder for the tables, or one --user.")
     with opened(home_folder) as home:
-        print_result(export_tables(home, folder, format), json)
+        if user is not None:
+            from simgraph.jobs.user_export import export_user, save_user_data
+
+            data = export_user(home, user)
+            print_result({"file": str(save_user_data(data, folder))} if folder else data, json or not folder)
+        elif folder:
+            from simgraph.jobs.importing import export_tables
+
+            print_result(export_tables(home, folder, format), json)
 
 
 @app.command()

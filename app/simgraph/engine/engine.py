@@ -1,9 +1,10 @@
 """Queries on the live state, in the ids that users know."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from pydantic import ConfigDict, with_config
+from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from simgraph.engine.filter import Filter
@@ -11,11 +12,14 @@ from simgraph.engine.pipeline import FeedRequest, Item, Pipeline
 from simgraph.engine.state import State
 from simgraph.errors import NotFoundError
 from simgraph.models.feed.model import Feed, Ranker
-from simgraph.models.posts import PostModel, Scored
-from simgraph.models.registry import SERVED
+from simgraph.models.named_feed import DEFAULT_FEED, NamedFeed, StoredFeed, no_such_feed
+from simgraph.models.posts import PostModel, Reason, Scored
+from simgraph.models.registry import SERVED, TRENDS
+from simgraph.models.related import Related
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import NOBODY
+from simgraph.network.terms import hashtag_term
 
 
 @with_config(ConfigDict(json_schema_extra={"examples": [{"user": "u2", "score": 0.12}]}))
@@ -24,12 +28,83 @@ class Account(TypedDict):
     score: float
 
 
+class FeedOptions(NamedTuple):
+    """What a request for a user's feed may choose."""
+
+    feed: str = DEFAULT_FEED
+    model: str | None = None  # another than the feed's takes only the feed's settings of the filter
+    languages: Collection[str] = ()
+    groups: Collection[str] = ()
+    explore: float | None = None  # by default the feed's
+    hashtag: str | None = None
+    topic: int | None = None
+    exclude: Collection[str] = ()
+
+
+class Ranked(TypedDict):
+    items: list[Item]
+    left_out: Annotated[dict[str, str], Field(description="Why, by post: unknown, or a rule of the filter.")]
+
+
 class Engine:
     """The read side of a `State`: feeds, similar users and audiences."""
 
     def __init__(self, state: State, settings: FeedSettings | None = None) -> None:
         self.state, self.settings = state, settings or FeedSettings()
         self._pipelines: dict[str, Pipeline] = {}
+        self._related = Related(state.context)
+        self.use_feeds({})
+
+    def use_feeds(self, feeds: Mapping[str, StoredFeed]) -> None:
+        """Serve these named feeds from the next request on. One called `default` always exists."""
+        self.feeds = {DEFAULT_FEED: StoredFeed(0, NamedFeed()), **feeds}
+        self._of_feeds: dict[tuple[str, str | None], Pipeline] = {}
+
+    def pipeline_of(self, feed: str, model: str | None = None) -> Pipeline:
+        """Give the pipeline that serves a named feed, or another model under that feed's filter."""
+        if (feed, model) not in self._of_feeds:
+            if feed not in self.feeds:
+                raise no_such_feed(feed)
+            named = self.feeds[feed].feed
+            settings = named.settings(self.settings, filter_only=model not in (None, named.model))
+            self._of_feeds[feed, model] = self.pipeline(model or named.model)._replace(settings=settings)
+        return self._of_feeds[feed, model]
+
+    def request(self, user: str | None, options: FeedOptions) -> tuple[Pipeline, FeedRequest]:
+        """Give the pipeline and the request for a user's whole ranking. None is a logged-out reader."""
+        pipeline = self.pipeline_of(options.feed, options.model)
+        post_filter = self.filter_of(user, pipeline, options, self._on_subject(options))
+        explore = pipeline.settings.explore if options.explore is None else options.explore
+        return pipeline, FeedRequest(post_filter, pipeline.settings.depth, explore)
+
+    def order(self, user: str, posts: Collection[str], options: FeedOptions) -> Ranked:
+        """Filter and order a site's own candidates. No rule drops one that passes the filter."""
+        pipeline, known = self.pipeline_of(options.feed, options.model), np.unique(self._known(posts))
+        whole = {"replies": True, "one_per_story": False, "trial_share": 0}
+        pipeline = pipeline._replace(settings=pipeline.settings.model_copy(update=whole))
+        post_filter = self.filter_of(user, pipeline, options, known)
+        ranking, is_allowed = (
+            pipeline.rank(FeedRequest(post_filter, len(known) + 1)),
+            post_filter.may_see(known),
+        )
+        unscored = np.setdiff1d(known[is_allowed], ranking.posts)  # by a published model
+        newest = Scored(unscored, np.zeros(len(unscored)), lambda some: [Reason("fresh", []) for _ in some])
+        newest = newest.part(np.argsort(-self.state.network.at[unscored], kind="stable"))
+        left_out = {post: "unknown" for post in posts if self.state.network.find_post(post) is None}
+        for post in known[~is_allowed].tolist():
+            left_out[self.state.network.posts[post]] = str(post_filter.why_not(post))
+        return {
+            "items": pipeline.items(post_filter, ranking) + pipeline.items(post_filter, newest),
+            "left_out": left_out,
+        }
+
+    def related(self, post: str, user: str | None, limit: int, options: FeedOptions) -> list[Item]:
+        """List the live posts most like one. A post that the user may not read counts as unknown."""
+        settings, number = self.pipeline_of(options.feed, TRENDS).settings, self.post_number(post)
+        pipeline = Pipeline(self.state.context, self._related.to(number, settings), settings)
+        if not (post_filter := self.filter_of(user, pipeline, options)).may_read(number):
+            raise NotFoundError.of("post", post)
+        return pipeline.page(FeedRequest(post_filter, limit))
 
     def pipeline(self, model: str) -> Pipeline:
         """Give the pipeline that serves a model, which is built at its first use."""
@@ -49,10 +124,24 @@ class Engine:
             assert isinstance(feed, Feed)
             feed.ranker = ranker
 
+    def filter_of(
+        self, user: str | None, pipeline: Pipeline, options: FeedOptions, only: Numbers | None = None
+    ) -> Filter:
+        """Build a request's filter, under the settings of its pipeline."""
+        network, window = self.state.network, self.state.window
+        number = network.find_user(user) if user else NOBODY
+        if number is None and not pipeline.model.serves_cold_start:
+            raise NotFoundError.of("user", user or "")
+        asked = options.languages, options.groups, pipeline.settings
+        excluded = self._known(options.exclude)
+        return Filter(
+            network, window, NOBODY if number is None else number, *asked, only=only, excluded=excluded
+        )
+
     def filter_for(self, user: int, languages: Collection[str] = (), groups: Collection[str] = ()) -> Filter:
         """Build the filter for a user, or NOBODY, with these languages and groups."""
         network, window = self.state.network, self.state.window
-        return Filter(network, window, user, languages, groups, public_likes=self.settings.public_likes)
+        return Filter(network, window, user, languages, groups, self.settings)
 
     def user_number(self, user: str, model: str | None = None) -> int:
         """Look a user up. An unknown one is NOBODY if the model serves those, and otherwise an error."""
@@ -87,7 +176,7 @@ class Engine:
         """List the users with the highest scores for the post, among those who may be shown it."""
         number = self.post_number(post)
         anyone, the_post = self.filter_for(NOBODY, groups=groups), np.array([number], np.int32)
-        if not anyone.may_see(the_post)[0]:
+        if anyone.why_not(number) not in (None, "followers_only", "undiscoverable"):
             return []
         scores = self.state.scores.of_post(number)
         scores[self.state.window.sharers.keys(number)] = 0
@@ -100,6 +189,20 @@ class Engine:
             if self.filter_for(user, groups=groups).may_see(the_post)[0]:
                 chosen.append(user)
         return self._best_accounts(np.array(chosen, np.int32), scores[chosen], limit)
+
+    def _known(self, posts: Collection[str]) -> Numbers:
+        return np.array(
+            [post for post in map(self.state.network.find_post, posts) if post is not None], np.int32
+        )
+
+    def _on_subject(self, options: FeedOptions) -> Numbers | None:
+        """List the live posts with the hashtag and the topic that were asked for, if either was."""
+        window = self.state.window
+        posts = None if options.hashtag is None else window.terms.posts_with(hashtag_term(options.hashtag))
+        if options.topic is not None:
+            posts = window.live_posts() if posts is None else posts
+            posts = posts[self.state.network.topic[posts] == options.topic]
+        return posts
 
     def _best_accounts(self, users: Numbers, scores: Floats, limit: int) -> list[Account]:
         keys = (-scores.astype(np.float32)).tolist()

@@ -1,14 +1,14 @@
 """Why a user is, or is not, shown a post."""
 
 import heapq
-from collections.abc import Collection
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from simgraph.engine.engine import Engine
+from simgraph.engine.engine import Engine, FeedOptions
 from simgraph.engine.filter import Filter
 from simgraph.engine.pipeline import FeedRequest, Pipeline
 from simgraph.engine.state import State
@@ -22,6 +22,12 @@ REASONS: dict[str, str] = {
     "expired": "The post is not live: it is past its lifetime, or has no time yet.",
     **{flag.name: flag.meaning for flag in FLAGS},
     "group": "The post belongs to a group that was not named.",
+    "followers_only": "The post is for its author's followers, and the user is not one.",
+    "undiscoverable": "The post's author is not discoverable, and the user does not follow them.",
+    "sensitive": "The post is sensitive, and this feed does not allow that.",
+    "too_old": "The post is older than this feed allows.",
+    "other_subject": "The post does not have the hashtag or the topic that was asked for.",
+    "excluded": "The request excluded the post.",
     "language": "The post is not in a language that was asked for.",
     "blocked": "There is a block between the user and the post's author.",
     "muted": "The user has muted the post's author.",
@@ -30,7 +36,7 @@ REASONS: dict[str, str] = {
     "own": "The user wrote the post.",
     "shared": "The user has already shared the post.",
     "show_less": "The user asked to see less like this post.",
-    "seen": "The user has already seen the post.",
+    "seen": "The user has already seen the post, or has clicked, bookmarked or asked for more like it.",
     "same_story": "The feed has a better post of the same story.",
     **{str(rule): meaning for rule, meaning in KEEPING_OUT.items()},
     "unranked": "The post has no score from this model, or ranks below the end of the feed.",
@@ -71,16 +77,10 @@ class Explanation(TypedDict):
     ]
 
 
-def explain(
-    engine: Engine,
-    user: str,
-    post: str,
-    model: str,
-    languages: Collection[str] = (),
-    groups: Collection[str] = (),
-) -> Explanation:
+def explain(engine: Engine, user: str, post: str, options: FeedOptions) -> Explanation:
     """Say where a post stands in a user's feed and why, or why it is not there."""
-    post_filter = engine.filter_for(engine.user_number(user, model), languages, groups)
+    pipeline, request = engine.request(user, options)
+    post_filter = request.post_filter
     number = engine.post_number(post)
     found: Explanation = {
         "shown": False,
@@ -96,9 +96,8 @@ def explain(
         "signals": [],
     }
     if found["reason"] is None:
-        pipeline = engine.pipeline(model)
         found["signals"], rules = pipeline.model.break_down(post_filter, number, pipeline.settings)
-        _add_rank(found, pipeline, post_filter, number, rules)
+        _add_rank(found, pipeline, request, number, rules)
         if post_filter.user != NOBODY:
             found["simgraph_score"], found["paths"] = _paths(engine, post_filter, number)
     found["detail"] = REASONS.get(found["reason"] or "")
@@ -106,15 +105,14 @@ def explain(
 
 
 def _add_rank(
-    found: Explanation, pipeline: Pipeline, post_filter: Filter, post: int, rules: list[Rule]
+    found: Explanation, pipeline: Pipeline, request: FeedRequest, post: int, rules: list[Rule]
 ) -> None:
     """Add the post's place or the reason that it has none, and the rules that held it back."""
-    context, model, settings = pipeline
-    request = FeedRequest(post_filter, settings.depth)
+    context, model, _ = pipeline
     ranking = pipeline.rank(request)
     (place,) = (ranking.posts == post).nonzero()
     if len(place):
-        (item,) = pipeline.items(post_filter, ranking.part(place))
+        (item,) = pipeline.items(request.post_filter, ranking.part(place))
         found.update(
             {"shown": True, "rank": int(place[0]) + 1, "score": item["score"], "source": item["source"]}
         )
@@ -124,15 +122,26 @@ def _add_rank(
         found["reason"] = next(
             (rule for rule in rules if rule in KEEPING_OUT), "same_story" if has_twin else "unranked"
         )
-    if model.takes_page_rules:
-        uncapped = pipeline._replace(settings=settings.model_copy(update={"max_per_author": 10}))
-        if post == ranking.trial and len(place):
-            rules = ["trial" if rule == "untrusted" else rule for rule in rules]
-        elif post in uncapped.rank(request).posts[: place[0] if len(place) else len(ranking.posts)]:
-            rules.append("author_cap")
-        if (author := context.network.author[post]) != NOBODY:
-            found["author_trust"] = float(context.trust.standings.trust[author])
+    if post == ranking.trial and len(place):
+        rules = ["trial" if rule == "untrusted" else rule for rule in rules]
+    else:
+        rules += _moved_down_by(pipeline, request, post, place[0] if len(place) else len(ranking.posts))
+    if model.takes_page_rules and (author := context.network.author[post]) != NOBODY:
+        found["author_trust"] = float(context.trust.standings.trust[author])
     found["held_back"] = [{"rule": rule, "detail": MEANINGS[rule]} for rule in rules]
+
+
+def _moved_down_by(pipeline: Pipeline, request: FeedRequest, post: int, place: int) -> Iterator[Rule]:
+    """Name each rule without which the post would come before its place."""
+    lifted: dict[Rule, dict[str, int | None]] = {}
+    if pipeline.caps_authors:
+        lifted["author_cap"] = {"max_per_author": 10}
+    if pipeline.settings.followed_share is not None:
+        lifted["followed_share"] = {"followed_share": None}
+    for rule, change in lifted.items():
+        without = pipeline._replace(settings=pipeline.settings.model_copy(update=change))
+        if post in without.rank(request).posts[:place]:
+            yield rule
 
 
 def _paths(engine: Engine, post_filter: Filter, post: int) -> tuple[float, list[Path]]:

@@ -1,13 +1,16 @@
 """The one filter: what a reader may be shown, by every model and on every front."""
 
+import copy
 from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import NO_NUMBERS, Flags, Numbers
 from simgraph.network.events import (
     BLOCKS,
     DISMISSALS,
+    ENGAGEMENTS,
     FLAGS_ON,
     FOLLOWS,
     MUTES,
@@ -22,11 +25,15 @@ from simgraph.network.rows import Rows
 from simgraph.network.text import primary_language
 from simgraph.network.window import Window
 
+_DEFAULTS = FeedSettings()
+
 
 class Filter:
     """The rules for what one user, or NOBODY, may be shown.
 
-    Empty `languages` allow any language. `groups` are those that the user is in. Make one for each request.
+    Empty `languages` allow any language. `groups` are those that the user is in. `only` confines a request to
+    some posts, and `excluded` bars some. Without `as_follower`, the user counts as following no one.
+    Make one for each request.
     """
 
     def __init__(
@@ -36,18 +43,29 @@ class Filter:
         user: int,
         languages: Collection[str] = (),
         groups: Collection[str] = (),
+        settings: FeedSettings = _DEFAULTS,
         *,
-        public_likes: bool = False,
+        only: Numbers | None = None,
+        excluded: Numbers = NO_NUMBERS,
+        as_follower: bool = True,
     ) -> None:
         self._network, self._window, self.user = network, window, user
-        self._languages, self._groups = languages, groups
-        self.public_shares = window.shared if public_likes else network.links[PUBLIC_SHARES]
+        self._languages, self._groups, self._settings = languages, groups, settings
+        self.only, self._excluded = None if only is None else only[window.is_live[only]], excluded
+        self._follower = user if as_follower else NOBODY
+        self.public_shares = window.shared if settings.public_likes else network.links[PUBLIC_SHARES]
         shunning = (
             ("blocked", network.links[BLOCKS]),
-            ("blocked", network.blocked_by),
+            ("blocked", network.reversed[BLOCKS]),
             ("muted", network.links[MUTES]),
         )
         self._shunning = [(reason, links) for reason, links in shunning if links.size(user)]
+
+    def under(self, settings: FeedSettings) -> "Filter":
+        """Give the same request's filter for a feed with other rules on sensitive and old posts."""
+        other = copy.copy(self)
+        other._settings = settings
+        return other
 
     def may_see(self, posts: Numbers) -> Flags:
         """Flag the posts that no rule bars."""
@@ -79,31 +97,48 @@ class Filter:
         found = [links.keys(self.user) for _, links in self._shunning]
         return np.unique(np.concatenate(found)) if found else NO_NUMBERS
 
+    def may_read(self, post: int) -> bool:
+        """Tell whether a post's content is open to this user, whether or not a feed would offer it."""
+        return not any(flags[0] for _, flags in self._bars_on_access(np.array([post], np.int32)))
+
     def _bars_on(self, posts: Numbers) -> Iterator[tuple[str, Flags]]:
         """Yield each rule's name, and flags for the posts that it bars."""
-        network = self._network
+        network, settings = self._network, self._settings
         yield "expired", ~self._window.is_live.take(posts)
+        yield from self._bars_on_access(posts)
+        if not settings.sensitive:
+            yield "sensitive", network.sensitive.take(posts)
+        if settings.max_age_hours:
+            yield "too_old", self._window.now - network.at.take(posts) > settings.max_age_hours * 3600
+        if self._languages:
+            wanted = _known(network.languages, [primary_language(tag) for tag in self._languages])
+            yield "language", ~np.isin(network.language.take(posts), wanted)
+        if self.only is not None:
+            yield "other_subject", ~np.isin(posts, self.only)
+        if len(self._excluded):
+            yield "excluded", np.isin(posts, self._excluded)
+        if self.user != NOBODY:
+            yield "own", network.author.take(posts) == self.user
+            yield from self._linked("shared", self._window.shared, posts)
+            for link in SHARES if network.suspended[self.user] else ():  # the window lacks those
+                yield from self._linked("shared", network.links[link], posts)
+            yield from self._linked("show_less", network.links[SHOW_LESS], posts)
+            for link in (SEEN, *ENGAGEMENTS):
+                yield from self._linked("seen", network.links[link], posts)
+
+    def _bars_on_access(self, posts: Numbers) -> Iterator[tuple[str, Flags]]:
+        network, authors = self._network, self._network.author.take(posts)
         for flag in FLAGS_ON["post"]:
             yield flag.name, network.flags[flag].take(posts)
         if len(network.groups):
             yield "group", ~np.isin(network.group.take(posts), [NONE, *_known(network.groups, self._groups)])
-        if self._languages:
-            wanted = _known(network.languages, [primary_language(tag) for tag in self._languages])
-            yield "language", ~np.isin(network.language.take(posts), wanted)
-        authors = network.author.take(posts)
+        yield from self._unless_followed("followers_only", network.for_followers.take(posts), authors)
         yield from self._bars_on_accounts(authors)
         # Only what is unknown about an awaited post could restrict it: everything, or just its author.
         if "restricted_post" in network.traits:
             yield "awaited", network.awaited.take(posts)
         elif network.traits >= {"restricted_account", "known_author"}:
             yield "awaited", network.awaited.take(posts) & (authors == NOBODY)
-        if self.user != NOBODY:
-            yield "own", authors == self.user
-            yield from self._linked("shared", self._window.shared, posts)
-            for link in SHARES if network.suspended[self.user] else ():  # the window lacks those
-                yield from self._linked("shared", network.links[link], posts)
-            yield from self._linked("show_less", network.links[SHOW_LESS], posts)
-            yield from self._linked("seen", network.links[SEEN], posts)
 
     def _bars_on_accounts(self, users: Numbers) -> Iterator[tuple[str, Flags]]:
         network = self._network
@@ -111,6 +146,12 @@ class Filter:
             yield flag.name, network.flags[flag].take(users)
         for reason, links in self._shunning:
             yield reason, links.has(self.user, users)
+        yield from self._unless_followed("undiscoverable", network.undiscoverable.take(users), users)
+
+    def _unless_followed(self, reason: str, is_closed: Flags, users: Numbers) -> Iterator[tuple[str, Flags]]:
+        if np.count_nonzero(is_closed):
+            is_own = (users == self.user) & (self.user != NOBODY)
+            yield reason, is_closed & ~(self._network.follows.has(self._follower, users) | is_own)
 
     def _linked(self, reason: str, links: Rows, targets: Numbers) -> Iterator[tuple[str, Flags]]:
         if links.size(self.user):

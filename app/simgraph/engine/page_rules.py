@@ -5,7 +5,7 @@ import numpy as np
 from simgraph.compiled import kernel
 from simgraph.models.posts import Context, Scored
 from simgraph.models.settings import FeedSettings
-from simgraph.network.arrays import Longs, Numbers
+from simgraph.network.arrays import Flags, Longs, Numbers
 from simgraph.network.network import NO_STORY, NOBODY, NONE
 from simgraph.network.rows import END, START
 
@@ -35,38 +35,70 @@ def exploring(context: Context, user: int, ranking: Scored, explore: float, sett
 
 
 def with_authors_spread(
-    context: Context, ranking: Scored, most: int, depth: int, *, is_whole: bool
+    context: Context,
+    user: int,
+    ranking: Scored,
+    most: int,
+    share: float | None,
+    depth: int,
+    *,
+    is_whole: bool,
 ) -> Scored:
     """Fill `depth` places so that no author has over `most` of any ten, while others are available.
 
+    With a `share`, so many of the places go to authors whom the user follows, while both kinds are available.
     Unless the ranking `is_whole`, it ends where others could only come from beyond it. A post that was moved
     down takes the score of the one before it.
     """
-    earned = int(np.count_nonzero(ranking.scores > ranking.floor))
-    spread = ranking.part(_spread(context.network.author.take(ranking.posts), earned, most, depth, is_whole))
+    earned, authors = (
+        int(np.count_nonzero(ranking.scores > ranking.floor)),
+        context.network.author.take(ranking.posts),
+    )
+    is_followed = np.zeros(0, np.bool_) if share is None else context.network.follows.has(user, authors)
+    spread = ranking.part(_spread(authors, earned, most, depth, is_whole, is_followed, float(share or 0)))
     np.minimum.accumulate(spread.scores, out=spread.scores)
     return spread
 
 
 @kernel
-def _spread(authors: Numbers, earned: int, most: int, depth: int, is_whole: bool) -> Longs:
-    """Choose up to `depth` places of a (posts,) array of authors. Those from `earned` on stay behind."""
-    order = np.arange(len(authors))
+def _spread(
+    authors: Numbers, earned: int, most: int, depth: int, is_whole: bool, is_followed: Flags, share: float
+) -> Longs:
+    """Choose up to `depth` places of a (posts,) array of authors. Those from `earned` on stay behind.
+
+    `is_followed` is parallel to `authors`, or empty if there is no `share` to keep.
+    """
+    order, followed = np.arange(len(authors)), 0
     for place in range(min(depth, len(authors))):
-        end, chosen, refused = earned if place < earned else len(authors), place, NOBODY
-        while chosen < end and authors[order[chosen]] != NOBODY:
-            author, before = authors[order[chosen]], 0
-            if author != refused:
-                for i in range(max(place - 9, 0), place):
-                    before += authors[order[i]] == author
-                if before < most:
-                    break
-            chosen, refused = chosen + 1, author
-        if chosen == len(authors) and not is_whole:
+        end = earned if place < earned else len(authors)
+        chosen = first = _next_under_cap(authors, order, place, place, end, most)
+        if first == len(authors) and not is_whole:
             return order[:place]
-        for i in range(chosen if chosen < end else place, place, -1):
+        if len(is_followed):
+            wants_followed = followed + 0.5 <= share * (place + 1)
+            while chosen < end and is_followed[order[chosen]] != wants_followed:
+                chosen = _next_under_cap(authors, order, place, chosen + 1, end, most)
+        for i in range(chosen if chosen < end else first if first < end else place, place, -1):
             order[i], order[i - 1] = order[i - 1], order[i]
+        followed += len(is_followed) > 0 and is_followed[order[place]]
     return order[:depth]
+
+
+@kernel
+def _next_under_cap(authors: Numbers, order: Longs, place: int, start: int, end: int, most: int) -> int:
+    """Find the first of `order[start:end]` whose author may have `place`, or give `end`."""
+    refused = NOBODY
+    for chosen in range(start, end):
+        author = authors[order[chosen]]
+        if author == NOBODY:
+            return chosen
+        if author != refused:
+            before, refused = 0, author
+            for i in range(max(place - 9, 0), place):
+                before += authors[order[i]] == author
+            if before < most:
+                return chosen
+    return end
 
 
 def with_trial(ranking: Scored, place: int) -> Scored:
@@ -74,10 +106,21 @@ def with_trial(ranking: Scored, place: int) -> Scored:
     others = ranking.part(ranking.posts != ranking.trial)
     if len(others.posts) < place or ranking.trial in ranking.posts[:place]:
         return ranking
-    return others._replace(
-        posts=np.insert(others.posts, place, ranking.trial),
-        scores=np.insert(others.scores, place, others.scores[place - 1]),
+    return others.with_inserted(
+        place, np.array([ranking.trial], np.int32), others.scores[place - 1], is_filler=True
     )
+
+
+def pinned_now(context: Context, settings: FeedSettings) -> Numbers:
+    """List the known posts whose pins have not ended, in the feed's order."""
+    found = (context.network.find_post(pin.post) for pin in settings.pinned if pin.ends > context.window.now)
+    return np.array([post for post in dict.fromkeys(found) if post is not None], np.int32)
+
+
+def with_pinned(ranking: Scored, pinned: Numbers) -> Scored:
+    """Put these posts first, with the score of the best."""
+    others = ranking.part(~np.isin(ranking.posts, pinned))
+    return others.with_inserted(0, pinned, ranking.scores[0] if len(ranking.posts) else 1, is_filler=False)
 
 
 def bubbles_of(context: Context, posts: Numbers) -> Numbers:

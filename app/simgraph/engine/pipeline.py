@@ -14,14 +14,30 @@ from pydantic.config import JsonDict
 from typing_extensions import TypedDict
 
 from simgraph.compiled import kernel
-from simgraph.engine.page_rules import exploring, one_per_story, with_authors_spread, with_trial
-from simgraph.models.posts import Context, PostFilter, PostModel, Scored
+from simgraph.engine.filter import Filter
+from simgraph.engine.page_rules import (
+    exploring,
+    one_per_story,
+    pinned_now,
+    with_authors_spread,
+    with_pinned,
+    with_trial,
+)
+from simgraph.engine.wording import sentence_for
+from simgraph.models.boosts import Boosted
+from simgraph.models.posts import Context, PostFilter, PostModel, Reason, Scored
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Longs, top_k
 from simgraph.network.network import NONE
 
 _SPARE_POSTS = 50
-_EXAMPLE: JsonDict = {"post": "p7", "score": 0.0042, "source": "simgraph", "because": ["u2", "u9"]}
+_EXAMPLE: JsonDict = {
+    "post": "p7",
+    "score": 0.0042,
+    "source": "simgraph",
+    "because": ["u2", "u9"],
+    "reason": "Shared by @harbour and @lighthouse, whose taste is like yours.",
+}
 
 
 @with_config(ConfigDict(json_schema_extra={"examples": [_EXAMPLE]}))
@@ -29,15 +45,24 @@ class Item(TypedDict):
     post: str
     score: Annotated[float, Field(description="Comparable within one ranking.")]
     source: Annotated[
-        str, Field(description="What brought the post in, such as simgraph, following or trending.")
+        str, Field(description="Its strongest signal, such as simgraph, following or trending.")
     ]
     because: Annotated[list[str], Field(description="Up to three accounts behind it.")]
+    reason: Annotated[str, Field(description="The same as a sentence for the reader, in plain text.")]
+
+
+class Page(TypedDict):
+    items: list[Item]
+    cursor: Annotated[
+        str | None, Field(description="Gives the next page of the same ranking; null on the last.")
+    ]
+    caught_up: Annotated[bool, Field(description="This page and the rest hold only filler, or nothing.")]
 
 
 class FeedRequest(NamedTuple):
     """A request for one user's ranking."""
 
-    post_filter: PostFilter
+    post_filter: Filter
     depth: int  # how many posts to rank
     explore: float = 0  # how much to favour other bubbles, from 0 to 1
     enough: int | None = None  # how many of them must be left after the page rules, if fewer will do
@@ -55,15 +80,21 @@ class Pipeline(NamedTuple):
     def keeps_one_per_story(self) -> bool:
         return self.model.takes_page_rules and self.settings.one_per_story
 
+    @property
+    def caps_authors(self) -> bool:
+        return self.model.takes_page_rules or self.settings.caps_every_model
+
     def rank(self, request: FeedRequest) -> Scored:
         """Give the reader's best posts in order, looking deeper if the page rules leave too few."""
         context, model, settings = self
         post_filter, depth, explore, enough, shuffle = request
         # The rule for authors moves posts down, and needs others to take their places.
-        pool = max(depth, (enough or depth) + _SPARE_POSTS) if model.takes_page_rules else depth
-        pool = max(pool, settings.explore_depth) if explore else pool
+        pool = max(depth, (enough or depth) + _SPARE_POSTS) if self.caps_authors else depth
+        pool = max(pool, settings.explore_depth) if explore or settings.followed_share is not None else pool
         while True:
             scored = model.score(post_filter, pool, settings)
+            if not model.takes_page_rules and len((boosted := Boosted(context, settings.boosts)).posts):
+                scored = scored._replace(scores=scored.scores * boosted.of(scored.posts))
             ordered = best_allowed(context, post_filter, scored, pool, shuffle)
             is_whole = len(ordered.posts) < pool or pool >= settings.max_depth
             page = self.apply_page_rules(request, ordered, is_whole=is_whole)
@@ -72,28 +103,41 @@ class Pipeline(NamedTuple):
             pool *= 4
 
     def apply_page_rules(self, request: FeedRequest, ranking: Scored, *, is_whole: bool = True) -> Scored:
-        """Explore, keep one post of each story, spread each author's posts, and place the post on trial."""
-        context, model, settings = self
+        """Explore, keep one post of each story, spread the authors, and place the trial and the pins."""
+        (context, _, settings), post_filter = self, request.post_filter
         if request.explore:
-            ranking = exploring(context, request.post_filter.user, ranking, request.explore, settings)
+            ranking = exploring(context, post_filter.user, ranking, request.explore, settings)
         if self.keeps_one_per_story:
             ranking = one_per_story(context, ranking)
-        if model.takes_page_rules:
-            most = settings.max_per_author
-            ranking = with_authors_spread(context, ranking, most, request.depth, is_whole=is_whole)
-        return ranking if ranking.trial == NONE else with_trial(ranking, settings.trial_place)
+        if self.caps_authors or settings.followed_share is not None:
+            rules = settings.max_per_author if self.caps_authors else 10, settings.followed_share
+            ranking = with_authors_spread(
+                context, post_filter.user, ranking, *rules, request.depth, is_whole=is_whole
+            )
+        if ranking.trial != NONE:
+            ranking = with_trial(ranking, settings.trial_place)
+        if settings.pinned:
+            pinned = pinned_now(context, settings)
+            ranking = with_pinned(ranking, pinned[post_filter.may_see(pinned)])
+        return ranking
 
     def items(self, post_filter: PostFilter, ranking: Scored) -> list[Item]:
         """Give each post its reason, in the ids that users know."""
         network, (posts, scores, reasons_for, *_) = self.context.network, ranking
         reasons = reasons_for(posts) if reasons_for else self.model.reasons(post_filter, posts, self.settings)
-        rows, name = (
-            zip(network.posts.named(posts), scores.tolist(), reasons, strict=True),
-            network.users.__getitem__,
-        )
+        if self.settings.pinned:
+            for place in np.flatnonzero(np.isin(posts, pinned_now(self.context, self.settings))).tolist():
+                reasons[place] = Reason("pinned", [])
+        name, user = network.users.__getitem__, post_filter.user
         return [
-            {"post": post, "score": score, "source": source, "because": list(map(name, accounts))}
-            for post, score, (source, accounts) in rows
+            {
+                "post": network.posts[post],
+                "score": score,
+                "source": reason.source,
+                "because": list(map(name, reason.accounts)),
+                "reason": sentence_for(network, user, post, reason),
+            }
+            for post, score, reason in zip(posts.tolist(), scores.tolist(), reasons, strict=True)
         ]
 
     def page(self, request: FeedRequest) -> list[Item]:

@@ -24,7 +24,7 @@ def best_posts(
     beside: Scored = NO_POSTS,
     filtered_by: Network | None = None,
 ) -> Scored:
-    """Rank the user's best posts that pass the filter.
+    """Rank the user's best posts that pass the filter. What is for followers alone stays out, as groups do.
 
     A job that solves a few posts at a time passes those as `among`, and the best so far as `beside`.
     A replay knows nothing of moderation, so it passes the whole network as `filtered_by`.
@@ -35,9 +35,8 @@ def best_posts(
     if among is not None:
         posts, scores, *_ = scored.part(among[scored.posts])
         scored = Scored(np.append(beside.posts, posts), np.append(beside.scores, scores))
-    return best_allowed(
-        state.context, Filter(filtered_by or state.network, state.window, user), scored, length
-    )
+    post_filter = Filter(filtered_by or state.network, state.window, user, as_follower=False)
+    return best_allowed(state.context, post_filter, scored, length)
 
 
 class ProbChanges:
@@ -57,7 +56,7 @@ class ProbChanges:
         if self._traits != len(network.traits):  # a new trait may bar any awaited post
             self._traits, scores.touched[:] = len(network.traits), True
         for event in events:
-            restricts, posts = event.kind.restricts, []
+            restricts, posts = event.restricts, []
             if restricts == "post" and (post := network.find_post(event.post or "")) is not None:
                 posts = [post]
             elif restricts == "account" and (user := network.find_user(event.user or "")) is not None:

@@ -12,9 +12,9 @@ from simgraph.models.propagation.scores import Scores
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.models.trust.trust import Trust
 from simgraph.network.arrays import Floats, Longs, Numbers
+from simgraph.network.engagements import Engagements
 from simgraph.network.events import SEEN, SUSPENDED, Event, Link
-from simgraph.network.network import NOBODY, Network
-from simgraph.network.replies import Replies
+from simgraph.network.network import NOBODY, NONE, Network
 from simgraph.network.rows import Rows
 from simgraph.network.window import Window
 
@@ -29,14 +29,21 @@ class State:
     """
 
     def __init__(
-        self, network: Network, similar: Rows, now: float, lifetime: float, settings: PropagationSettings
+        self,
+        network: Network,
+        similar: Rows,
+        now: float,
+        lifetime: float,
+        settings: PropagationSettings,
+        probation: float | None = None,
     ) -> None:
         self.network = network
         self.window = Window(network, lifetime, now)
         self.scores = Scores(InfluenceGraph(similar), self.window, settings)
         self.schedule = Schedule(settings.delta_seconds)
-        self.replies, self.trust = Replies(network), Trust(network, lifetime)
-        self.context = Context(network, self.window, self.scores, self.replies, self.trust)
+        self.engagements, self.trust = Engagements(network), Trust(network, probation or lifetime)
+        self._responses = tuple(self.engagements.responses.values())
+        self.context = Context(network, self.window, self.scores, self.engagements, self.trust)
         self._capacity = (-1, -1)
         self._reserve()
         self._start_on_graph()
@@ -85,7 +92,7 @@ class State:
         """Do what the event's row in the table of types says."""
         kind, network = event.kind, self.network
         network.traits.update(event.traits())
-        if kind.link is not SEEN:
+        if not (kind.link and (kind.link is SEEN or kind.link.is_engagement)):
             self.trust.note_change()
         if kind.link:
             (self._link if kind.action == "link" else self._unlink)(kind.link, event)
@@ -126,9 +133,9 @@ class State:
         """Take each user's bubble from an array by user."""
         self.network.bubble = bubbles
 
-    def set_story(self, post: str, story: int) -> None:
+    def label(self, post: str, story: int, topic: int) -> None:
         if (number := self.network.find_post(post)) is not None:
-            self.network.story[number] = story
+            self.network.story[number], self.network.topic[number] = story, topic
 
     def postpone(self, seconds: float) -> None:
         """Set δ, for which later shares may wait to be propagated together."""
@@ -154,7 +161,8 @@ class State:
             cited = self._user_number(event.author)
             network.author[target] = cited if author == NOBODY else author
         network.sight(target, event.time)
-        self.replies.add(target)  # it may have gained its author or an earlier time
+        for responses in self._responses:  # it may have gained its author or an earlier time
+            responses.add(target)
         self._sync_window(target, at, author)
         network.link(link, user, target, event.time)
         if self.window.is_live[target] and not network.suspended[user]:
@@ -181,18 +189,42 @@ class State:
         network = self.network
         user = self._user_number(event.user) if event.user else None  # a mention may name no author
         post = self._post_number(event.post)
-        self.replies.remove(post)
-        if event.reply_to:
-            parent = self._post_number(event.reply_to)  # which may replace the arrays
-            network.parent[post] = parent
+        for responses, subject in zip(self._responses, (event.reply_to, event.quote_of), strict=True):
+            responses.remove(post)
+            if subject:
+                number = self._post_number(subject)  # which may replace the arrays
+                responses.subjects[post] = number
         at, author = network.at[post], int(network.author[post])
         network.author[post], network.awaited[post] = author if user is None else user, False
         (network.publish if event.dated else network.sight)(post, event.time)
-        network.describe(post, event.lang, event.group)
-        self.replies.add(post)
+        self._set_content(post, event)
+        for responses in self._responses:
+            responses.add(post)
         self._sync_window(post, at, author)
 
+    def _set_content(self, post: int, event: Event) -> None:
+        network = self.network
+        network.describe(post, event.lang, event.group)
+        if event.ungroup:
+            network.group[post] = NONE
+        if event.sensitive is not None:
+            network.sensitive[post] = event.sensitive
+        if event.visibility:
+            network.for_followers[post] = event.visibility == "followers"
+        if event.text or event.terms is not None or event.hashtags is not None:
+            if event.terms is not None:
+                network.texts.set(post, bytes.fromhex(event.terms))
+            network.texts.read(post, event.text if event.terms is None else None, event.hashtags)
+            if self.window.is_live[post]:
+                self.window.terms.add(post)
+
     def _describe(self, user: int, event: Event) -> None:
+        if event.handle:
+            self.network.set_handle(user, event.handle)
+        if event.interests is not None:
+            self.network.set_interests(user, event.interests)
+        if event.discoverable is not None:
+            self.network.undiscoverable[user] = not event.discoverable
         if event.joined is not None:
             self.network.joined[user] = event.joined
         if event.trusted not in (None, self.network.trusted[user]):
@@ -208,8 +240,8 @@ class State:
             shared = network.posts_shared_by(user)
             network.set_suspended(user, is_suspended)
             self._review(user, shared[self.window.is_live[shared]])
-            for parent in self.replies.answered_by(user)[0].tolist():
-                network.post_changes.add(parent)
+            for post in self.engagements.posts_of(np.array([user], np.int32)).tolist():
+                network.post_changes.add(post)
 
     def _review(self, user: int, live_shares: Numbers) -> None:
         """Bring the window and the graph in line with a user who has gone, or has come back."""
@@ -248,7 +280,8 @@ class State:
 
     def _delete_post(self, post: int | None) -> None:
         if post is not None:
-            self.replies.erase(post)
+            for responses in self._responses:
+                responses.erase(post)
             self.network.erase_post(post)
             if self.window.is_live[post]:
                 self._evict(post, int(self.network.author[post]))
@@ -294,5 +327,6 @@ class State:
     def _reserve(self) -> None:
         self._capacity = self.network.capacity
         self.window.reserve(*self._capacity)
-        self.replies.reserve(*self._capacity)
+        for responses in self._responses:
+            responses.reserve(*self._capacity)
         self.scores.reserve(*self._capacity)

@@ -1,5 +1,6 @@
 """Suggestions of accounts to follow, in the ids that users know."""
 
+from itertools import zip_longest
 from typing import Annotated
 
 import numpy as np
@@ -11,11 +12,13 @@ from simgraph.engine.filter import Filter
 from simgraph.errors import NotFoundError
 from simgraph.models.accounts.blend import Blend
 from simgraph.models.accounts.graph import Graph
+from simgraph.models.accounts.interests import InterestWriters
 from simgraph.models.accounts.model import AccountModel, Popular, QueryUser
-from simgraph.models.accounts.reasons import Kind, SuggestionReasons
+from simgraph.models.accounts.reasons import Kind, SuggestionReason, SuggestionReasons
 from simgraph.models.accounts.sparse import Sparse
 from simgraph.network.arrays import Flags, Numbers
 
+_FEW_FOLLOWS = 10  # with fewer, a user's stated interests choose accounts too
 _EXAMPLE: JsonDict = {
     "user": "u7",
     "score": 0.4,
@@ -92,10 +95,20 @@ def suggest(graph: Graph, name: str, model: AccountModel, user: str, limit: int)
     if (number := graph.network.find_user(user)) is None:
         raise NotFoundError.of("user", user)
     best, personal = best_for(graph, model, query_user_of(graph, number), limit)
+    network, interests = graph.network, dict[int, str]()
+    if (
+        isinstance(model, Blend)
+        and number in network.interests
+        and network.follows.size(number) < _FEW_FOLLOWS
+    ):
+        interests = _writers_on_interests(graph, number, limit)
+        best, personal = _with_writers(best, personal, list(interests), limit)
     reasons = SuggestionReasons(graph, number, Filter(graph.network, graph.window, number).may_hear_of)
     suggestions: list[Suggestion] = []
     for place, (account, score) in enumerate(zip(best.keys.tolist(), best.values.tolist(), strict=True)):
         why = reasons.of(account, by_subject=name.endswith("-topics"), is_popular=place >= personal)
+        if account in interests:
+            why = SuggestionReason("writes_about", (), [interests[account]])
         suggestions.append(
             {
                 "user": graph.network.users[account],
@@ -107,6 +120,21 @@ def suggest(graph: Graph, name: str, model: AccountModel, user: str, limit: int)
             }
         )
     return suggestions
+
+
+def _writers_on_interests(graph: Graph, user: int, limit: int) -> dict[int, str]:
+    """Give the best accounts that write about a user's interests, in order, each with one of those."""
+    writers = InterestWriters(graph, user)
+    best = ranked(graph, vetted(graph, query_user_of(graph, user)), writers.scored(), limit).keys.tolist()
+    return {author: interest for author in best if (interest := writers.interest_of(author))}
+
+
+def _with_writers(best: Sparse, personal: int, writers: list[int], limit: int) -> tuple[Sparse, int]:
+    """Alternate the writers with the personal suggestions, before the popular ones. Scores go by place."""
+    pairs = zip_longest(writers, best.keys[:personal].tolist())
+    head = dict.fromkeys(account for pair in pairs for account in pair if account is not None)
+    accounts = np.array(list(head | dict.fromkeys(best.keys.tolist()))[:limit], np.int32)
+    return Sparse(accounts, 1 / np.arange(1, len(accounts) + 1)), len(head)
 
 
 def _padded(best: Sparse, more: Sparse, limit: int) -> Sparse:

@@ -29,11 +29,12 @@ class Comparison(NamedTuple):
 
 
 def _built_in(settings: PostsSettings, own: Mapping[str, OwnModel]) -> list[str]:
-    names = list(dict.fromkeys(MODELS if settings.models is None else settings.models))
+    usual = ["feed"] if settings.feeds else MODELS
+    names = list(dict.fromkeys(usual if settings.models is None else settings.models))
     for name in own:
         if name in MODELS or name in FITTERS or name in _COLUMNS:
             raise InvalidInputError(f"The name {name!r} is taken. Give your model another.")
-    if not names and not own:
+    if not (names or own or settings.feeds):
         raise InvalidInputError(f"Name at least one model: {', '.join(MODELS)}.")
     return names
 
@@ -53,7 +54,8 @@ def compare(history: History, settings: PostsSettings, own: Mapping[str, OwnMode
     if settings.tune and chosen:
         chosen |= tuning.tuned(chosen, replay.past(), settings)
     building = Stopwatch()
-    trial = Trial(replay, _build(names, own, chosen, replay, settings.seed, building), settings.seed)
+    models = _build(names, own, chosen, replay, settings.seed, building)
+    trial = Trial(replay, models | _of_feeds(settings, replay, models.get("feed")), settings.seed)
 
     if isinstance(protocol, Daily):
         summary, columns = protocol.summary(protocol.run(trial, "Serving each round")), None
@@ -87,6 +89,18 @@ def _build(
                     models[name] = fitted(name, replay, seed)
             advance(1)
     return models
+
+
+def _of_feeds(settings: PostsSettings, replay: Replay, trained: Pipeline | None) -> dict[str, Pipeline]:
+    """Serve each named feed as a server would: by the one trained ranker, or by its model as it comes."""
+    pipelines = {}
+    for name, feed in settings.feeds.items():
+        if feed.model == "feed":
+            trained = pipeline = trained or fitted("feed", replay, settings.seed)
+        else:
+            pipeline = replay.engine.pipeline(feed.model)
+        pipelines[f"feed {name}"] = pipeline._replace(settings=feed.settings(pipeline.settings))
+    return pipelines
 
 
 def _costs(name: str, building: Stopwatch, trial: Trial) -> Json:

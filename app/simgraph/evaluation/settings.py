@@ -6,6 +6,7 @@ from pydantic import Field, field_validator
 
 from simgraph.evaluation.fitting import FITTERS
 from simgraph.evaluation.trial import ExperimentSettings
+from simgraph.models.named_feed import NamedFeed
 from simgraph.models.registry import MODELS
 from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.replay.replay import ReplaySettings
@@ -18,6 +19,7 @@ _LONGEST_SWEEP = 20
 class PostsSettings(ExperimentSettings):
     protocol: Literal["next-share", "paper"] = "next-share"
     models: tuple[str, ...] | None = Field(None, description="Built-in models by name; all by default.")
+    feeds: dict[str, NamedFeed] = Field({}, description="Named feeds to try beside `feed`, as `feed NAME`.")
     tune: bool = Field(True, description="Choose each baseline's settings on the part before the test.")
 
     @field_validator("models")

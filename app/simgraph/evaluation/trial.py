@@ -34,8 +34,10 @@ class Trial:
         """Yield each model's name and its ranking for one user, to that model's depth."""
         shuffle = int(self._ties.random_raw())
         for name, depth in depths.items():
+            settings = self.models[name].settings
             with self.watch.timing(name):
-                ranking = self.models[name].rank(FeedRequest(post_filter, depth, shuffle=shuffle))
+                request = FeedRequest(post_filter.under(settings), depth, settings.explore, shuffle=shuffle)
+                ranking = self.models[name].rank(request)
             yield name, ranking.posts
 
 

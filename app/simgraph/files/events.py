@@ -12,14 +12,15 @@ from typing_extensions import TypedDict
 
 from simgraph.errors import ConflictError, InvalidInputError
 from simgraph.network.arrays import Floats
-from simgraph.network.events import EVENT_TYPES, Event
-from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
+from simgraph.network.events import EVENT_TYPES, Event, Visibility
+from simgraph.network.text import MAX_ID_LENGTH, MAX_LABEL_LENGTH, MAX_LABELS, MAX_TEXT_LENGTH, plain_hashtag
 
 MAX_BATCH_EVENTS = 10_000
 # Milliseconds since 1985. As seconds, a larger number would be past the year 17,000.
 _LEAST_MILLISECONDS = 5e11
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
+_Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL_LENGTH)]
 _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _Time = Annotated[
     _Seconds | AwareDatetime | None,
@@ -28,22 +29,27 @@ _Time = Annotated[
 
 
 _FIELDS: dict[str, Any] = {
-    **dict.fromkeys(("user", "post", "target", "handle", "reply_to", "group"), Id),
+    **dict.fromkeys(("user", "post", "target", "handle", "reply_to", "quote_of", "group"), Id),
     "author": Annotated[Id, Field(description="Who wrote the post, in case that is not known yet.")],
     "text": Annotated[str, Field(max_length=MAX_TEXT_LENGTH)],
     "lang": Annotated[str, Field(max_length=35)],
     "joined": Annotated[_Seconds | AwareDatetime, Field(description="When the account was made.")],
     "trusted": Annotated[bool, Field(description="Whether the site vouches for the account.")],
+    "discoverable": Annotated[bool, Field(description="Whether it may reach those who do not follow it.")],
+    "interests": Annotated[list[_Label], Field(max_length=MAX_LABELS, description="Words or hashtags.")],
+    "hashtags": Annotated[list[_Label], Field(max_length=MAX_LABELS, description="Beside the text's own.")],
+    "sensitive": Annotated[bool, Field(description="Such a post is shown only in a feed that allows it.")],
+    "visibility": Visibility,
+    "ungroup": Annotated[bool, Field(description="True lifts the post's group.")],
 }
-# The schema's name for the events that have these fields.
+# The schema's name for the events that have the same fields as this one.
 _SHAPES = {
-    ("user", "post", "text", "lang", "reply_to", "group"): "PostEvent",
-    ("user", "post", "author"): "ShareEvent",
-    ("user", "post"): "ReactionEvent",
-    ("user", "target"): "RelationEvent",
-    ("user", "handle", "joined", "trusted"): "HandleEvent",
-    ("user",): "AccountEvent",
-    ("post",): "ModerationEvent",
+    "retweet": "Share",
+    "unretweet": "Reaction",
+    "follow": "Relation",
+    "user": "Handle",
+    "delete_user": "Account",
+    "delete_post": "Moderation",
 }
 
 
@@ -57,7 +63,7 @@ def _shapes() -> Iterator[Any]:
         fields: dict[str, Any] = {"time": NotRequired[_Time], "type": Literal[tuple(types)]}
         fields |= {name: _FIELDS[name] for name in required}
         fields |= {name: NotRequired[_FIELDS[name] | None] for name in optional}
-        shape = TypedDict(_SHAPES.get(required + optional, f"{types[0].title()}Event"), fields)  # type: ignore[misc]
+        shape = TypedDict(f"{_SHAPES.get(types[0], types[0].title())}Event", fields)  # type: ignore[misc]
         # A misspelt field is refused: a lost `group` would make a private post public.
         yield with_config(ConfigDict(extra="forbid", strict=True))(shape)
 
@@ -101,13 +107,20 @@ def read_events(content: bytes, now: int, latest: int, *, is_archive: bool) -> l
             )
         seconds = now if time is None else _no_later(time, latest)
         is_share = EVENT_TYPES[row["type"]].is_share
-        events.append(_event(row, seconds, latest, dated=time is not None, awaits_post=is_share))
+        try:
+            events.append(_event(row, seconds, latest, dated=time is not None, awaits_post=is_share))
+        except ValueError as error:
+            raise InvalidInputError(f"[{place}].{error}. No event of the batch was applied.") from None
     return events
 
 
 def _event(row: dict[str, Any], time: int, latest: float, **details: Any) -> Event:
     if row.get("joined") is not None:
         row["joined"] = _no_later(row["joined"], latest)
+    if row.get("hashtags"):
+        row["hashtags"] = list(dict.fromkeys(filter(None, map(plain_hashtag, row["hashtags"]))))
+    if row.get("ungroup") and row.get("group"):
+        raise ValueError("ungroup: it cannot be true beside a `group`. Send one of the two")
     return Event(time=time, **details, **row)
 
 

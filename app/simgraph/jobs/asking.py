@@ -7,53 +7,64 @@ from typing import Any
 from simgraph import progress
 from simgraph.config.home import Home
 from simgraph.config.sizing import require_room
-from simgraph.engine.engine import Engine
+from simgraph.engine.engine import Engine, FeedOptions
 from simgraph.engine.explanation import REASONS
 from simgraph.engine.explanation import explain as explain_to
+from simgraph.engine.pipeline import Item
 from simgraph.errors import InvalidInputError, UnavailableError
+from simgraph.jobs import feeds
 from simgraph.jobs.loading import load_engine, settle
 from simgraph.jobs.status import next_step
 from simgraph.models.registry import check_model
 from simgraph.network.network import NOBODY, NONE
 from simgraph.store import lookup, state
 
+_DEFAULTS = FeedOptions()
 
-def recommend(
-    home: Home,
-    user: str,
-    model: str = "feed",
-    limit: int = 10,
-    languages: Collection[str] = (),
-    groups: Collection[str] = (),
-    explore: float = 0,
-) -> dict[str, Any]:
+
+def recommend(home: Home, user: str, limit: int = 10, options: FeedOptions = _DEFAULTS) -> dict[str, Any]:
     """List the live posts to show a user.
 
     Items carry the post's text and its author's name too, for a person to read.
     """
-    if not 0 <= explore <= 1:
-        raise InvalidInputError(f"explore cannot be {explore}. Give a number from 0 to 1.")
-    engine = _settled(home, model)
-    post_filter = engine.filter_for(engine.user_number(user, model), languages, groups)
-    if explore and engine.state.network.bubble[post_filter.user] == NONE:
+    if not 0 <= (options.explore or 0) <= 1:
+        raise InvalidInputError(f"explore cannot be {options.explore}. Give a number from 0 to 1.")
+    engine, model = _settled(home, user, options)
+    pipeline, request = engine.request(user, options)
+    if request.explore and engine.state.network.bubble[request.post_filter.user] == NONE:
         progress.note(
             f"{user!r} is in no bubble, so exploring changes nothing. `simadmin bubbles` finds them."
         )
-    items = engine.page(post_filter, model, limit, explore)
+    ranking = pipeline.rank(request._replace(depth=max(limit, request.depth), enough=limit))
+    answer = _with_texts(home, pipeline.items(request.post_filter, ranking.part(slice(limit))))
+    if not answer["items"]:
+        why = _why_no_neighbors(home, engine, user) if model == "simgraph" else _why_nothing(home)
+        answer["hint"] = why or _why_no_posts(user, model, options)
+    return answer | {"caught_up": ranking.is_all_filler}
+
+
+def more_like(
+    home: Home, post: str, user: str | None, limit: int = 10, options: FeedOptions = _DEFAULTS
+) -> dict[str, Any]:
+    """List the live posts most like a post, for a user or for anyone."""
+    require_room(home, "recommend")
+    engine, _ = load_engine(home, also=[post], reader=user or "")
+    answer = _with_texts(home, engine.related(post, user, limit, options))
+    hint = f"No live post has the words or the retweeters of {post!r}."
+    return answer if answer["items"] else answer | {"hint": _why_nothing(home) or hint}
+
+
+def _with_texts(home: Home, items: list[Item]) -> dict[str, Any]:
     posts = lookup.posts(home.database, (item["post"] for item in items))
     names = lookup.names(home.database, {account for item in items for account in item["because"]})
-    answer: dict[str, Any] = {"items": [item | posts.get(item["post"], {}) for item in items], "names": names}
-    if not items:
-        why = _why_no_neighbors(home, engine, user) if model == "simgraph" else _why_nothing(home)
-        answer["hint"] = why or (
-            f"No live post that {user!r} may see has a score from {model}. "
-            + (
-                "Import newer posts."
-                if model == "feed"
-                else "Try `--model feed`, which has other sources too."
-            )
-        )
-    return answer
+    return {"items": [item | posts.get(item["post"], {}) for item in items], "names": names}
+
+
+def _why_no_posts(user: str, model: str, options: FeedOptions) -> str:
+    if options.hashtag is not None or options.topic is not None:
+        return f"No live post that {user!r} may see is on that subject. `simadmin topics` finds the topics."
+    advice = "Import newer posts." if model == "feed" else "Try `--model feed`, which has other sources too."
+    return f"No live post that {user!r} may see has a score from {model}. {advice}"
 
 
 def similar(home: Home, user: str, limit: int = 10) -> dict[str, Any]:
@@ -67,7 +78,7 @@ def similar(home: Home, user: str, limit: int = 10) -> dict[str, Any]:
 
 def audience(home: Home, post: str, limit: int = 10, groups: Collection[str] = ()) -> dict[str, Any]:
     """List the users most likely to share a post."""
-    engine, _ = load_engine(home, history=False, also=[post])
+    engine, _ = load_engine(home, history=False, also=[post], reader="")
     number = engine.post_number(post)
     engine.state.scores.solve(number)
     if items := engine.audience(post, limit, groups):
@@ -82,21 +93,19 @@ def audience(home: Home, post: str, limit: int = 10, groups: Collection[str] = (
     return {"items": [], "hint": _why_nothing(home) or hint}
 
 
-def explain(
-    home: Home, user: str, post: str, model: str = "feed", groups: Collection[str] = ()
-) -> dict[str, Any]:
+def explain(home: Home, user: str, post: str, options: FeedOptions = _DEFAULTS) -> dict[str, Any]:
     """Say why a user is, or is not, shown a post."""
-    return dict(explain_to(_settled(home, model, also=[post]), user, post, model, groups=groups))
+    return dict(explain_to(_settled(home, user, options, also=[post])[0], user, post, options))
 
 
-def _settled(home: Home, model: str, also: Sequence[str] = ()) -> Engine:
-    """Load an engine with what the model needs, and propagate its shares."""
-    check_model(model)
+def _settled(home: Home, user: str, options: FeedOptions, also: Sequence[str] = ()) -> tuple[Engine, str]:
+    """Load an engine with what the request's model needs, propagate its shares, and name that model."""
+    check_model(model := options.model or feeds.named(home, options.feed).model)
     if model != "simgraph":
         require_room(home, "recommend")
-    engine, _ = load_engine(home, history=model != "simgraph", also=also)
+    engine, _ = load_engine(home, history=model != "simgraph", also=also, reader=user)
     settle(engine.state)
-    return engine
+    return engine, model
 
 
 def _named(home: Home, items: Sequence[Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The loading of the database's network and its trained models into memory."""
 
 import json
+import math
 import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -14,10 +15,13 @@ from simgraph.engine.engine import Engine
 from simgraph.engine.state import State
 from simgraph.errors import InvalidInputError
 from simgraph.models.accounts.blend import BlendSettings
+from simgraph.models.content import PROFILE_SECONDS
 from simgraph.models.feed.model import Ranker
 from simgraph.models.settings import FeedSettings
+from simgraph.network.arrays import Numbers
+from simgraph.network.engagements import Engagements
 from simgraph.network.network import Network
-from simgraph.store import rankers
+from simgraph.store import feeds, rankers
 from simgraph.store.database import Database
 from simgraph.store.erasure import purge
 from simgraph.store.loading import loading
@@ -34,36 +38,72 @@ def state_before_load(home: Home) -> StoredState:
     return stored
 
 
-def load_network(home: Home, work: Work = "recommend") -> Network:
+def load_network(home: Home, work: Work = "recommend", *, texts_since: float = math.inf) -> Network:
     """Load the whole history, after checking that there is memory for such work."""
     require_room(home, work)
     state_before_load(home)
     with loading(home.database) as loader:
-        return loader.network()
+        network = loader.network()
+        loader.add_texts(network, _after(network, texts_since))
+    return network
+
+
+def load_history(home: Home) -> Network:
+    """Load the whole history with all its texts, for training and evaluation."""
+    return load_network(home, "train", texts_since=-math.inf)
 
 
 def load_engine(
-    home: Home, *, history: bool = True, also: Sequence[str] = (), edges_of: str | None = None
+    home: Home,
+    *,
+    history: bool = True,
+    also: Sequence[str] = (),
+    edges_of: str | None = None,
+    reader: str | None = None,
+    lifetime: float | None = None,
 ) -> tuple[Engine, StoredState]:
     """Load an engine whose scores still await `settle`, with the stored state from before the load.
 
     Without `history` it holds no follows, and no posts but the live ones and those in `also`: enough for the
-    paper's model, but not to apply events. With `edges_of` it holds only that user's SIMILAR edges.
+    paper's model, but not to apply events. With `edges_of` it holds only that user's SIMILAR edges, and with
+    a `reader` only the older texts that this user's profile needs.
     """
     stored, settings = state_before_load(home), home.settings
-    now = stored.now(time.time())
+    now, lifetime = stored.now(time.time()), lifetime or settings.lifetime
     with loading(home.database) as loader:
-        network = loader.network(since=None if history else now - settings.lifetime, also=also)
+        network = loader.network(since=None if history else now - lifetime, also=also)
+        if edges_of is None:
+            texts = _after(network, now - max(lifetime, PROFILE_SECONDS))
+            if reader is not None:
+                texts = texts[
+                    (network.at[texts] > now - lifetime) | np.isin(texts, _known_to(network, reader, also))
+                ]
+            loader.add_texts(network, texts)
         user = None if edges_of is None else network.users.find(edges_of)
         similar = loader.similar(None if user is None else np.array([user], np.int32)).as_rows(
             network.capacity[0]
         )
-    state = State(network, similar, now, settings.lifetime, settings.propagation)
+    state = State(network, similar, now, lifetime, settings.propagation, probation=settings.lifetime)
     replies = settings.replies or stored.stream_replies
-    engine = Engine(state, FeedSettings(public_likes=settings.public_likes, replies=replies))
+    base = FeedSettings(public_likes=settings.public_likes, replies=replies, sensitive=stored.stream_adult)
+    engine = Engine(state, base)
+    engine.use_feeds(feeds.live(home.database))
     if history:
         engine.use_ranker(live_ranker(home.database))
     return engine, stored
+
+
+def _after(network: Network, time: float) -> Numbers:
+    return np.flatnonzero(network.at > time).astype(np.int32)
+
+
+def _known_to(network: Network, reader: str, also: Sequence[str]) -> Numbers:
+    """List the posts that a user has shared or engaged with, and those in `also`."""
+    posts = np.array([post for post in map(network.find_post, also) if post is not None], np.int32)
+    if (user := network.find_user(reader)) is None:
+        return posts
+    engaged = Engagements(network).posts_of(np.array([user], np.int32))
+    return np.concatenate([posts, engaged, network.posts_shared_by(user)])
 
 
 def settle(state: State) -> None:

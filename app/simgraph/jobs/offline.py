@@ -4,7 +4,9 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +27,12 @@ from simgraph.network.network import NOBODY, Network
 def read_network(inputs: Inputs) -> Network:
     """Read the network that importing these paths, or these frames by name, would make."""
     with staged_offline(inputs) as staged:
-        return network_of(staged)
+        network, posts = network_of(staged), staged.numbered("posts")
+    with progress.task("Reading texts") as advance:
+        for row in _rows_with(posts, "text", "given_hashtags"):
+            network.texts.read(*row)
+            advance(1)
+    return network
 
 
 @contextmanager
@@ -52,7 +59,7 @@ def spooled_offline(inputs: Inputs, under: Path | None = None) -> Iterator[tuple
 
 
 def network_of(staged: Staged) -> Network:
-    """Build a network in memory from staged tables."""
+    """Build a network in memory from staged tables, without the terms of its texts."""
     users, posts = staged.numbered("users"), staged.numbered("posts")
     network = Network(Ids(users["user"].to_pylist()), Ids(posts["post"].to_pylist()))
     for flag in FLAGS:
@@ -60,6 +67,11 @@ def network_of(staged: Staged) -> Network:
         network.flags[flag][: len(column)] = column.fill_null(False).to_numpy()
     network.joined[: len(users)] = _times(users["joined"])
     network.trusted[: len(users)] = users["trusted"].fill_null(False).to_numpy()
+    network.undiscoverable[: len(users)] = ~users["discoverable"].fill_null(True).to_numpy()
+    for row in _rows_with(users, "handle"):
+        network.set_handle(*row)
+    for row in _rows_with(users, "interests"):
+        network.set_interests(*row)
     _fill_posts(network, posts)
     for link in LINKS:
         rows = staged.numbered(link.table)
@@ -76,12 +88,20 @@ def _fill_posts(network: Network, posts: pa.Table) -> None:
     network.author[:count] = np.where(author == NOBODY, _numbers(posts["cited_author"]), author)
     network.parent[:count] = _numbers(posts["reply_to"])
     network.awaited[:count] = posts["awaited"].fill_null(False).to_numpy()
-    labelled = pc.indices_nonzero(
-        pc.or_(posts["lang"].is_valid(), posts["group"].is_valid()).combine_chunks()
+    network.quoted[:count] = _numbers(posts["quote_of"])
+    network.sensitive[:count] = posts["sensitive"].fill_null(False).to_numpy()
+    network.for_followers[:count] = pc.equal(posts["visibility"], "followers").fill_null(False).to_numpy()
+    for row in _rows_with(posts, "lang", "group"):
+        network.describe(*row)
+
+
+def _rows_with(table: pa.Table, *columns: str) -> Iterator[Any]:
+    """Yield the number and these columns of each row that has a value in any of them."""
+    is_given = reduce(pc.or_, (table[column].is_valid() for column in columns))
+    numbers = pc.indices_nonzero(is_given.combine_chunks())
+    return zip(
+        numbers.to_pylist(), *(table[column].take(numbers).to_pylist() for column in columns), strict=True
     )
-    columns = labelled, posts["lang"].take(labelled), posts["group"].take(labelled)
-    for post, language, group in zip(*(column.to_pylist() for column in columns), strict=True):
-        network.describe(post, language, group)
 
 
 def _numbers(column: pa.ChunkedArray) -> Numbers:

@@ -18,6 +18,7 @@ from simgraph.models.posts import Scored
 from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.models.propagation.sweeps import sweep
 from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.events import FOLLOWS, LINKS
 from simgraph.network.network import NOBODY, Network
 from simgraph.network.rows import Rows
 from simgraph.store import prob
@@ -39,7 +40,11 @@ def propagate(home: Home, post: str | None = None, *, wait_for_lock: bool = Fals
         require_room(home, "propagate")
         stored, loader = state_before_load(home), Loader(database)
         now = stored.now(time.time())
-        network = loader.network(since=now - settings.lifetime, also=[post] if post else [])
+        network = loader.network(
+            since=now - settings.lifetime,
+            also=[post] if post else [],
+            links=[link for link in LINKS if link is not FOLLOWS],
+        )
         solving = settings.propagation.model_copy(update={"residual_cache_mb": 0})
         engine = Engine(State(network, Rows(network.capacity[0]), now, settings.lifetime, solving))
 

@@ -10,11 +10,13 @@ import pandas as pd
 from simgraph.choices import Builder, Strategy, Trainable
 from simgraph.config.home import Home
 from simgraph.config.settings import load_settings, validated
+from simgraph.engine.engine import FeedOptions
 from simgraph.errors import InvalidInputError
-from simgraph.jobs import asking, importing, propagating, rebuilding, status, training
+from simgraph.jobs import asking, feeds, importing, propagating, rebuilding, status, training
 from simgraph.jobs.accounts import suggesting
 from simgraph.jobs.asking import refuse_handle
 from simgraph.jobs.topics import bubbles, learning
+from simgraph.models.named_feed import DEFAULT_FEED
 from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.models.topics.bubbles import BubbleSettings
 
@@ -86,17 +88,29 @@ class Recommender:
     def recommend(
         self,
         user: str,
-        model: str = "feed",
+        model: str | None = None,
         limit: int = 10,
         languages: Collection[str] = (),
         groups: Collection[str] = (),
-        explore: float = 0,
+        explore: float | None = None,
+        *,
+        feed: str = DEFAULT_FEED,
+        hashtag: str | None = None,
+        topic: int | None = None,
+        exclude: Collection[str] = (),
     ) -> pd.DataFrame:
-        wanted = _names(languages), _names(groups)
-        items = asking.recommend(self.home, self._user(user), model, _positive(limit), *wanted, explore)[
-            "items"
-        ]
-        return pd.DataFrame(items, columns=["post", "score", "source", "because", "author", "text"])
+        options = FeedOptions(
+            feed, model, _names(languages), _names(groups), explore, hashtag, topic, _names(exclude)
+        )
+        return _posts(asking.recommend(self.home, self._user(user), _positive(limit), options))
+
+    def more_like(self, post: str, user: str | None = None, limit: int = 10) -> pd.DataFrame:
+        reader = None if user is None else self._user(user)
+        return _posts(asking.more_like(self.home, _id("post", post), reader, _positive(limit)))
+
+    def set_feed(self, name: str, **settings: Any) -> dict[str, Any]:
+        """Make or replace a named feed."""
+        return feeds.put(self.home, name, settings)
 
     def similar(self, user: str, limit: int = 10) -> pd.DataFrame:
         return _accounts(asking.similar(self.home, self._user(user), _positive(limit)))
@@ -108,8 +122,10 @@ class Recommender:
     def audience(self, post: str, limit: int = 10) -> pd.DataFrame:
         return _accounts(asking.audience(self.home, _id("post", post), _positive(limit)))
 
-    def explain(self, user: str, post: str, model: str = "feed") -> dict[str, Any]:
-        return asking.explain(self.home, self._user(user), _id("post", post), model)
+    def explain(
+        self, user: str, post: str, model: str | None = None, *, feed: str = DEFAULT_FEED
+    ) -> dict[str, Any]:
+        return asking.explain(self.home, self._user(user), _id("post", post), FeedOptions(feed, model))
 
     def _user(self, given: object) -> str:
         refuse_handle(self.home, user := _id("user", given))
@@ -137,3 +153,9 @@ def _positive(limit: int) -> int:
 
 def _accounts(answer: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(answer["items"], columns=["user", "score", "name"])
+
+
+def _posts(answer: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame(
+        answer["items"], columns=["post", "score", "source", "because", "author", "text", "reason"]
+    )

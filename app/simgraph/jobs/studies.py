@@ -64,9 +64,9 @@ def network_in(home: Home, data: Data | None) -> Network:
     """Read the network of the files or frames or, without any, the home's own."""
     if data is not None:
         return network_from(data)
-    from simgraph.jobs.loading import load_network
+    from simgraph.jobs.loading import load_history
 
-    return load_network(home, "train")
+    return load_history(home)
 
 
 def network_from(data: Data) -> Network:

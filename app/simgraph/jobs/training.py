@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from simgraph.choices import Trainable
 from simgraph.config.home import Home
 from simgraph.jobs.accounts.suggesting import load_graph
-from simgraph.jobs.loading import UNTRAINED, live_blend, live_ranker, load_network, text_of
+from simgraph.jobs.loading import UNTRAINED, live_blend, live_ranker, load_history, text_of
 from simgraph.jobs.studies import settings_in
 from simgraph.models.accounts.blend import MIX, RANKER
 from simgraph.replay.history import History
@@ -67,7 +67,7 @@ def _fit_feed(home: Home, seed: int) -> TrainingOutcome[Any]:
     # Noted at the start, so that a server does not retry a failure at once.
     state.set_state(home.database, trained_at=time.time())
     settings = settings_in(home, ReplaySettings, {}, stored=True)
-    return feed.train(History(load_network(home, "train")), settings, seed, live_ranker(home.database))
+    return feed.train(History(load_history(home)), settings, seed, live_ranker(home.database))
 
 
 _WITHDRAW = "`simadmin train --rollback` withdraws it."

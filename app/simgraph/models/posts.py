@@ -15,15 +15,29 @@ from simgraph.models.rules import Rule
 from simgraph.models.settings import FeedSettings
 from simgraph.models.trust.trust import Trust
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers, top_k
+from simgraph.network.engagements import Engagements
 from simgraph.network.network import NONE, Network
-from simgraph.network.replies import Replies
 from simgraph.network.row_kernels import place_of
 from simgraph.network.rows import END, START, Rows
 from simgraph.network.window import Window
 
 Source = Literal[
-    "simgraph", "following", "followees", "author", "trending", "fresh", "cf", "bayes", "graphjet"
+    "simgraph",
+    "following",
+    "followees",
+    "author",
+    "trending",
+    "fresh",
+    "cf",
+    "bayes",
+    "graphjet",
+    "content",
+    "mention",
+    "related",
+    "pinned",
 ]
+# What a reason says, where its source can mean two things.
+Nuance = Literal["spreading", "borrowed", "interest"]
 
 MOST_REASONS = 3
 
@@ -35,7 +49,7 @@ class Context:
     network: Network
     window: Window
     scores: Scores
-    replies: Replies
+    engagements: Engagements
     trust: Trust
 
 
@@ -49,6 +63,10 @@ class PostFilter(Protocol):
     @property
     def public_shares(self) -> Rows:
         """User → (post, time) for the shares that a reason may reveal. It may hold expired posts too."""
+
+    @property
+    def only(self) -> Numbers | None:
+        """The live posts that the request is confined to, such as those with a hashtag, if it is."""
 
     def may_see(self, posts: Numbers) -> Flags:
         """Flag the posts that pass. The engine does so anyway; a model needs it only before its own cut."""
@@ -65,6 +83,7 @@ class Reason(NamedTuple):
 
     source: Source
     accounts: list[int]  # up to MOST_REASONS, strongest first
+    nuance: Nuance | None = None
 
 
 class Attribution(TypedDict):
@@ -90,9 +109,24 @@ class Scored(NamedTuple):
     reasons: Callable[[Numbers], list[Reason]] | None = None
     floor: float = 0  # posts that score less only fill the page, and no page rule may lift them
     trial: int = NONE  # a post below the floor that this reader is to be tried on
+    is_filler: Flags | None = None  # nothing about this reader chose the post; None if there is none such
+
+    @property
+    def is_all_filler(self) -> bool:
+        return not len(self.posts) or (self.is_filler is not None and bool(self.is_filler.all()))
 
     def part(self, which: slice | Flags | Longs) -> "Scored":
-        return Scored(self.posts[which], self.scores[which], self.reasons, self.floor, self.trial)
+        is_filler = None if self.is_filler is None else self.is_filler[which]
+        return Scored(self.posts[which], self.scores[which], self.reasons, self.floor, self.trial, is_filler)
+
+    def with_inserted(self, place: int, posts: Numbers, score: float, *, is_filler: bool) -> "Scored":
+        """Insert posts that it does not have, all with one score."""
+        flags = np.zeros(len(self.posts), np.bool_) if self.is_filler is None else self.is_filler
+        return self._replace(
+            posts=np.insert(self.posts, place, posts),
+            scores=np.insert(self.scores, place, np.full(len(posts), score)),
+            is_filler=np.insert(flags, place, np.full(len(posts), is_filler)),
+        )
 
 
 def put_last(scores: Floats, is_last: Flags) -> tuple[Floats, float]:

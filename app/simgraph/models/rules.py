@@ -3,7 +3,16 @@
 from typing import Literal
 
 Rule = Literal[
-    "reply", "untrusted", "show_less", "little_trust", "reported", "repeated_author", "author_cap", "trial"
+    "reply",
+    "untrusted",
+    "show_less",
+    "little_trust",
+    "reported",
+    "repeated_author",
+    "author_cap",
+    "trial",
+    "boost",
+    "followed_share",
 ]
 
 # Each of these can be the reason that a post is not shown.
@@ -17,5 +26,7 @@ MEANINGS: dict[Rule, str] = KEEPING_OUT | {
     "reported": "Trusted accounts have blocked, muted or turned down the post's author.",
     "repeated_author": "Its author has better posts on the page.",
     "author_cap": "Its author has too many of the places before it, so it was moved down.",
+    "boost": "The feed boosts or demotes the post's author or one of its hashtags.",
+    "followed_share": "The feed keeps a share of its places for followed authors, or for the others.",
     "trial": "Its author is not trusted yet. This user is one of a few on whom it is tried, low on the page.",
 }

@@ -1,23 +1,30 @@
 """Every weight and cap of the feed."""
 
+from functools import cached_property
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
 
-Family = Literal["simgraph", "followees", "authors", "companions", "trend", "timing"]
+from simgraph.network.text import MAX_ID_LENGTH, MAX_LABEL_LENGTH
+
+Family = Literal["simgraph", "followees", "authors", "companions", "content", "trend", "timing"]
 
 _Weight = Annotated[float, Field(ge=0)]
 _Seconds = Annotated[float, Field(gt=0)]
 _Factor = Annotated[float, Field(gt=0, le=1)]
 _Count = Annotated[int, Field(ge=1)]
+_Engagement = Annotated[float, Field(ge=0, le=100)]
+_Boost = Annotated[float, Field(ge=0.001, le=1_000)]
+_Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
+_Hashtag = Annotated[str, Field(max_length=MAX_LABEL_LENGTH, pattern=r"^#?[^\s#]+$")]
 _ByScale = tuple[_Weight, _Weight, _Weight]  # the shortest time scale first
 
 
-class _Validated(BaseModel):
+class Validated(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Weights(_Validated):
+class Weights(Validated):
     """The blend's weight for each signal, by the signal's name.
 
     They follow a maximum-likelihood fit to the shares of three real networks, rounded. Freshness weighs more
@@ -31,12 +38,57 @@ class Weights(_Validated):
     borrowed_shared: _ByScale = (10, 10, 0.3)
     leaders_shared: _ByScale = (4000, 3, 0.2)
     peers_shared: _ByScale = (800, 1, 1)
+    likeness: _ByScale = (300, 60, 30)
+    mentions_you: _ByScale = (300, 100, 10)
     propagation: _Weight = 50
     heat: _ByScale = (0.15, 0.03, 0.01)
     freshness: _ByScale = (0.1, 0.04, 0.003)
 
 
-class TrendSettings(_Validated):
+class EngagementWeights(Validated):
+    """What each act counts for, beside a share's 1. In a trend, no account counts for more than 1."""
+
+    reply: _Engagement = 1
+    quote: _Engagement = 1
+    click: _Engagement = 0.25
+    bookmark: _Engagement = 1
+    show_more: _Engagement = 3
+
+
+class Boosts(Validated):
+    """Factors on the scores of some posts: above 1 a boost, and below it a demotion."""
+
+    authors: Annotated[dict[_Id, _Boost], Field(max_length=1_000, description="By the author's id.")] = {}
+    hashtags: Annotated[dict[_Hashtag, _Boost], Field(max_length=100)] = {}
+
+
+class Pin(Validated):
+    """A post that leads the first page until a time."""
+
+    post: _Id
+    until: Annotated[int, Field(ge=0, lt=10**14)] | AwareDatetime = Field(
+        description="Unix time, or RFC 3339."
+    )
+
+    @cached_property
+    def ends(self) -> float:
+        return TypeAdapter(AwareDatetime).validate_python(self.until).timestamp()
+
+
+class ContentSettings(Validated):
+    """The bounds of a user's interest profile, and of its search."""
+
+    latest_engaged: _Count = Field(40, description="It is made of so many posts that the user engaged with.")
+    latest_written: _Count = Field(20, description="And of so many of their own live posts.")
+    written: _Weight = Field(1, description="What one of their own counts for, beside a share's 1.")
+    interest: _Weight = Field(5, description="A stated interest counts as so many posts that have its term.")
+    terms: _Count = Field(48, description="So many of its strongest terms are kept.")
+    max_postings: _Count = Field(30_000, description="Its search reads about so many pairs of term and post.")
+    max_alike: _Count = Field(40, description="So many of the posts that it finds are candidates.")
+    sharpness: _Weight = Field(3, description="In the blend, a post weighs its likeness to this power.")
+
+
+class TrendSettings(Validated):
     """What the index of trends is built with. A change builds it anew."""
 
     half_lives: tuple[_Seconds, _Seconds, _Seconds] = (180.0, 3_600.0, 43_200.0)
@@ -54,7 +106,11 @@ class TrendSettings(_Validated):
     )
 
 
-class FeedSettings(_Validated):
+class FeedSettings(Validated):
+    # The filter
+    sensitive: bool = Field(False, description="Sensitive posts may be shown.")
+    max_age_hours: float | None = Field(None, gt=0, description="Older posts are left out.")
+
     # Candidates
     max_followees: _Count = Field(
         5_000, description="Of more followees, those who were active last are read."
@@ -68,6 +124,8 @@ class FeedSettings(_Validated):
     neighbor_sharpness: _Weight = Field(3, description="A neighbour weighs its similarity to this power.")
     recent_affinity: _Weight = Field(0.05, description="What a share of the last hour adds to its author.")
     trend: TrendSettings = TrendSettings()
+    content: ContentSettings = ContentSettings()
+    engagement: EngagementWeights = EngagementWeights()
     replies: bool = Field(False, description="Replies are candidates like any other post.")
 
     # Trust
@@ -94,6 +152,9 @@ class FeedSettings(_Validated):
         (1, 0.04, 0.003),
         description="Under a ranker, which can tell which of the newest posts will do well.",
     )
+    family_weights: dict[Family, _Weight] = Field(
+        {}, description="Factors on the blend that the ranker does not see."
+    )
     without: frozenset[Family] = Field(frozenset(), description="These families of signals count as zero.")
     head: _Count = Field(64, description="The ranker orders the blend's best posts, at any length of page.")
 
@@ -102,8 +163,13 @@ class FeedSettings(_Validated):
     repeat_floor: _Factor = Field(1e-4, description="The least that those factors come to.")
     show_less_factor: _Factor = Field(1e-3, description="On the author at first. It wears off in 30 days.")
     max_per_author: int = Field(2, ge=1, le=10, description="Of any ten places, while others are available.")
+    caps_every_model: bool = Field(False, description="That holds for the published models too.")
+    followed_share: float | None = Field(None, ge=0, le=1, description="Of the places, for followed authors.")
+    boosts: Boosts = Boosts()
+    pinned: tuple[Pin, ...] = ()
+    explore: float = Field(0, ge=0, le=1, description="For a request that gives none.")
     one_per_story: bool = Field(True, description="Only the best post of a story is shown.")
-    explore_depth: _Count = Field(1_000, description="How far down exploring looks for other bubbles' posts.")
+    explore_depth: _Count = Field(1_000, description="How far down exploring and the followed share look.")
     explore_lead: float = Field(20, ge=1, description="By this factor the best of those leads, at most.")
     explore_gap: float = Field(1_000, ge=1, description="Exploring makes up for no wider gap than this.")
     depth: _Count = Field(300, description="How many posts a first page ranks for its cursor.")

@@ -5,6 +5,7 @@ import numpy as np
 from simgraph.models.posts import (
     MOST_REASONS,
     Context,
+    Nuance,
     PostFilter,
     PostModel,
     Reason,
@@ -37,4 +38,5 @@ class SimGraph(PostModel):
             counts = np.count_nonzero(parts, axis=1).tolist()
             for place, accounts, count in zip(indirect, neighbors[strongest].tolist(), counts, strict=True):
                 named[place] = accounts[:count]
-        return [Reason("simgraph", accounts) for accounts in named]
+        nuances: dict[int, Nuance] = dict.fromkeys(indirect, "spreading")
+        return [Reason("simgraph", accounts, nuances.get(place)) for place, accounts in enumerate(named)]

@@ -3,11 +3,12 @@
 A plain event type makes or undoes a link, or sets or clears a flag, and takes one row of LINKS or FLAGS.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple
 
 Subject = Literal["user", "post"]
+Visibility = Literal["public", "followers"]
 
 # Whose feeds an event can change other than through scores: those that hold its post, those that hold a
 # post by its user, or those of the users that it names.
@@ -29,6 +30,7 @@ class Link:
     _: KW_ONLY
     renews: bool = False  # a repeat gives it the later time, not the earlier
     is_share: bool = False  # it counts towards similarity and propagation
+    is_engagement: bool = False  # it is no share, but counts in the feed by the weight of its event's name
     is_private: bool = True  # no reason may reveal it to another reader
     restricts: bool = False  # it changes which posts its two ends may be shown
     trait: Trait | None = None
@@ -65,9 +67,13 @@ LINKS = (
     BLOCKS := Link("block", "unblock", "user", "blocks", "BLOCKS",
                    restricts=True, trait="restricted_account"),
     MUTES := Link("mute", "unmute", "user", "mutes", "MUTES", restricts=True),
-    DISMISSALS := Link("dismiss", None, "user", "dismissals", "DISMISSED"),
+    DISMISSALS := Link("dismiss", "undismiss", "user", "dismissals", "DISMISSED"),
     SEEN := Link("seen", None, "post", "seen", "SAW", restricts=True),
-    SHOW_LESS := Link("show_less", None, "post", "show_less", "WANTS_LESS", renews=True, restricts=True),
+    SHOW_LESS := Link("show_less", "undo_show_less", "post", "show_less", "WANTS_LESS",
+                      renews=True, restricts=True),
+    CLICKS := Link("click", None, "post", "clicks", "CLICKED", is_engagement=True),
+    BOOKMARKS := Link("bookmark", "unbookmark", "post", "bookmarks", "BOOKMARKED", is_engagement=True),
+    SHOW_MORE := Link("show_more", None, "post", "show_more", "WANTS_MORE", is_engagement=True),
     # What is left of a `show_less` when its post is removed. It points to the author.
     SNOOZES := Link("snooze", None, "user", "snoozes", "SNOOZES", renews=True, is_internal=True),
 )
@@ -82,6 +88,7 @@ FLAGS = (
 # fmt: on
 
 SHARES = tuple(link for link in LINKS if link.is_share)
+ENGAGEMENTS = tuple(link for link in LINKS if link.is_engagement)
 (PUBLIC_SHARES,) = (link for link in SHARES if not link.is_private)
 FLAGS_ON = {subject: tuple(flag for flag in FLAGS if flag.on == subject) for subject in ("user", "post")}
 SHOW_LESS_SECONDS = 30 * 86_400
@@ -109,17 +116,23 @@ class EventType:
         """Whether its time can be a post's, and moves an archive's clock."""
         return self.is_share or self.action == "publish"
 
-    @property
-    def invalidates_prob(self) -> bool:
-        """Whether it changes PROB in a way that no comparison of a post with its former self would show."""
-        return self.restricts in ("account", "reader") or self.action == "erase"
-
 
 def _types() -> Iterator[EventType]:
-    yield EventType(
-        "post", "publish", ("user", "post"), ("text", "lang", "reply_to", "group"), restricts="post"
+    of_post = (
+        "text",
+        "lang",
+        "hashtags",
+        "reply_to",
+        "quote_of",
+        "sensitive",
+        "visibility",
+        "group",
+        "ungroup",
     )
-    yield EventType("user", "describe", ("user",), ("handle", "joined", "trusted"))
+    yield EventType("post", "publish", ("user", "post"), of_post, restricts="post")
+    yield EventType(
+        "user", "describe", ("user",), ("handle", "joined", "trusted", "discoverable", "interests")
+    )
     yield EventType("delete_user", "erase", ("user",))
     yield EventType("delete_post", "erase", ("post",))
     for link in LINKS:
@@ -167,6 +180,14 @@ class Event(NamedTuple):
     handle: str | None = None
     joined: int | None = None
     trusted: bool | None = None
+    discoverable: bool | None = None
+    interests: Sequence[str] | None = None
+    quote_of: str | None = None
+    hashtags: Sequence[str] | None = None  # beside those in the text
+    sensitive: bool | None = None
+    visibility: Visibility | None = None
+    ungroup: bool | None = None
+    terms: str | None = None  # the text's compact form in hexadecimal, which the log holds in its place
 
     @property
     def kind(self) -> EventType:
@@ -182,13 +203,24 @@ class Event(NamedTuple):
         """What a flag or an erasure is about."""
         return ("user", self.user) if self.user else ("post", self.post or "")
 
+    @property
+    def restricts(self) -> Restricts | None:
+        return "account" if self.discoverable is not None else EVENT_TYPES[self.type].restricts
+
+    @property
+    def invalidates_prob(self) -> bool:
+        """Whether it changes PROB in a way that no comparison of a post with its former self would show."""
+        return self.restricts in ("account", "reader") or self.kind.action == "erase"
+
     def traits(self) -> Iterator[Trait]:
         """List the traits that it gives the network."""
         kind = EVENT_TYPES[self.type]
         if kind.trait:
             yield kind.trait
-        if self.group:
+        if self.group or self.sensitive or self.visibility == "followers":
             yield "restricted_post"
+        if self.discoverable is False:
+            yield "restricted_account"
         if self.author or (self.user and kind.action == "publish"):
             yield "known_author"
 

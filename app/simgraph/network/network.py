@@ -1,12 +1,14 @@
 """A whole network in memory: who and what exists, and every link that stands."""
 
 import weakref
+from collections.abc import Sequence
 
 import numpy as np
 
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers, edges_where, grown, joined
 from simgraph.network.events import (
     BLOCKS,
+    ENGAGEMENTS,
     FLAGS,
     FLAGS_ON,
     FOLLOWS,
@@ -22,6 +24,7 @@ from simgraph.network.events import (
 from simgraph.network.ids import Ids
 from simgraph.network.rows import Rows
 from simgraph.network.text import primary_language
+from simgraph.network.texts import Texts
 
 
 class Stale:
@@ -56,7 +59,7 @@ UNDATED = -np.inf
 
 
 class Network:
-    """The users, posts and links of a network. Texts stay in Neo4j.
+    """The users, posts and links of a network. Of texts it holds only the terms.
 
     Arrays are indexed by user or post number, and are longer than needed so that they seldom grow.
     """
@@ -65,22 +68,30 @@ class Network:
         self.users, self.posts = users or Ids(), posts or Ids()
         self.languages, self.groups = Ids(), Ids()
         self.links: dict[Link, Rows] = {link: Rows() for link in LINKS}  # user → (target, time)
-        self.blocked_by = Rows()
+        self.reversed: dict[Link, Rows] = {link: Rows() for link in (BLOCKS, *ENGAGEMENTS)}  # target → user
         self.flags: dict[Flag, Flags] = {flag: np.zeros(0, np.bool_) for flag in FLAGS}  # by user or by post
         self.traits: set[Trait] = set()
         self._share_index: tuple[Rows, Rows] | None = None
-        self.post_changes = Changes()  # the posts that changed in the window, or in their replies
+        self.post_changes = Changes()  # the posts that changed in the window, or in their engagements
         self.follow_changes = Changes()  # the users whose follows changed, or began or ceased to count
 
         self.erased: Flags = np.zeros(0, np.bool_)
         self.bubble: Numbers = np.empty(0, np.int32)
         self.joined: Floats = np.empty(0)  # NaN unless the site has said
         self.trusted: Flags = np.zeros(0, np.bool_)  # the site vouches for the account
+        self.undiscoverable: Flags = np.zeros(0, np.bool_)  # it reaches only its followers
+        self.handles: dict[int, str] = {}
+        self.interests: dict[int, tuple[str, ...]] = {}
 
         self.at: Floats = np.empty(0)  # NaN until the post is published or shared
         self.is_published: Flags = np.zeros(0, np.bool_)  # whether `at` is more than a first sighting
         self.author: Numbers = np.empty(0, np.int32)
         self.parent: Numbers = np.empty(0, np.int32)  # the post that it answers, or NONE
+        self.quoted: Numbers = np.empty(0, np.int32)
+        self.sensitive: Flags = np.zeros(0, np.bool_)
+        self.for_followers: Flags = np.zeros(0, np.bool_)
+        self.texts = Texts()
+        self.topic: Numbers = np.empty(0, np.int32)  # known for the posts whose texts were loaded
         self.language: Numbers = np.empty(0, np.int32)
         self.group: Numbers = np.empty(0, np.int32)
         self.story: Longs = np.empty(0, np.int64)
@@ -114,6 +125,11 @@ class Network:
         """Flag the users whose acts count for nothing: the erased and the suspended."""
         return self.erased.take(users) | self.suspended.take(users)
 
+    def is_public(self, posts: Numbers | slice) -> Flags:
+        """Flag the posts that anyone may read. The others must tell no one else about their authors."""
+        is_closed: Flags = self.hidden[posts] | self.for_followers[posts] | self.deleted[posts]
+        return ~is_closed & np.equal(self.group[posts], NONE)
+
     def make_room(self) -> None:
         """Pay now for the spare room that the first new post or link would have to make."""
         self._grow_posts(spare=1)
@@ -128,8 +144,8 @@ class Network:
         """Replace all links of one kind by these rows, without copying them."""
         rows.reserve(len(self.erased))
         self.links[link], self._share_index = rows, None
-        if link is BLOCKS:
-            self.blocked_by = rows.transposed(len(self.erased))
+        if link in self.reversed:
+            self.reversed[link] = rows.transposed(len(self.erased if link.to == "user" else self.at))
 
     def shares(self, *, by_story: bool = False, among: Flags | None = None) -> Rows:
         """Build user → (post, time) for every share that counts, from the earlier of its retweet and like.
@@ -196,21 +212,15 @@ class Network:
         known = self.links[link].get(user, target)
         if known is None or known == UNDATED or (time > known if link.renews else time < known):
             self.links[link].put(user, target, time)
-            if link is BLOCKS:
-                self.blocked_by.put(target, user, time)
-            elif link is FOLLOWS:
-                self.follow_changes.add(user)
-            elif link.is_share:
-                self._index_share(user, target)
+            if link in self.reversed:
+                self.reversed[link].put(target, user, time)
+            self._note_link(link, user, target)
 
     def unlink(self, link: Link, user: int, target: int) -> None:
         self.links[link].remove(user, target)
-        if link is BLOCKS:
-            self.blocked_by.remove(target, user)
-        elif link is FOLLOWS:
-            self.follow_changes.add(user)
-        elif link.is_share:
-            self._index_share(user, target)
+        if link in self.reversed:
+            self.reversed[link].remove(target, user)
+        self._note_link(link, user, target)
 
     def sight(self, post: int, time: float) -> None:
         """Date a post by its earliest sighting, unless its publication is known."""
@@ -229,6 +239,19 @@ class Network:
         if group:
             self.group[post] = self.groups.add(group)
 
+    def set_handle(self, user: int, handle: str) -> None:
+        """Set a user's handle. As in the database, one that equals the id is none."""
+        if handle == self.users[user]:
+            self.handles.pop(user, None)
+        else:
+            self.handles[user] = handle
+
+    def set_interests(self, user: int, interests: Sequence[str]) -> None:
+        if interests:
+            self.interests[user] = tuple(interests)
+        else:
+            self.interests.pop(user, None)
+
     def set_suspended(self, user: int, is_suspended: bool) -> None:
         """Take a user's shares out of the index, or put them back. The links themselves stay."""
         self.suspended[user] = is_suspended
@@ -239,6 +262,10 @@ class Network:
     def erase_post(self, post: int) -> None:
         """Mark a post deleted. Its shares go with it, as they do in the database."""
         self.deleted[post] = True
+        self.texts.set(post, b"", b"")
+        for link in ENGAGEMENTS:
+            self.links[link].remove_column(self.reversed[link].keys(post), post)
+            self.reversed[link].clear(post)
         if self._share_index:
             shared, sharers = self.share_index()
             shared.remove_column(sharers.keys(post), post)
@@ -248,12 +275,25 @@ class Network:
         """Mark a user erased, and remove the links from and to them."""
         self.erased[user], self.bubble[user], self.trusted[user] = True, NONE, False
         self.follow_changes.add(user)
-        for link, rows in [*self.links.items(), (BLOCKS, self.blocked_by)]:
+        self.handles.pop(user, None)
+        self.interests.pop(user, None)
+        for link in ENGAGEMENTS:
+            for post in self.links[link].keys(user)[::-1].tolist():
+                self.unlink(link, user, post)
+        for link, rows in [*self.links.items(), (BLOCKS, self.reversed[BLOCKS])]:
             rows.clear(user)
             if link.to == "user":
                 rows.remove_everywhere(user)
         for post in self.share_index()[0].keys(user)[::-1].tolist() if self._share_index else ():
             self._index_share(user, post)
+
+    def _note_link(self, link: Link, user: int, target: int) -> None:
+        if link is FOLLOWS:
+            self.follow_changes.add(user)
+        elif link.is_share:
+            self._index_share(user, target)
+        elif link.is_engagement:
+            self.post_changes.add(target)
 
     def _index_share(self, user: int, post: int) -> None:
         if self._share_index is None:
@@ -273,7 +313,8 @@ class Network:
         self.bubble = grown(self.bubble, len(self.erased), NONE)
         self.joined = grown(self.joined, len(self.erased), np.nan)
         self.trusted = grown(self.trusted, len(self.erased))
-        for rows in [*self.links.values(), self.blocked_by, *(self._share_index or ())[:1]]:
+        self.undiscoverable = grown(self.undiscoverable, len(self.erased))
+        for rows in [*self.links.values(), self.reversed[BLOCKS], *(self._share_index or ())[:1]]:
             rows.reserve(len(self.erased))
 
     def _grow_posts(self, spare: int = 0) -> None:
@@ -283,7 +324,11 @@ class Network:
         self.language, self.group = grown(self.language, size, NONE), grown(self.group, size, NONE)
         self.is_published, self.awaited = grown(self.is_published, size), grown(self.awaited, size)
         self.story = grown(self.story, size, NO_STORY)
+        self.quoted, self.topic = grown(self.quoted, size, NONE), grown(self.topic, size, NONE)
+        self.sensitive, self.for_followers = grown(self.sensitive, size), grown(self.for_followers, size)
         self.deleted = grown(self.deleted, size)
+        for link in ENGAGEMENTS:
+            self.reversed[link].reserve(size)
         if self._share_index:
             self._share_index[1].reserve(size)
         self.flags |= {flag: grown(self.flags[flag], size) for flag in FLAGS_ON["post"]}

@@ -19,6 +19,8 @@ USERS = pa.schema(
         "properties": pa.map_(_TEXT, _TEXT),
         "joined": _TIME,
         "trusted": pa.bool_(),
+        "discoverable": pa.bool_(),
+        "interests": pa.list_(_TEXT),  # an empty list removes them
         **{flag.name: pa.bool_() for flag in FLAGS_ON["user"]},
     }
 )
@@ -30,10 +32,15 @@ POSTS = pa.schema(
         "published": _TIME,
         "first_seen": _TIME,  # the earliest share: stands in for an unknown `published`
         "text": _TEXT,
-        "hashtags": pa.list_(_TEXT),
+        "hashtags": pa.list_(_TEXT),  # those in the text
+        "given_hashtags": pa.list_(_TEXT),  # those that the site gave beside it; an empty list removes them
         "lang": _TEXT,
         "reply_to": _TEXT,
+        "quote_of": _TEXT,
+        "sensitive": pa.bool_(),
+        "visibility": _TEXT,  # public or followers
         "group": _TEXT,
+        "ungroup": pa.bool_(),  # true lifts a stored group, and then `group` is null
         "awaited": pa.bool_(),  # a site has sent a share of it, and no `post` event
         **{flag.name: pa.bool_() for flag in FLAGS_ON["post"]},
     }

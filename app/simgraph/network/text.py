@@ -8,6 +8,8 @@ import regex
 # At four bytes a character this stays well inside the 8 kB that a Neo4j index entry holds.
 MAX_ID_LENGTH = 512
 MAX_TEXT_LENGTH = 30_000
+# Of a post's given hashtags, and of a user's interests.
+MAX_LABELS, MAX_LABEL_LENGTH = 50, 100
 
 # `regex` counts combining marks as word characters, which Hindi and Thai tags need; `re` does not.
 _HASHTAG = regex.compile(r"(?<![\w&/])[#\uFF03](?!\d+\b)(\w+)")
@@ -19,6 +21,11 @@ _SAME_LANGUAGE = {"iw": "he", "in": "id", "ji": "yi", "jw": "jv", "mo": "ro", "f
 def hashtags_in(text: str) -> list[str]:
     """List the distinct hashtags in order of appearance, in lower case and without the sign."""
     return list(dict.fromkeys(tag.lower() for tag in _HASHTAG.findall(text)))
+
+
+def plain_hashtag(tag: str) -> str:
+    """Give `rust` for ` #Rust`, as `hashtags_in` lists it."""
+    return tag.strip().lstrip("#\uff03").lower()
 
 
 def tombstone_of(kind: Literal["user", "post"], id_: str) -> str:

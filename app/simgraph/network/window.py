@@ -1,4 +1,4 @@
-"""The live posts, and who shared and wrote them."""
+"""The live posts: who shared and wrote them, and their terms."""
 
 import hashlib
 import heapq
@@ -11,6 +11,7 @@ from simgraph.network.arrays import Flags, Numbers, grown
 from simgraph.network.events import SHARES
 from simgraph.network.network import NOBODY, Network
 from simgraph.network.rows import Rows
+from simgraph.network.texts import TermIndex
 
 
 class Window:
@@ -26,6 +27,7 @@ class Window:
         self.sharers = self.shared.transposed(posts)  # post → (user, time)
         signed = live[network.author[live] != NOBODY]
         self.written = Rows.of(users, network.author[signed], signed, network.at[signed])  # user → (post, at)
+        self.terms = TermIndex(network.texts, live, posts)
 
         # Unlike a post's number, its fingerprint is the same in every process.
         self.fingerprints: NDArray[np.uint64] = np.zeros(posts, np.uint64)
@@ -39,6 +41,7 @@ class Window:
         self.shared.reserve(users)
         self.written.reserve(users)
         self.sharers.reserve(posts)
+        self.terms.reserve(posts)
         self.is_live, self.fingerprints = grown(self.is_live, posts), grown(self.fingerprints, posts)
 
     def live_posts(self) -> Numbers:
@@ -56,6 +59,7 @@ class Window:
         self._network.post_changes.add(post)
         self._register(post)
         self._file_under_author(post)
+        self.terms.add(post)
         for link in SHARES if had_shares else ():
             for user in self._network.links[link].rows_with(post)[0].tolist():
                 self.set_share(user, post, self._network.share_time(user, post))
@@ -86,6 +90,7 @@ class Window:
         self.by_fingerprint.pop(int(self.fingerprints[post]), None)
         self.shared.remove_column(self.sharers.keys(post), post)
         self.sharers.clear(post)
+        self.terms.remove(post)
         if author != NOBODY:
             self.written.remove(author, post)
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from simgraph.errors import InvalidInputError
-from simgraph.network.arrays import Edges, Flags, Floats, Longs, Numbers
+from simgraph.network.arrays import Edges, Flags, Floats, Longs, Numbers, edges_where
 from simgraph.network.events import LINKS, SEEN, Event, Link
 from simgraph.network.network import NOBODY, NONE, Network
+from simgraph.network.rows import Rows
 
 # A user sees a post before sharing it, so with impressions the filter would hide every right answer.
 _REPLAYED = tuple(link for link in LINKS if link is not SEEN)
@@ -57,6 +58,7 @@ class History:
         is_described |= network.at < self.first_shared  # sighted by a share that was undone
         self._described: Floats = np.where(is_described, network.at, np.inf)
         self.known: Floats = np.minimum(self.first_shared, self._described)
+        self._replayed = {link: _replayed(network, link) for link in _REPLAYED}
 
     def moment_at(self, fraction: float) -> float:
         return self.shares.moment_at(fraction)
@@ -82,15 +84,33 @@ class History:
         """Build a new network, as it stood before anything of this moment had happened."""
         whole = self.network
         past = Network(whole.users, whole.posts)
-        past.languages = whole.languages
-        for fact in ("suspended", "trusted", "joined"):
+        past.languages, past.handles, past.interests = (
+            whole.languages,
+            dict(whole.handles),
+            dict(whole.interests),
+        )
+        for fact in ("suspended", "trusted", "joined", "undiscoverable"):
             getattr(past, fact)[: len(whole.users)] = getattr(whole, fact)[: len(whole.users)]
         sighted, described = np.flatnonzero(self.known < moment), np.flatnonzero(self._described < moment)
         past.at[sighted] = self.known[sighted]
-        for fact in ("at", "is_published", "author", "parent", "language", "story"):
+        for fact in (
+            "at",
+            "is_published",
+            "author",
+            "parent",
+            "quoted",
+            "language",
+            "story",
+            "sensitive",
+            "for_followers",
+        ):
             getattr(past, fact)[described] = getattr(whole, fact)[described]
+        worded = np.fromiter(whole.texts.terms, np.int32)
+        past.texts.terms = {
+            post: whole.texts.terms[post] for post in worded[self._described[worded] < moment].tolist()
+        }
         for link in _REPLAYED:
-            past.use_links(link, whole.links[link].below(moment))
+            past.use_links(link, self._replayed[link].below(moment))
         return past
 
     def events(self, start: float) -> Iterator[Event]:
@@ -103,6 +123,7 @@ class History:
         posts = np.flatnonzero((start <= self._described) & (self._described < np.inf))
         for post in posts[np.argsort(self._described[posts], kind="stable")].tolist():
             author, parent, language = network.author[post], network.parent[post], network.language[post]
+            quoted, terms = network.quoted[post], network.texts.terms.get(post)
             yield Event(
                 "post",
                 int(self._described[post]),
@@ -110,17 +131,30 @@ class History:
                 post=network.posts[post],
                 lang=None if language == NONE else network.languages[language],
                 reply_to=None if parent == NONE else network.posts[parent],
+                quote_of=None if quoted == NONE else network.posts[quoted],
+                sensitive=bool(network.sensitive[post]),
+                visibility="followers" if network.for_followers[post] else None,
+                terms=terms.hex() if terms else None,
                 dated=bool(network.is_published[post]),
             )
 
     def _links(self, link: Link, start: float) -> Iterator[Event]:
         users, posts = self.network.users, self.network.posts
-        sources, targets, times = _from(start, *self.network.links[link].entries())
+        sources, targets, times = _from(start, *self._replayed[link].entries())
         for source, target, time in zip(sources.data, targets.data, times.data, strict=True):
             if link.to == "user":
                 yield Event(link.event, int(time), users[source], target=users[target])
             else:
                 yield Event(link.event, int(time), users[source], posts[target])
+
+
+def _replayed(network: Network, link: Link) -> Rows:
+    """Give the links to replay. Like an impression, a click on a post that is then shared would hide it."""
+    rows = network.links[link]
+    if not (link.is_engagement and rows.sizes().any()):
+        return rows
+    entries = rows.entries()
+    return Rows.of_sorted(rows.count, *edges_where(entries, network.shares().places(*entries[:2]) < 0))
 
 
 def _from(start: float, sources: Numbers, targets: Numbers, times: Floats) -> Edges:

@@ -13,15 +13,18 @@ from typing import TypeVar
 import numpy as np
 
 from simgraph.config.home import Home
-from simgraph.engine.engine import Engine
+from simgraph.engine.engine import Engine, FeedOptions
 from simgraph.engine.page_rules import bubbles_of
 from simgraph.engine.state import State
 from simgraph.errors import SimGraphError, UnavailableError
 from simgraph.jobs.loading import live_ranker, load_engine, settle
 from simgraph.models.propagation.graph import InfluenceGraph
+from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.models.registry import TRENDS
 from simgraph.network.arrays import NO_NUMBERS
+from simgraph.network.events import Event
 from simgraph.network.network import NOBODY, Network
+from simgraph.network.rows import Rows
 from simgraph.server.clock import Clock
 from simgraph.server.freshness import Freshness
 from simgraph.server.keys import Keyring
@@ -34,7 +37,7 @@ from simgraph.server.notices import (
     Reloaded,
 )
 from simgraph.server.routines import Routine, Slice, log
-from simgraph.store import similar, state
+from simgraph.store import feeds, similar, state
 from simgraph.store.events import Commit
 from simgraph.store.loading import loading
 from simgraph.store.log import Change, changes_since
@@ -242,6 +245,8 @@ class Follower:
                 self._during_load.append(change)
         elif change.kind == "keys":
             await self.keyring.reload()
+        elif change.kind == "feeds":
+            await self._load_feeds(self._engine)
         elif change.kind != "prob":
             self._due.append(change)
             self._loader.wake()
@@ -256,10 +261,13 @@ class Follower:
         elif change.kind == "ranker":
             self.notices.publish(RankerChanged())
 
+    async def _load_feeds(self, engine: Engine) -> None:
+        engine.use_feeds(await self.watched(partial(feeds.live, self._home.database)))
+
     async def _apply_to(self, engine: Engine, change: Change) -> None:
         if change.kind == "stories":
-            for post, story in change.body:
-                engine.state.set_story(post, story)
+            for label in change.body:
+                engine.state.label(*label)
             return
         turn = Slice()
         for event in change.body:
@@ -300,6 +308,7 @@ class Follower:
             secret = await asyncio.to_thread(state.signing_secret, self._home.database)
             async with self._applying:
                 await self.keyring.reload()
+                await self._load_feeds(engine)
                 self.stored, self.secret = stored, secret
                 for change in self._during_load:
                     if change.seq > stored.seq:
@@ -321,8 +330,23 @@ def loaded_engine(home: Home) -> tuple[Engine, StoredState]:
     post_filter = engine.filter_for(int(neighbors.argmax()) if len(engine.state.network.users) else NOBODY)
     for model in ("simgraph", "feed", TRENDS):
         engine.page(post_filter, model, 300)
+    _warm_up_content()
     bubbles_of(engine.state.context, NO_NUMBERS)
     return engine, stored
+
+
+def _warm_up_content() -> None:
+    """Run the kernels that a network needs only once it has texts, which may come with the next event."""
+    toy = State(Network(), Rows(), 0, 1, PropagationSettings())
+    for event in (
+        Event("post", 0, "a", "p", text="tea"),
+        Event("user", 0, "b", interests=["tea"]),
+        Event("click", 0, "c", "p"),
+    ):
+        toy.apply(event)
+    engine = Engine(toy)
+    engine.page(engine.filter_for(engine.user_number("b")), "feed", 1)
+    engine.related("p", "b", 1, FeedOptions())
 
 
 def _graph_for(home: Home, network: Network) -> InfluenceGraph:

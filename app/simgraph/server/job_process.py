@@ -75,12 +75,12 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
         case Evaluate():
             from simgraph.evaluation.settings import PostsSettings
             from simgraph.jobs.evaluation import evaluate_posts
-            from simgraph.jobs.loading import load_network
+            from simgraph.jobs.loading import load_history
             from simgraph.jobs.studies import settings_in
 
             chosen = request.model_dump(exclude={"kind"}, exclude_none=True)
             outcome = evaluate_posts(
-                load_network(home, "train"), settings_in(home, PostsSettings, chosen, stored=True)
+                load_history(home), settings_in(home, PostsSettings, chosen, stored=True)
             )
             return {"result": outcome.summary, "report": outcome.html()}
 

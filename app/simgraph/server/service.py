@@ -3,21 +3,24 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 from simgraph.choices import Scope
 from simgraph.config.home import Home
-from simgraph.engine.engine import Account
+from simgraph.engine.engine import Account, FeedOptions, Ranked
 from simgraph.engine.explanation import Explanation, explain
-from simgraph.engine.pipeline import FeedRequest, Item
+from simgraph.engine.inferences import inferences_about
+from simgraph.engine.pipeline import Item, Page
 from simgraph.errors import SimGraphError
 from simgraph.files.events import BATCH, read_events
 from simgraph.jobs.status import next_step
 from simgraph.jobs.topics import bubbles
+from simgraph.jobs.user_export import user_data
+from simgraph.models.named_feed import StoredFeed
 from simgraph.models.registry import TRENDS
-from simgraph.network.network import NOBODY
 from simgraph.server.cursors import from_cursor, to_cursor
 from simgraph.server.follower import Follower
 from simgraph.server.inspection import Inspection
@@ -122,38 +125,48 @@ class LiveService:
         await self._writer.submit(submission, len(content))
         return len(events)
 
-    def page(
-        self,
-        user: str,
-        model: str,
-        limit: int,
-        cursor: str | None,
-        languages: Names,
-        groups: Names,
-        explore: float = 0,
-    ) -> tuple[list[Item], str | None]:
+    def page(self, user: str | None, limit: int, cursor: str | None, options: FeedOptions) -> Page:
         """Give a page and the next cursor. The first freezes a ranking, whose rest later ones filter."""
         engine, secret, frozen = self._follower.engine, self._follower.secret, None
+        window = engine.state.window
         if cursor:
-            model, frozen = from_cursor(secret, user, cursor, engine.state.window)
-        pipeline = engine.pipeline(model)
-        post_filter = engine.filter_for(
-            engine.user_number(user, model) if user else NOBODY, languages, groups
-        )
+            feed, model, frozen = from_cursor(secret, user or "", cursor, window)
+            options = options._replace(feed=feed, model=model)
+        pipeline, request = engine.request(user, options)
         if frozen:
-            ranking = frozen.part(post_filter.may_see(frozen.posts))
+            ranking = frozen.part(request.post_filter.may_see(frozen.posts))
         else:
-            ranking = pipeline.rank(FeedRequest(post_filter, pipeline.settings.depth, explore, enough=limit))
-        items, rest = (
-            pipeline.items(post_filter, ranking.part(slice(limit))),
-            ranking.part(slice(limit, None)),
-        )
-        return items, to_cursor(secret, user, model, rest, engine.state.window) if len(rest.posts) else None
+            ranking = pipeline.rank(request._replace(enough=limit))
+        rest = ranking.part(slice(limit, None))
+        return {
+            "items": pipeline.items(request.post_filter, ranking.part(slice(limit))),
+            "cursor": to_cursor(secret, user or "", options, rest, window) if len(rest.posts) else None,
+            "caught_up": ranking.is_all_filler,
+        }
 
-    def trending(self, limit: int, languages: Names, groups: Names) -> list[Item]:
-        engine = self._follower.engine
-        post_filter = engine.filter_for(NOBODY, languages, groups)
-        return engine.page(post_filter, TRENDS, limit)
+    def trending(self, limit: int, options: FeedOptions) -> list[Item]:
+        pipeline, request = self._follower.engine.request(None, options._replace(model=TRENDS))
+        return pipeline.page(request._replace(depth=limit))
+
+    def order(self, user: str, posts: Names, options: FeedOptions) -> Ranked:
+        return self._follower.engine.order(user, posts, options)
+
+    def related(self, post: str, user: str | None, limit: int, options: FeedOptions) -> list[Item]:
+        return self._follower.engine.related(post, user, limit, options)
+
+    @property
+    def feeds(self) -> Mapping[str, StoredFeed]:
+        return self._follower.engine.feeds
+
+    async def change_feed(self, change: Callable[[Home], dict[str, Any]]) -> dict[str, Any]:
+        """Make a change of a feed in the database, and return once this server follows it."""
+        changed = await self._follower.watched(partial(change, self._home))
+        await self._follower.follow()
+        return changed
+
+    async def user_data(self, user: str) -> dict[str, Any]:
+        inferred = inferences_about(self._follower.engine, user, self.settings.prob_per_user)
+        return await self._follower.watched(partial(user_data, self._home, user, inferred))
 
     def similar(self, user: str, limit: int) -> list[Account]:
         return self._follower.engine.similar(user, limit)
@@ -161,8 +174,8 @@ class LiveService:
     def audience(self, post: str, limit: int, groups: Names) -> list[Account]:
         return self._follower.engine.audience(post, limit, groups)
 
-    def explain(self, user: str, post: str, model: str, languages: Names, groups: Names) -> Explanation:
-        return explain(self._follower.engine, user, post, model, languages, groups)
+    def explain(self, user: str, post: str, options: FeedOptions) -> Explanation:
+        return explain(self._follower.engine, user, post, options)
 
     async def topics(self) -> list[dict[str, Any]]:
         return await asyncio.to_thread(topics.listed, self._home.database)

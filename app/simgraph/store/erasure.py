@@ -6,7 +6,7 @@ from collections.abc import Callable
 from simgraph import progress
 from simgraph.network.events import SHOW_LESS_SECONDS, Event
 from simgraph.network.text import tombstone_of
-from simgraph.store import log
+from simgraph.store import feeds, log
 from simgraph.store.database import Database
 from simgraph.store.events import Submission, commit
 from simgraph.store.queries import query
@@ -22,10 +22,12 @@ DatesItself = Callable[[str, float], bool]
 
 def purge(database: Database) -> None:
     """Delete the users and posts that are marked as erased, with their links and those users' posts."""
+    feeds.forget_erased(database)
     while database.one("erase/pending")["pending"]:
         with progress.task("Purging erased users and posts"):
             while posts := database.one("erase/posts_of_erased", limit=_POSTS_A_BATCH)["posts"]:
                 _erase_posts(database, posts)
+            feeds.forget_erased(database)
             log.delete_in_batches(database, query("erase/links"))
             forget_unused_terms(database)
             log.delete_in_batches(database, query("erase/nodes"))

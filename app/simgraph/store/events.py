@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from neo4j import Record
 
 from simgraph.network.events import Event
+from simgraph.network.terms import compact_terms
 from simgraph.network.text import tombstone_of
 from simgraph.store import log
 from simgraph.store.database import Database, Run, retrying
@@ -62,7 +63,7 @@ def _attempt(
     digests, offered = dict(known), list[Event]()
     for events, receipt, digest in submissions:
         if receipt not in digests:
-            offered += (event for given in events for event in given.with_implied())
+            offered += (event for given in events for event in _with_terms(given).with_implied())
         if receipt is not None:
             digests.setdefault(receipt, digest)
     receipts = {receipt: digest for receipt, digest in digests.items() if receipt not in known}
@@ -91,6 +92,10 @@ def _attempt(
     return Commit(found["epoch"], log.Change(found["seq"], "events", events), digests)
 
 
+def _with_terms(event: Event) -> Event:
+    return event._replace(terms=compact_terms(event.text).hex()) if event.text else event
+
+
 def _write(database: Database, entry: dict[str, Any], statements: Statements, also: _Also) -> Record:
     if also is None and (bundle := bundled(statements)):
         return database.run(bundle[0], **entry, **bundle[1])[0]
@@ -113,6 +118,8 @@ def _without_erased(database: Database, events: list[Event], erased: set[_Mentio
         if erased:
             if ("post", event.reply_to) in erased:
                 event = event._replace(reply_to=None)
+            if ("post", event.quote_of) in erased:
+                event = event._replace(quote_of=None)
             if _is_late_post(database, event, erased):
                 event = Event("delete_post", event.time, post=event.post)
             elif not erased.isdisjoint(_mentions(event)):
@@ -134,6 +141,6 @@ def _mentions(event: Event) -> Iterator[_Mention]:
     for user in (event.user, event.target, event.author):
         if user:
             yield "user", user
-    for post in (event.post, event.reply_to):
+    for post in (event.post, event.reply_to, event.quote_of):
         if post:
             yield "post", post

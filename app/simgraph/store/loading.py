@@ -84,7 +84,8 @@ class Loader:
     ) -> Network:
         """Load the posts and these links as a network.
 
-        With `since`, load only the posts after that time and those named in `also`, and no follows.
+        With `since`, load only the posts after that time and those named in `also`, and follows only if a
+        post or an account is for followers alone.
         """
         if since is None:
             nodes = self._database.one("load/post_nodes")["nodes"]
@@ -94,10 +95,20 @@ class Loader:
         self.posts, self._has_all_posts = Nodes(facts["ids"], facts["nodes"]), since is None
         network = Network(self.users.ids, self.posts.ids)
         self._describe(network, facts)
+        needs_follows = since is None or network.for_followers.any() or network.undiscoverable.any()
         for link in links:
-            if since is None or link is not FOLLOWS:
+            if needs_follows or link is not FOLLOWS:
                 network.set_links(link, *self._links(link.relationship, link.to, link.table))
         return network
+
+    def add_texts(self, network: Network, posts: Numbers) -> None:
+        """Load the terms and the topics of some posts of the latest `network`."""
+        nodes = self.posts.internal[posts]
+        for record in in_chunks(self._database, query("load/texts"), nodes, "texts") if len(nodes) else ():
+            numbers = self.posts.numbers([row[0] for row in record["rows"]]).tolist()
+            for post, (_, text, hashtags, topic) in zip(numbers, record["rows"], strict=True):
+                network.texts.read(post, text, hashtags)
+                network.topic[post] = topic
 
     def pattern(self, links: Sequence[Link]) -> Pattern:
         """Load who has any of these links to what, with no times and no share by a suspended account.
@@ -144,6 +155,12 @@ class Loader:
         users, of_users = len(self.users.internal), self._user_facts
         network.bubble[:users], network.joined[:users] = of_users["bubbles"], of_users["joined"]
         network.trusted[:users] = of_users["trusted"]
+        network.undiscoverable[self.users.numbers(of_users["undiscoverable"])] = True
+        network.handles = {user: handle for user, handle in enumerate(of_users["handles"]) if handle}
+        for node, interests in of_users["interests"]:
+            network.set_interests(int(self.users.numbers([node])[0]), interests)
+        network.sensitive[self.posts.numbers(facts["sensitive"])] = True
+        network.for_followers[self.posts.numbers(facts["for_followers"])] = True
         network.story[:count] = facts["stories"]
         network.at[:count], network.is_published[:count] = facts["at"], facts["published"]
         network.awaited[:count] = facts["awaited"]
@@ -153,11 +170,11 @@ class Loader:
                 network.describe(post, language, group)
         authors, posts, _ = self._links("POSTED", "post", "authors")
         network.author[posts] = authors
-        if self._has_all_posts:
-            replies, parents, *_ = self._edges(
-                "load/ends_from", "REPLY_TO", self.posts.internal, self.posts.numbers, "replies", self.posts
-            ).known()
-            network.parent[replies] = parents
+        responses = {"REPLY_TO": network.parent, "QUOTES": network.quoted} if self._has_all_posts else {}
+        for relationship, subjects in responses.items():
+            ends = self.posts.internal, self.posts.numbers, "replies and quotes", self.posts
+            sources, targets, *_ = self._edges("load/ends_from", relationship, *ends).known()
+            subjects[sources] = targets
 
     def _links(self, relationship: str, to: str, what: str) -> tuple[Numbers, Numbers, Floats]:
         targets = self.users if to == "user" else self.posts

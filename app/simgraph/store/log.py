@@ -16,32 +16,23 @@ from simgraph.store.state import StoredState, invalidate_prob, locked, read_stat
 
 Kind = Literal[
     "events",  # the body lists them
-    "stories",  # the body has [post, story] for posts that were given theirs
+    "stories",  # the body has [post, story, topic] for posts that were given theirs
     "similar",  # new edges for the users in the body, or for all
     "reload",  # anything may have changed
     "refresh",  # the same, but nothing that a server shows has been withdrawn, so it may serve on meanwhile
     "keys",  # one was added or revoked
     "prob",  # `propagate` wrote PROB edges
+    "feeds",  # a named feed has changed
     "ranker",  # another one is live
 ]
 
-# The log's record of an event: what an engine needs, and so no text or handle. A change of these fields
-# takes a new version, at which a server that knows only the old one reloads.
-RECORD_VERSION = 2
+# The log's record of an event: what an engine needs, and so a text's terms in place of the text. A change of
+# these fields takes a new version, at which a server that knows only the old one reloads.
+RECORD_VERSION = 3
 _RECORD_FIELDS = (
-    "type",
-    "time",
-    "user",
-    "post",
-    "target",
-    "author",
-    "lang",
-    "group",
-    "dated",
-    "awaits_post",
-    "reply_to",
-    "joined",
-    "trusted",
+    *("type", "time", "user", "post", "target", "author", "dated", "awaits_post"),
+    *("terms", "lang", "hashtags", "reply_to", "quote_of", "sensitive", "visibility", "group", "ungroup"),
+    *("handle", "joined", "trusted", "discoverable", "interests"),
 )
 _record = attrgetter(*_RECORD_FIELDS)
 

@@ -37,6 +37,7 @@ class StoredState(BaseModel):
     steady_time: float = 0  # the time as servers have counted it, which no jump of the wall clock moves
     traits: set[Trait] = set()
     stream_replies: bool = False  # the last stream was told to let replies into feeds
+    stream_adult: bool = False  # and sensitive posts
     bluesky_feeds: list[str] = []  # the URIs that `bluesky publish` has made
 
     def now(self, wall_clock: float) -> float:

@@ -25,7 +25,13 @@ _TOMBSTONES_A_BATCH = 50_000
 # The columns that would create a node. A link only matches its ends, and the purge takes it with them.
 _NODE_COLUMNS: dict[str, dict[str, Literal["user", "post"]]] = {
     "users": {"user": "user"},
-    "posts": {"post": "post", "author": "user", "cited_author": "user", "reply_to": "post"},
+    "posts": {
+        "post": "post",
+        "author": "user",
+        "cited_author": "user",
+        "reply_to": "post",
+        "quote_of": "post",
+    },
 }
 
 
@@ -86,7 +92,7 @@ def _not_erased(run: Run, table: str, rows: pa.Table) -> pa.Table:
         ids = {tombstone_of(kind, id_): id_ for id_ in rows[column].drop_null().to_pylist()}
         erased = [ids[found] for found in run(query("lookup/tombstones"), ids=list(ids))[0]["erased"]]
         is_erased = pc.is_in(rows[column], pa.array(erased, pa.string()))
-        if column == "reply_to":
+        if column in ("reply_to", "quote_of"):
             rows = rows.set_column(
                 rows.column_names.index(column), column, pc.if_else(is_erased, None, rows[column])
             )

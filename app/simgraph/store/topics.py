@@ -88,7 +88,7 @@ def write_labels(database: Database, version: str, labels: list[Label], *, bulk:
             log.append(run, "stories", labelled)
 
 
-def _label(run: Run, labels: list[Label], *, anew: bool) -> list[tuple[str, int]]:
+def _label(run: Run, labels: list[Label], *, anew: bool) -> list[tuple[str, int, int]]:
     return list(run(query("topics/label"), rows=list(map(tuple, labels)), anew=anew)[0]["labelled"])
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from simgraph.network.events import (
+    CLICKS,
     FLAGS_ON,
     FOLLOWS,
     LIKES,
@@ -21,12 +22,14 @@ from simgraph.store.database import Run
 from simgraph.store.queries import query
 
 # A file in `cypher/`, and the kind of link that it is for.
-Statement = tuple[str, Link | None]
+Statement = tuple[str, Link | str | None]
 Statements = list[tuple[Statement, list[Any]]]  # each with its rows
 _Pair = tuple[str, str]
+_RESPONSES = {"reply_to": "REPLY_TO", "quote_of": "QUOTES"}
 _USUAL: tuple[Statement, ...] = (
-    *((f"write/{name}", None) for name in ("users", "posts", "contents", "authors", "replies", "receipts")),
-    *(("write/link", link) for link in (RETWEETS, LIKES, FOLLOWS, SEEN)),
+    *((f"write/{name}", None) for name in ("users", "posts", "contents", "authors", "receipts")),
+    ("write/responses", "REPLY_TO"),
+    *(("write/link", link) for link in (RETWEETS, LIKES, FOLLOWS, SEEN, CLICKS)),
 )
 
 
@@ -47,7 +50,7 @@ class Writes:
         self._authors: dict[str, tuple[str, bool]] = {}
         self._erased_users: set[str] = set()
         self._authors_after_erasure: dict[str, tuple[str, bool]] = {}
-        self._replies: dict[str, str] = {}
+        self._responses: dict[str, dict[str, str]] = defaultdict(dict)  # by relationship
         self._links: dict[Link, dict[_Pair, int]] = defaultdict(dict)
         self._unlinks: dict[Link, set[_Pair]] = defaultdict(set)
         self._marked_deleted: list[tuple[str, str]] = []
@@ -68,7 +71,7 @@ class Writes:
             self._marked_deleted.append(event.subject)
             if event.user:
                 self._erased_users.add(event.user)
-        self.invalidates_prob |= kind.invalidates_prob
+        self.invalidates_prob |= event.invalidates_prob
         self.traits.update(event.traits())
 
     def add_rows(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -86,7 +89,7 @@ class Writes:
             ("write/profiles", None): _flat(self._profiles),
             ("write/contents", None): self._contents.items(),
             ("write/authors", None): _flat(self._authors),
-            ("write/replies", None): self._replies.items(),
+            **{("write/responses", kind): subjects.items() for kind, subjects in self._responses.items()},
             # Undoings go first: a link that is still listed was made after the last of them.
             **{("write/unlink", link): pairs for link, pairs in self._unlinks.items()},
             **{
@@ -121,11 +124,9 @@ class Writes:
         if event.user:  # a mention may name no author
             self._users[event.user] = None
         self._awaited[event.other] = False
-        if event.reply_to:
-            self._date(event.reply_to, None, None)
         fields = {"author": event.user, "published" if event.dated else "first_seen": event.time}
         tags = hashtags_in(event.text) if event.text else None
-        self._add_post({**event._asdict(), **fields, "hashtags": tags})
+        self._add_post({**event._asdict(), **fields, "hashtags": tags, "given_hashtags": event.hashtags})
 
     def _add_link(self, link: Link, event: Event) -> None:
         user, target = event.user or "", event.other
@@ -146,9 +147,12 @@ class Writes:
     def _add_user(self, row: Mapping[str, Any]) -> None:
         self._users[row["user"]] = None
         flags = _flags_in(row, "user")
-        self.invalidates_prob |= any(value is not None for value in flags.values())
+        self.invalidates_prob |= any(value is not None for value in (*flags.values(), row["discoverable"]))
         properties = dict(row.get("properties") or ())
         properties |= _known(name=row["handle"], joined=row["joined"], trusted=row["trusted"], **flags)
+        properties |= _known(interests=row["interests"])
+        if row["discoverable"] is not None:
+            properties["discoverable"] = None if row["discoverable"] else False
         if properties or row.get("hashtags"):
             known, hashtags = self._profiles[row["user"]]
             known.update(properties)
@@ -161,12 +165,8 @@ class Writes:
         self._date(post, row.get("published"), row.get("first_seen"))
         if (time := row.get("published") or row.get("first_seen")) is not None:
             self.newest = max(time, self.newest or time)
-        if content := _known(
-            text=row["text"], lang=row["lang"], group=row["group"], **_flags_in(row, "post")
-        ):
-            self._contents[post].update(
-                content, **({"hashtags": row["hashtags"] or None} if row["text"] else {})
-            )
+        if content := _content_of(row):
+            self._contents[post].update(content)
         if row.get("awaited"):
             self._awaited[post] = True
         if row["author"]:
@@ -175,9 +175,10 @@ class Writes:
                 authors[post] = row["author"], True
         elif row.get("cited_author"):
             self._authors.setdefault(post, (row["cited_author"], False))
-        if row["reply_to"]:
-            self._replies[post] = row["reply_to"]
-            self._date(row["reply_to"], None, None)
+        for field, relationship in _RESPONSES.items():
+            if row[field]:
+                self._responses[relationship][post] = row[field]
+                self._date(row[field], None, None)
 
     def _date(self, post: str, published: int | None, first_seen: int | None) -> None:
         if known := self._posts.get(post):
@@ -188,11 +189,26 @@ class Writes:
 def write(run: Run, statements: Statements) -> None:
     """Run each statement with its rows, in order."""
     for (name, link), rows in statements:
-        run(query(name, link), rows=rows, renews=bool(link and link.renews))
+        run(query(name, link), rows=rows, renews=isinstance(link, Link) and link.renews)
 
 
 def _earlier(first: int | None, second: int | None) -> int | None:
     return second if first is None else first if second is None else min(first, second)
+
+
+def _content_of(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Give the properties that a post's row sets. Only the `followers` visibility is stored."""
+    fields = {name: row[name] for name in ("text", "lang", "group", "sensitive", "visibility")}
+    content = _known(**fields, **_flags_in(row, "post"))
+    if row["text"]:
+        content["hashtags"] = row["hashtags"] or None
+    if row["given_hashtags"] is not None:
+        content["given_hashtags"] = list(row["given_hashtags"]) or None
+    if row["visibility"] == "public":
+        content["visibility"] = None
+    if row["ungroup"]:
+        content["group"] = None
+    return content
 
 
 def _flags_in(row: Mapping[str, Any], subject: Subject) -> dict[str, bool | None]:
@@ -200,12 +216,12 @@ def _flags_in(row: Mapping[str, Any], subject: Subject) -> dict[str, bool | None
 
 
 def _known(**values: Any) -> dict[str, Any]:
-    """Drop the unknown values, and turn False into None.
+    """Drop the unknown values, and turn False and an empty list into None.
 
     A flag is stored only while it is true, and Cypher removes a property that is set to null.
     """
     known = {name: value for name, value in values.items() if value not in (None, "")}
-    return {name: None if value is False else value for name, value in known.items()}
+    return {name: None if value is False or value in ([], ()) else value for name, value in known.items()}
 
 
 def _flat(rows: Mapping[str, tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:

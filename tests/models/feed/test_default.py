@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from simgraph.engine.engine import Engine
+from simgraph.engine.engine import Engine, FeedOptions
 from simgraph.engine.explanation import explain
 from simgraph.engine.state import State
 from simgraph.models.feed import signals
@@ -116,11 +116,11 @@ def test_a_ring_of_new_accounts_stays_out_of_other_feeds(accounts, posts, reader
 def test_explain_lists_the_signals_that_lifted_a_post():
     similar = [share("me", "old", OLD), share("twin", "old", OLD)]
     engine = engine_of([*similar, follow("me", "friend"), write("friend", "a", 60), share("twin", "a", 30)])
-    lifts = {lift["signal"]: lift["share"] for lift in explain(engine, "me", "a", "feed")["signals"]}
+    lifts = {lift["signal"]: lift["share"] for lift in explain(engine, "me", "a", FeedOptions())["signals"]}
     assert {"neighbors_shared", "followees_wrote"} <= set(lifts)
     assert "followees_shared" not in lifts
     assert sum(lifts.values()) == pytest.approx(1, abs=0.01)
-    assert explain(engine, "twin", "a", "feed")["signals"] == []
+    assert explain(engine, "twin", "a", FeedOptions())["signals"] == []
 
 
 def test_the_details_are_in_the_columns_that_name_them():

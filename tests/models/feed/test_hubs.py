@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from simgraph.engine.engine import FeedOptions
 from simgraph.engine.explanation import explain
 from simgraph.network.events import Event
 from small_world import HOUR, NOW, engine_of, follow, page, random_events, scores, share, write
@@ -35,7 +36,7 @@ def test_an_explanation_has_the_score_that_solving_for_everyone_gives(seed):
     for post in engine.state.window.live_posts()[:6].tolist():
         everyone = engine.state.scores.of_post(post)
         for user in np.flatnonzero((everyone > 0) & (everyone < 1)).tolist():
-            found = explain(engine, network.users[user], network.posts[post], "simgraph")
+            found = explain(engine, network.users[user], network.posts[post], FeedOptions(model="simgraph"))
             if found["shown"]:
                 assert found["simgraph_score"] == pytest.approx(everyone[user], rel=1e-12)
                 checked += 1

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from community import MEMBERS, YEAR, community, ring
+from simgraph.engine.engine import FeedOptions
 from simgraph.engine.explanation import explain
 from simgraph.engine.suggesting import suggest
 from simgraph.models.accounts.blend import Blend, BlendSettings
@@ -26,7 +27,7 @@ def readers_of(engine, count=10):
 
 
 def rules(engine, user, post):
-    return [one["rule"] for one in explain(engine, user, post, "feed")["held_back"]]
+    return [one["rule"] for one in explain(engine, user, post, FeedOptions())["held_back"]]
 
 
 def suggested(engine, user, count=10):
@@ -111,7 +112,7 @@ def test_untrusted_posts_fill_a_short_page_last_and_explain_says_so():
     engine = engine_of([*community(), write("unknown", "spam", 60)], trial_share=0)
     assert top(engine, "m0", 300)[-1] == "spam"
     assert rules(engine, "m0", "spam") == ["untrusted"]
-    assert explain(engine, "m0", "spam", "feed")["author_trust"] == 0
+    assert explain(engine, "m0", "spam", FeedOptions())["author_trust"] == 0
     assert rules(engine, "m0", top(engine, "m0")[0]) == []
 
 
@@ -199,7 +200,7 @@ def test_a_reply_is_for_those_who_follow_both_sides_until_a_trusted_account_shar
         "both",
         "m0",
     ]
-    assert explain(engine, "one", "answer", "feed")["reason"] == "reply"
+    assert explain(engine, "one", "answer", FeedOptions())["reason"] == "reply"
     assert "answer" not in top(engine, "stranger", 300, TRENDS)
     assert "answer" in top(engine_of(events, replies=True), "stranger", 300)
     apply(engine, [share("m2", "answer")])

@@ -4,6 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from simgraph.engine.engine import FeedOptions
 from simgraph.engine.explanation import explain
 from simgraph.engine.page_rules import bubbles_of
 from simgraph.evaluation.exploring import ExploreSettings
@@ -53,7 +54,7 @@ def test_a_feed_has_one_post_of_a_story_and_is_still_full():
     shown = [item["post"] for item in page(engine, "feed", "u", 4)]
     assert [post[0] for post in shown] == list("sppp")
     assert len(page(engine, "simgraph", "u", 200)) == 150
-    assert explain(engine, "u", min(copies.keys() - shown), "feed")["reason"] == "same_story"
+    assert explain(engine, "u", min(copies.keys() - shown), FeedOptions())["reason"] == "same_story"
 
 
 def test_exploring_lifts_other_bubbles_in_their_own_order():

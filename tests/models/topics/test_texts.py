@@ -4,8 +4,9 @@ import pytest
 from simgraph.models.topics import stories as stories_module
 from simgraph.models.topics.labels import Labeller, Text
 from simgraph.models.topics.learning import learn_topics
-from simgraph.models.topics.model import TopicModel, prose_of, terms_of
+from simgraph.models.topics.model import TopicModel
 from simgraph.models.topics.stories import SPAN
+from simgraph.network.terms import prose_of, terms_of
 from two_camps import STORY, WORDS, text_of
 
 

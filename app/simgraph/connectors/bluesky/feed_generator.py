@@ -1,6 +1,5 @@
 """A feed generator's answers, in the shapes of Bluesky's lexicons."""
 
-from collections.abc import Collection
 from typing import Any, Protocol
 
 import orjson
@@ -9,7 +8,8 @@ from pydantic import BaseModel, Field, ValidationError
 from simgraph.config.settings import Settings
 from simgraph.connectors.bluesky.accounts import directory_for
 from simgraph.connectors.bluesky.tokens import Keys, Tokens
-from simgraph.engine.pipeline import Item
+from simgraph.engine.engine import FeedOptions
+from simgraph.engine.pipeline import Page
 from simgraph.errors import InvalidInputError, NotFoundError
 from simgraph.files.platforms.jetstream import POST_URI
 from simgraph.models.registry import TRENDS
@@ -36,15 +36,7 @@ class FeedServer(Protocol):
 
     def is_live(self, post: str) -> bool: ...
 
-    def page(
-        self,
-        user: str,
-        model: str,
-        limit: int,
-        cursor: str | None,
-        languages: Collection[str],
-        groups: Collection[str],
-    ) -> tuple[list[Item], str | None]: ...
+    def page(self, user: str | None, limit: int, cursor: str | None, options: FeedOptions) -> Page: ...
 
     async def submit(self, content: bytes) -> int: ...
 
@@ -72,9 +64,8 @@ class FeedGenerator:
         if feed not in self._feeds():
             raise NotFoundError(f"There is no feed {feed!r:.200} here. describeFeedGenerator lists them.")
         while True:  # the caller stops at an empty page, and a database may hold other posts than Bluesky's
-            items, cursor = self._service.page(
-                reader or "", "feed" if reader else TRENDS, limit, cursor, (), ()
-            )
+            page = self._service.page(reader, limit, cursor, FeedOptions(model=None if reader else TRENDS))
+            items, cursor = page["items"], page["cursor"]
             posts = [{"post": item["post"]} for item in items if POST_URI.fullmatch(item["post"])]
             if posts or not cursor:
                 return {"feed": posts, **({"cursor": cursor} if cursor else {})}

@@ -71,13 +71,13 @@ def _subjects(topics: Topics, network: Network, retweets: Iterable[Entries]) -> 
 def _hashtags(users: Any, posts: Any, network: Network) -> Subjects:
     tags, count = Ids(), len(posts)
 
-    def uses(table: Any, owners: Numbers) -> Entries:
-        lists = table["hashtags"].combine_chunks()
+    def uses(column: Any, owners: Numbers) -> Entries:
+        lists = column.combine_chunks()
         keys = np.array([tags.add(tag) for tag in lists.flatten().to_pylist()], np.int32)
         entries = Entries(owners[lists.value_parent_indices().to_numpy()], keys, np.ones(len(keys)))
         return entries.where(entries.users != NOBODY)
 
-    is_public = (network.group[:count] == NONE) & ~network.hidden[:count]
-    imported = uses(users, np.arange(len(users), dtype=np.int32))
-    written = uses(posts, np.where(is_public, network.author[:count], NOBODY).astype(np.int32))
+    imported = uses(users["hashtags"], np.arange(len(users), dtype=np.int32))
+    authors = np.where(network.is_public(slice(count)), network.author[:count], NOBODY).astype(np.int32)
+    written = Entries.joined(*(uses(posts[column], authors) for column in ("hashtags", "given_hashtags")))
     return Subjects(Entries.joined(imported, written), [f"#{tag}" for tag in tags])

@@ -41,8 +41,9 @@ def who_to_follow(home: Home, user: str, model: str = "blend", limit: int = 10) 
 
 def load_graph(home: Home) -> Graph:
     """Load the graph that who-to-follow models work on."""
-    network, settings = load_network(home), home.settings
-    window = Window(network, settings.lifetime, read_state(home.database).now(time.time()))
+    settings, now = home.settings, read_state(home.database).now(time.time())
+    network = load_network(home, texts_since=now - settings.lifetime)
+    window = Window(network, settings.lifetime, now)
     return Graph.of(network, window, facts_in(home, network), settings.bot_follows)
 
 

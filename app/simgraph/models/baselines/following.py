@@ -28,8 +28,13 @@ class Following(PostModel):
 
     def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         followees, theirs, _ = self._timeline(post_filter, settings)
-        found = (dict.fromkeys(followees[theirs == post].tolist()) for post in posts)
-        return [Reason("following", list(accounts)[:MOST_REASONS]) for accounts in found]
+        found = (list(dict.fromkeys(followees[theirs == post].tolist())) for post in posts)
+        return [
+            Reason("following", [author])
+            if author in accounts
+            else Reason("followees", accounts[:MOST_REASONS])
+            for author, accounts in zip(self._network.author[posts].tolist(), found, strict=True)
+        ]
 
     def _timeline(self, post_filter: PostFilter, settings: FeedSettings) -> tuple[Numbers, Numbers, Floats]:
         """List who wrote or shared which post and when, newest first."""

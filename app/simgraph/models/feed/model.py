@@ -8,11 +8,12 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from simgraph.errors import InvalidInputError
+from simgraph.models.activity import activity_of
+from simgraph.models.boosts import Boosted
 from simgraph.models.feed import signals
 from simgraph.models.feed.page_rules import PageRules
 from simgraph.models.feed.reasons import Reasons, attributions_of
 from simgraph.models.feed.retrieval import Candidates, Query, Retriever
-from simgraph.models.feed.sources import is_newcomer
 from simgraph.models.feed.trend import BACKING, TrendIndexes
 from simgraph.models.feed.trials import trial_for
 from simgraph.models.posts import Breakdown, Context, PostFilter, PostModel, Reason, Scored, put_last
@@ -80,7 +81,14 @@ class Feed(PostModel):
             scores, floor = put_last(scores, pre.candidates.is_held.take(best))
         if trial != NONE and not pre.candidates.is_held[pre.candidates.posts == trial].any():
             trial = NONE  # this reader has a tie to it
-        return Scored(posts, scores, partial(self._reasons.of, query, pre.candidates), floor, trial)
+        return Scored(
+            posts,
+            scores,
+            partial(self._reasons.of, query, pre.candidates),
+            floor,
+            trial,
+            pre.candidates.is_filler(query).take(best),
+        )
 
     def reasons(self, post_filter: PostFilter, posts: Numbers, settings: FeedSettings) -> list[Reason]:
         query, _ = self._query(post_filter, settings)
@@ -112,16 +120,23 @@ class Feed(PostModel):
 
     def shortlist(self, post_filter: PostFilter, settings: FeedSettings) -> Shortlist:
         """Give what a ranker would be given for this reader now."""
-        query = self._query(post_filter, settings)[0]._replace(weights=_blends(settings).under_ranker)
+        query = self._query(post_filter, settings, _blends(settings).under_ranker)[0]
         pre = self._pre_rank(query, 0)
         posts, head = pre.candidates.posts, pre.order[: settings.head]
         return Shortlist(posts, posts[head], self._retriever.features(query, pre.candidates, head))
 
-    def _query(self, post_filter: PostFilter, settings: FeedSettings) -> tuple[Query, Ranker | None]:
-        """Choose the blend's weights and the ranker for this reader."""
-        blends, is_new = _blends(settings), is_newcomer(self._context, post_filter.user)
-        weights = blends.for_newcomer if is_new else blends.under_ranker if self.ranker else blends.alone
-        query = Query(post_filter, settings, self._trends.current(settings), weights, is_new)
+    def _query(
+        self, post_filter: PostFilter, settings: FeedSettings, blend: "_Blend | None" = None
+    ) -> tuple[Query, Ranker | None]:
+        """Choose the ranker for this reader and, unless it is given, the blend."""
+        context, user, blends = self._context, post_filter.user, _blends(settings)
+        activity = activity_of(context, user, settings.engagement)
+        is_new = not (len(activity.posts) or context.network.follows.size(user))
+        blend = blend or (
+            blends.for_newcomer if is_new else blends.under_ranker if self.ranker else blends.alone
+        )
+        trend, boosted = self._trends.current(settings), Boosted(context, settings.boosts)
+        query = Query(post_filter, settings, trend, activity, is_new, *blend, boosted)
         return query, None if is_new else self.ranker
 
     def _pre_rank(self, query: Query, depth: int, also: Numbers = NO_NUMBERS) -> PreRanking:
@@ -140,21 +155,26 @@ class Feed(PostModel):
         return pre.penalised.take(head) * np.exp(ranker.predict(features))
 
 
+# The weights of the blended features, with and without the factors on their families.
+_Blend = tuple[Floats, Floats]
+
+
 class _Blends(NamedTuple):
-    """The weights of the blended features."""
-
     settings: FeedSettings  # kept, so that no others get their id
-    alone: Floats
-    under_ranker: Floats
-    for_newcomer: Floats
+    alone: _Blend
+    under_ranker: _Blend
+    for_newcomer: _Blend
 
 
-@cached(LRUCache(256), key=id)  # hashing their values would slow every request
+@cached(LRUCache(1_024), key=id)  # hashing their values would slow every request
 def _blends(settings: FeedSettings) -> _Blends:
-    weights = partial(signals.blend_weights, settings)
+    def blend(**changes: tuple[float, ...]) -> _Blend:
+        weights = signals.blend_weights(settings, **changes)
+        return weights * signals.family_factors(settings) if settings.family_weights else weights, weights
+
     return _Blends(
         settings,
-        weights(),
-        weights(freshness=settings.ranker_freshness),
-        weights(heat=settings.cold_start_heat, freshness=settings.cold_start_freshness),
+        blend(),
+        blend(freshness=settings.ranker_freshness),
+        blend(heat=settings.cold_start_heat, freshness=settings.cold_start_freshness),
     )

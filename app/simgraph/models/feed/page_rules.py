@@ -14,7 +14,7 @@ from simgraph.network.network import NOBODY
 
 
 class PageRules:
-    """The factors by which the page rules lower the scores of candidates."""
+    """The factors by which the page rules change the scores of candidates."""
 
     def __init__(self, context: Context) -> None:
         self._network, self._window = context.network, context.window
@@ -27,6 +27,8 @@ class PageRules:
             penalties["show_less"] = self._turned_down(user, candidates.posts, query.settings)
         if (lowered := query.trend.standings.lowered.take(network.author.take(candidates.posts))).any():
             penalties["reported"] = np.where(candidates.is_tied, 1, 1 - lowered)
+        if len(query.boosted.posts):
+            penalties["boost"] = query.boosted.of(candidates.posts)
         return penalties
 
     def discount_repeats(self, posts: Numbers, scores: Floats, settings: FeedSettings) -> Floats:

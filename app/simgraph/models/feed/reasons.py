@@ -6,16 +6,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from simgraph.compiled import kernel
+from simgraph.models.content import interest_in
 from simgraph.models.feed import signals
 from simgraph.models.feed.retrieval import Candidates, Query
 from simgraph.models.feed.signals import COLUMN, Blended, FromAccounts
 from simgraph.models.feed.sources import Accounts, CandidateSources
-from simgraph.models.posts import Attribution, Context, PostFilter, Reason, Source, accounts_behind
+from simgraph.models.posts import Attribution, Context, Nuance, PostFilter, Reason, accounts_behind
 from simgraph.models.rules import MEANINGS, Rule
 from simgraph.models.settings import FeedSettings
 from simgraph.models.simgraph import SimGraph
 from simgraph.models.trees import Features, Trees
 from simgraph.network.arrays import Floats, Numbers, grown
+from simgraph.network.network import NOBODY
 from simgraph.network.rows import END, START, RowArrays, Rows
 
 _LEAST_SHARE, _LEAST_CHANGE = 0.001, 0.05
@@ -23,7 +25,7 @@ _SHORT_ROW = 8  # longer rows are told apart by their length
 
 
 class Reasons:
-    """The feed's reasons: each post's source, by its leading signal, and the accounts behind it."""
+    """The feed's reasons: each post's source, by its strongest signal, and the accounts behind it."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._simgraph = context, SimGraph(context)
@@ -42,26 +44,38 @@ class Reasons:
         for lead, places in places_by_lead.items():
             signal, led = signals.BLENDED_AT[lead], posts.take(places)
             if isinstance(signal, FromAccounts):
-                found = self._behind(query, led, signal, candidates.sources)
+                nuance: Nuance | None = "borrowed" if signal.accounts == "borrowed" else None
+                named = self._behind(query, led, signal, candidates.sources)
+                found = [Reason(signal.source, accounts, nuance) for accounts in named]
             elif signal is signals.PROPAGATION:
-                found = [reason.accounts for reason in self._simgraph.reasons(post_filter, led, settings)]
+                found = self._simgraph.reasons(post_filter, led, settings)
+            elif signal is signals.MENTIONS:
+                found = [Reason("mention", accounts) for accounts in self._authors(post_filter, led)]
+            elif signal is signals.LIKENESS:
+                found = [Reason("content", [], self._nuance(post_filter.user, post)) for post in led.tolist()]
             else:
-                found = [[] for _ in places]
-            unnamed: Source = (
-                "trending" if _singles_out(signal, candidates.sources, settings) else signal.source
-            )
-            for place, accounts in zip(places, found, strict=True):
-                reasons[place] = Reason(signal.source if accounts else unnamed, accounts)
+                found = [Reason(signal.source, []) for _ in places]
+            singles_out = _singles_out(signal, candidates.sources, settings)
+            for place, reason in zip(places, found, strict=True):
+                reasons[place] = Reason("trending", []) if singles_out and not reason.accounts else reason
         return [reasons[place] for place in range(len(posts))]
+
+    def _nuance(self, user: int, post: int) -> Nuance | None:
+        return "interest" if interest_in(self._context.network, user, post) else None
+
+    def _authors(self, post_filter: PostFilter, posts: Numbers) -> list[list[int]]:
+        authors = self._context.network.author.take(posts)
+        named = zip(
+            authors.tolist(), (post_filter.may_hear_of(authors) & (authors != NOBODY)).tolist(), strict=True
+        )
+        return [[author] if is_named else [] for author, is_named in named]
 
     def _behind(
         self, query: Query, posts: Numbers, signal: FromAccounts, sources: CandidateSources
     ) -> list[list[int]]:
         post_filter, trust = query.post_filter, query.trend.standings.trust
         if signal.act == "written":
-            authors = self._context.network.author.take(posts)
-            named = zip(authors.tolist(), post_filter.may_hear_of(authors).tolist(), strict=True)
-            return [[author] if is_named else [] for author, is_named in named]
+            return self._authors(post_filter, posts)
         if signal.accounts != "borrowed":
             return _holders(
                 post_filter, posts, getattr(sources, signal.accounts), post_filter.public_shares, trust
@@ -116,7 +130,10 @@ def attributions_of(
     parts[: len(weights)] = features[: len(weights)] * weights
     learned = ranker.contributions(features) if ranker else np.zeros_like(parts)
     starts = list(COLUMN.values())
-    shares, factors = np.add.reduceat(parts / parts.sum(), starts), np.exp(np.add.reduceat(learned, starts))
+    shares, factors = (
+        np.add.reduceat(parts / (parts.sum() or 1), starts),
+        np.exp(np.add.reduceat(learned, starts)),
+    )
     found = [
         Attribution(signal=signal.name, meaning=signal.meaning, share=share, factor=factor)
         for signal, share, factor in zip(signals.SIGNALS, shares.tolist(), factors.tolist(), strict=True)

@@ -5,25 +5,26 @@ from typing import NamedTuple
 import numpy as np
 
 from simgraph.compiled import kernel
+from simgraph.models.activity import Activity
+from simgraph.models.boosts import Boosted
+from simgraph.models.content import Content
 from simgraph.models.feed import signals
-from simgraph.models.feed.signals import COLUMN, decay
-from simgraph.models.feed.sources import Accounts, CandidateSources, Trusted, find_sources
-from simgraph.models.feed.trend import BACKING, CREDITED, LAST, VOUCHED, Trend
+from simgraph.models.feed.signals import COLUMN
+from simgraph.models.feed.sources import CandidateSources, Trusted, find_sources
+from simgraph.models.feed.table import FeatureTable
+from simgraph.models.feed.trend import BACKING, CREDITED, LAST, Trend
 from simgraph.models.posts import Context, PostFilter
 from simgraph.models.settings import FeedSettings
 from simgraph.models.trees import Features
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Longs, Numbers, grown, top_k
 from simgraph.network.network import NOBODY
-from simgraph.network.rows import END, START, RowArrays
-from simgraph.network.window import Window
+from simgraph.network.rows import END, START
 
-_NEIGHBORS, _PROPAGATION = COLUMN[signals.FROM_ACCOUNTS[0]], COLUMN[signals.PROPAGATION]
+_CONTENT, _PROPAGATION = COLUMN[signals.FROM_CONTENT[0]], COLUMN[signals.PROPAGATION]
 _HEAT, _FRESHNESS, _BLENDED = COLUMN[signals.HEAT], COLUMN[signals.FRESHNESS], len(signals.BLENDED_AT)
 _IS_TIE = np.array([getattr(signal, "is_tie", False) for signal in signals.BLENDED_AT])  # by column
-_LONG_AGO = 1e9
-
-# Each post's author, each user's trust, and `Trend.rows`.
-_Evidence = tuple[Numbers, Floats, Floats]
+_DECAYING = tuple(COLUMN[signal] for signal in signals.BLENDED if isinstance(signal, signals.Decaying))
+_LONG_AGO, _LEAST_BLEND = 1e9, 1e-12
 
 
 class Query(NamedTuple):
@@ -32,8 +33,19 @@ class Query(NamedTuple):
     post_filter: PostFilter
     settings: FeedSettings
     trend: Trend
+    activity: Activity
+    is_newcomer: bool  # the user is unknown, or has followed no one and engaged with nothing
     weights: Floats  # of the blended features
-    is_newcomer: bool
+    rankers_weights: Floats  # the same without the factors on families, as the ranker was trained
+    boosted: Boosted
+
+
+class ByText(NamedTuple):
+    """The live posts that a reader's interest profile finds, and those that mention the reader."""
+
+    alike: Numbers
+    likeness: Floats
+    mentioning: Numbers
 
 
 class Candidates(NamedTuple):
@@ -41,12 +53,20 @@ class Candidates(NamedTuple):
 
     posts: Numbers
     blend: Floats
-    leads: Numbers  # the column that names each post's source
-    is_tied: Flags  # the reader follows, shares or answers its author, or follows one of its sharers
+    leads: Numbers  # the first column of each post's strongest signal
+    is_tied: Flags  # the reader follows or has engaged with its author, or follows one of its sharers
     is_held: Flags  # it is neither tied to the reader nor backed, and so comes last
     rows: Longs
     table: Floats
     sources: CandidateSources
+    by_text: ByText
+
+    def is_filler(self, query: Query) -> Flags:
+        """Flag the posts that nothing about the reader chose. For a newcomer, trends are no filler."""
+        if query.post_filter.only is not None:
+            return self.is_held
+        is_general: Flags = self.leads >= (_FRESHNESS if query.is_newcomer else _HEAT)
+        return self.is_held | (is_general & ~self.is_tied)
 
 
 class Retriever:
@@ -54,7 +74,9 @@ class Retriever:
 
     def __init__(self, context: Context) -> None:
         self._context, self._table = context, FeatureTable(_BLENDED)
+        self._content = Content(context.network, context.window)
         self._by_user: Floats = np.zeros(0)
+        self._by_post: Floats = np.zeros(0)
 
     def retrieve(self, query: Query, at_least: int, also: Numbers = NO_NUMBERS) -> Candidates:
         """Gather the posts of every source and those in `also`, filter them, and blend their features.
@@ -71,31 +93,38 @@ class Retriever:
         trusted = (
             None if trend.standings.basis == "history" else Trusted(trust, float(settings.least_backing))
         )
-        sources = find_sources(context, user, shunned, trusted, settings, self._by_user)
+        sources = find_sources(context, user, query.activity, shunned, trusted, settings, self._by_user)
         evidence = network.author, trust, trend.rows
         for signal in signals.FROM_ACCOUNTS:
             table.add(signal, getattr(sources, signal.accounts), window, settings.time_scales, evidence)
         table.include((trend.best_of_days if query.is_newcomer else trend.hottest).posts)
         if len(also):
             table.include(also[window.is_live[also]])
+        if len(query.boosted.posts):
+            table.include(query.boosted.posts[query.boosted.factors > 1])
+        by_text = self._by_text(query)
         # Propagation reaches thousands of posts faintly: all get their score, and the best become candidates.
         reached, scores = self._propagated(user, shunned, trend)
         table.include(reached[top_k(scores.astype(np.float32), settings.max_propagated)])
-        table.set(reached, scores, _PROPAGATION)
-        count, live = len(table.posts), window.live_posts()
-        if count >= min(at_least, len(live)):
-            found = self._blended(query, shunned, sources)
+        live = window.live_posts() if post_filter.only is None else post_filter.only
+        count = len(table.posts)
+        if post_filter.only is None and count >= min(at_least, len(live)):
+            table.set(reached, scores, _PROPAGATION)
+            found = self._blended(query, shunned, sources, by_text)
             if count == len(live) or len(found.posts) - np.count_nonzero(found.is_held) >= at_least:
                 return found
         table.include(trend.hottest.among(live[post_filter.may_see(live)], settings.max_fillers)[0])
         table.set(reached, scores, _PROPAGATION)
-        return self._blended(query, shunned, sources)
+        return self._blended(query, shunned, sources, by_text)
 
     def features(self, query: Query, candidates: Candidates, places: Longs) -> Features:
         """Give the ranker's (places, FEATURES) array. Single precision rounds away the order of sums."""
         network, window, trend = self._context.network, self._context.window, query.trend.rows
         user, settings = query.post_filter.user, query.settings
         posts, times = candidates.posts.take(places), network.share_index()[0].values(user)
+        blend, (alike, likeness, mentioning) = candidates.blend, candidates.by_text
+        if query.rankers_weights is not query.weights:
+            blend = candidates.table[candidates.rows] @ query.rankers_weights + _LEAST_BLEND
         head = signals.Head(
             network,
             window,
@@ -106,8 +135,10 @@ class Retriever:
             posts=posts,
             authors=network.author.take(posts),
             last_shared=trend[:, LAST][posts],
-            blend=candidates.blend.take(places),
-            best_blend=candidates.blend.max(initial=0),
+            likeness=self._looked_up(posts, alike, likeness),
+            is_mention=self._looked_up(posts, mentioning, 1) > 0,
+            blend=blend.take(places),
+            best_blend=blend.max(initial=0),
         )
         by_column = np.empty((len(signals.FEATURES), len(places)), np.float32)
         by_column[:_BLENDED] = candidates.table.take(candidates.rows.take(places), axis=0).T
@@ -116,6 +147,32 @@ class Retriever:
         if settings.without:
             by_column[signals.columns_of(settings.without)] = 0
         return by_column.T
+
+    def _looked_up(self, posts: Numbers, known: Numbers, values: Floats | float) -> Floats:
+        """Give for each post its value if it is `known`, and otherwise 0."""
+        if not len(known):
+            return np.zeros(len(posts))
+        self._by_post = by_post = grown(self._by_post, len(self._context.network.at))
+        by_post[known] = values
+        found, by_post[known] = by_post.take(posts), 0
+        return found
+
+    def _by_text(self, query: Query) -> ByText:
+        """Search the live posts' terms, and make the best finds candidates."""
+        (post_filter, settings, trend, activity, *_), content = query, self._content
+        network, user = self._context.network, post_filter.user
+        if user == NOBODY or not len(self._context.window.terms) or "content" in settings.without:
+            return ByText(NO_NUMBERS, NO_FLOATS, NO_NUMBERS)
+        posts, weights = content.profile_posts(user, activity, settings.content)
+        profile = content.profile(posts, weights, network.interests.get(user, ()), settings.content)
+        found = ByText(*content.likeness(profile, settings.content), content.mentioning(user))
+        # Backing counts, or anyone could take these places by stuffing a post with words.
+        worth = found.likeness * trend.rows[:, BACKING][found.alike]
+        best = top_k(worth, 4 * settings.content.max_alike)
+        best = best[post_filter.may_see(found.alike.take(best))]
+        self._table.include(found.alike.take(best[top_k(worth.take(best), settings.content.max_alike)]))
+        self._table.include(found.mentioning)
+        return found
 
     def _propagated(self, user: int, shunned: Numbers, trend: Trend) -> tuple[Numbers, Floats]:
         """Give the paper's scores, times the share of each post's engagements that is credited.
@@ -132,7 +189,9 @@ class Retriever:
         _credit(posts, scores, window.sharers.arrays[0], trend.rows)
         return posts, scores
 
-    def _blended(self, query: Query, shunned: Numbers, sources: CandidateSources) -> Candidates:
+    def _blended(
+        self, query: Query, shunned: Numbers, sources: CandidateSources, by_text: ByText
+    ) -> Candidates:
         posts, table, trend = self._table.posts, self._table.values, query.trend.rows
         post_filter, settings, is_barred = (
             query.post_filter,
@@ -141,8 +200,16 @@ class Retriever:
         )
         (rows,) = (post_filter.may_see(posts) & ~is_barred).nonzero()
         posts = posts.take(rows)
-        for signal in signals.OF_POSTS:
-            signal.fill(posts, rows, table[:, COLUMN[signal] :], self._context, trend, settings)
+        for of_post in signals.OF_POSTS:
+            of_post.fill(posts, rows, table[:, COLUMN[of_post] :], self._context, trend, settings)
+        alike, likeness, mentioning = by_text
+        for signal, found, weights in (
+            (signals.LIKENESS, alike, likeness**settings.content.sharpness),
+            (signals.MENTIONS, mentioning, np.ones(len(mentioning))),
+        ):
+            if len(found):
+                ages = self._context.window.now - self._context.network.at.take(found)
+                self._table.set_decayed(signal, found, weights, ages, settings.time_scales)
         if settings.without:
             table[:, [column for column in signals.columns_of(settings.without) if column < _BLENDED]] = 0
         backing = trend[:, BACKING][posts]
@@ -150,7 +217,7 @@ class Retriever:
             backing[self._is_brought_only_by(query, shunned, posts)] = 0
         blend, leads, is_tied = _blend(rows, table, query.weights, backing, _IS_TIE)
         is_held = ~is_tied & (backing < settings.least_backing)
-        return Candidates(posts, blend, leads, is_tied, is_held, rows, table, sources)
+        return Candidates(posts, blend, leads, is_tied, is_held, rows, table, sources, by_text)
 
     def _is_barred_reply(self, query: Query, posts: Numbers) -> Flags:
         """Flag the replies that are no candidates for a user. One counts as following oneself."""
@@ -192,9 +259,9 @@ def _credit(posts: Numbers, scores: Floats, sharer_spans: Longs, trend: Floats) 
 def _blend(
     rows: Longs, table: Floats, weights: Floats, backing: Floats, is_tie: Flags
 ) -> tuple[Floats, Numbers, Flags]:
-    """Give each post's weighted sum of `table[rows]`, its leading column, and whether it is tied.
+    """Give each post's weighted sum of `table[rows]`, its strongest signal, and whether it is tied.
 
-    Without a tie, being new counts only as far as a post is backed, and the table is changed to say so.
+    Without a tie, its words and being new count only as far as it is backed, and the table is changed so.
 
     `rows`, `backing` and the results are (candidates,). `table` is (rows in use, blended features), and
     `weights` and `is_tie` are (blended features,).
@@ -202,132 +269,19 @@ def _blend(
     blend, leads = np.empty(len(rows)), np.empty(len(rows), np.int32)
     is_tied = np.zeros(len(rows), np.bool_)
     for i in range(len(rows)):
-        row, personal, general, first = table[rows[i]], 0.0, 1e-12, -1
-        for k in range(_PROPAGATION - 3, -1, -3):
-            part = row[k] * weights[k] + row[k + 1] * weights[k + 1] + row[k + 2] * weights[k + 2]
-            personal += part
-            if part > 0:
-                first, is_tied[i] = k, is_tied[i] or is_tie[k]
+        row = table[rows[i]]
+        for k in range(0, _CONTENT, 3):
+            is_tied[i] |= is_tie[k] and row[k + 2] > 0
         if not is_tied[i] and backing[i] < 1:
-            for k in range(_FRESHNESS, _FRESHNESS + 3):
-                row[k] *= max(backing[i] ** 4, backing[i] / 1000, 1e-6)
-        for k in range(_PROPAGATION + 1, len(weights)):
-            general += row[k] * weights[k]
-        propagated = row[_PROPAGATION] * weights[_PROPAGATION]
-        if first != _NEIGHBORS and propagated > personal + (general if first < 0 else 0.0):
-            first = _PROPAGATION
-        blend[i] = personal + propagated + general
-        leads[i] = first if first >= 0 else _HEAT if row[_HEAT + 2] > 0 else _FRESHNESS
+            factor = max(backing[i] ** 4, backing[i] / 1000, 1e-6)
+            row[_CONTENT:_PROPAGATION] *= factor
+            row[_FRESHNESS : _FRESHNESS + 3] *= factor
+        strongest = total = row[_PROPAGATION] * weights[_PROPAGATION]
+        leads[i] = _PROPAGATION if strongest > 0 else _FRESHNESS
+        for k in _DECAYING:
+            part = row[k] * weights[k] + row[k + 1] * weights[k + 1] + row[k + 2] * weights[k + 2]
+            total += part
+            if part > strongest:
+                strongest, leads[i] = part, k
+        blend[i] = total + _LEAST_BLEND
     return blend, leads, is_tied
-
-
-class FeatureTable:
-    """A row of features for each post met in one request. Its cost follows those, not the window."""
-
-    def __init__(self, columns: int) -> None:
-        self._row_of: Numbers = np.empty(0, np.int32)  # by post, or -1
-        self._posts: Numbers = np.empty(0, np.int32)
-        self._values: Floats = np.empty((0, columns))
-        self._count = 0
-
-    @property
-    def posts(self) -> Numbers:
-        return self._posts[: self._count]
-
-    @property
-    def values(self) -> Floats:
-        return self._values[: self._count]
-
-    def restart(self, posts: int, live_posts: int) -> None:
-        """Forget all rows, and make room for a network of this size."""
-        self._row_of[self.posts], self._count = -1, 0
-        self._row_of = grown(self._row_of, posts, -1)
-        self._posts, self._values = grown(self._posts, live_posts), grown(self._values, live_posts)
-
-    def include(self, posts: Numbers) -> None:
-        self._count = _include(posts, self._row_of, self._posts, self._values, self._count)
-
-    def set(self, posts: Numbers, values: Floats, column: int) -> None:
-        """Set one column for those of the posts that have a row."""
-        _set(posts, values, column, self._row_of, self._values)
-
-    def add(
-        self,
-        signal: signals.FromAccounts,
-        accounts: Accounts,
-        window: Window,
-        scales: tuple[float, float, float],
-        evidence: _Evidence,
-    ) -> None:
-        """Add each account's weight to the posts that it wrote or shared, decayed at each of three scales."""
-        if len(accounts.users):
-            acts: RowArrays = getattr(window, signal.act).arrays
-            how = signal.act == "shared", signal.is_tie, *evidence, float(window.now), scales, COLUMN[signal]
-            table = self._row_of, self._posts, self._values, self._count
-            self._count = _add(accounts.users, accounts.weights, acts, *how, *table)
-
-
-@kernel
-def _include(new: Numbers, row_of: Numbers, posts: Numbers, values: Floats, count: int) -> int:
-    """Give a row of zeros to each new post that has none, and return how many rows there are.
-
-    `row_of` is indexed by post, with -1 for no row. `posts` is (capacity,) and `values` is (capacity,
-    features), of which `count` rows are in use.
-    """
-    for post in new:
-        if row_of[post] < 0:
-            row_of[post], posts[count] = count, post
-            for k in range(values.shape[1]):
-                values[count, k] = 0.0
-            count += 1
-    return count
-
-
-@kernel
-def _set(posts: Numbers, given: Floats, column: int, row_of: Numbers, values: Floats) -> None:
-    """Write `given`, parallel to `posts`, to one column of the (capacity, features) array `values`.
-
-    `row_of` is indexed by post. A post without a row is skipped.
-    """
-    for i in range(len(posts)):
-        if row_of[posts[i]] >= 0:
-            values[row_of[posts[i]], column] = given[i]
-
-
-@kernel
-def _add(
-    users: Numbers,
-    weights: Floats,
-    acts: RowArrays,
-    are_shares: bool,
-    is_tie: bool,
-    authors: Numbers,
-    trust: Floats,
-    trend: Floats,
-    now: float,
-    scales: tuple[float, float, float],
-    column: int,
-    row_of: Numbers,
-    posts: Numbers,
-    values: Floats,
-    count: int,
-) -> int:
-    """Add the users' decayed weights to three columns from `column`, and return the count of rows.
-
-    `users` and `weights` are parallel, and `acts` has the rows user → (post, time). Sharing one's own post
-    counts for nothing, and an account that the reader did not choose counts by its credit. The last four
-    arguments are as in `_include`.
-    """
-    spans, keys, times = acts
-    for i, user in enumerate(users):
-        start, end = spans[user, START], spans[user, END]
-        count = _include(keys[start:end], row_of, posts, values, count)
-        own = 1.0 if is_tie else trust[user]
-        for j in range(start, end):
-            if not (are_shares and authors[keys[j]] == user):
-                weight = weights[i] * (own if own == 1 else own + (1 - own) * trend[keys[j], VOUCHED])
-                row, age = row_of[keys[j]], now - times[j]
-                values[row, column] += weight * decay(age, scales[0])
-                values[row, column + 1] += weight * decay(age, scales[1])
-                values[row, column + 2] += weight * decay(age, scales[2])
-    return count

@@ -14,7 +14,7 @@ from simgraph.compiled import kernel
 from simgraph.models.feed.trend import CREDITED, LAST, TRUSTED
 from simgraph.models.posts import Context, Source
 from simgraph.models.settings import Family, FeedSettings
-from simgraph.network.arrays import Floats, Longs, Numbers
+from simgraph.network.arrays import Flags, Floats, Longs, Numbers
 from simgraph.network.network import Network
 from simgraph.network.rows import END, START, RowArrays
 from simgraph.network.window import Window
@@ -60,7 +60,7 @@ class FromAccounts(Decaying):
         return self.accounts in ("followees", "authors")
 
 
-# These also bring their posts in as candidates. The first that has something on a post names its source.
+# These also bring their posts in as candidates.
 # fmt: off
 FROM_ACCOUNTS = (
     FromAccounts("neighbors_shared", "simgraph", "similar users shared it",
@@ -69,7 +69,7 @@ FROM_ACCOUNTS = (
                  "following", "followees", "written"),
     FromAccounts("followees_shared", "followees", "accounts that you follow shared it",
                  "followees", "followees", "shared"),
-    FromAccounts("authors_wrote", "authors", "you have shared or answered its author",
+    FromAccounts("authors_wrote", "authors", "you have engaged with its author",
                  "author", "authors", "written"),
     FromAccounts("borrowed_shared", "simgraph", "it is recommended to accounts that you follow",
                  "followees", "borrowed", "shared"),
@@ -79,6 +79,12 @@ FROM_ACCOUNTS = (
                  "cf", "peers", "shared"),
 )
 # fmt: on
+
+# These weigh a post by its text, and decay with its age. They bring their posts in as candidates too.
+FROM_CONTENT = (
+    LIKENESS := Decaying("likeness", "content", "its words are like those of your interests", "content"),
+    MENTIONS := Decaying("mentions_you", "content", "it mentions you", "mention"),
+)
 
 # The paper's score, as `Scores.of_user` gives it.
 PROPAGATION = Blended("propagation", "simgraph", "it reaches you through similar users", "simgraph")
@@ -146,7 +152,7 @@ OF_POSTS = (
     HEAT := OfPost("heat", "trend", "it is being shared widely", "trending", _heat),
     FRESHNESS := OfPost("freshness", "timing", "it is new", "fresh", _freshness),
 )
-BLENDED: tuple[Blended, ...] = (*FROM_ACCOUNTS, PROPAGATION, *OF_POSTS)
+BLENDED: tuple[Blended, ...] = (*FROM_ACCOUNTS, *FROM_CONTENT, PROPAGATION, *OF_POSTS)
 
 
 class Head(NamedTuple):
@@ -161,6 +167,8 @@ class Head(NamedTuple):
     posts: Numbers
     authors: Numbers  # NOBODY's row in every `Rows` is empty
     last_shared: Floats
+    likeness: Floats  # to the user's interest profile
+    is_mention: Flags
     blend: Floats
     best_blend: float  # among all candidates
 
@@ -255,6 +263,21 @@ def author_follows_reader(head: Head) -> ArrayLike:
     return ~np.isnan(head.network.follows.column(head.authors, head.user))
 
 
+@_for_ranker("content", "how like your interests its words are")
+def text_likeness(head: Head) -> ArrayLike:
+    return head.likeness
+
+
+@_for_ranker("content", "whether it mentions you")
+def mentions_reader(head: Head) -> ArrayLike:
+    return head.is_mention
+
+
+@_for_ranker("content", "the length of its text")
+def text_length(head: Head) -> ArrayLike:
+    return head.window.terms.lengths.take(head.posts)
+
+
 @_for_ranker("simgraph", "the blend's own score")
 def blend(head: Head) -> ArrayLike:
     return head.blend
@@ -275,6 +298,11 @@ def blend_weights(settings: FeedSettings, **changes: tuple[float, ...]) -> Float
     """Give a weight for each blended feature, with other weights for the signals named in `changes`."""
     weights = dict(settings.weights) | changes
     return np.hstack([weights[signal.name] for signal in BLENDED], dtype=np.float64)
+
+
+def family_factors(settings: FeedSettings) -> Floats:
+    """Give for each blended feature the factor on its family."""
+    return np.array([settings.family_weights.get(signal.family, 1) for signal in BLENDED_AT], np.float64)
 
 
 def columns_of(families: frozenset[Family]) -> list[int]:

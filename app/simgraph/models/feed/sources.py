@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simgraph.compiled import kernel
+from simgraph.models.activity import Activity
 from simgraph.models.posts import Context, followees_to_read
 from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Longs, Numbers, top_k
@@ -14,6 +15,7 @@ from simgraph.network.rows import END, START, RowArrays
 
 # The time scales of co-sharing, in seconds.
 _MINUTES, _HOUR, _HALF_DAY = 600.0, 3_600.0, 43_200.0
+_WEAK = 0.5  # an act of less weight finds no co-sharers
 
 
 class Accounts(NamedTuple):
@@ -41,20 +43,13 @@ class CandidateSources(NamedTuple):
     followees: Accounts = NO_ONE
     leaders: Accounts = NO_ONE  # co-sharers who share shortly before the reader
     peers: Accounts = NO_ONE  # co-sharers of what the reader shared lately, at about the same time
-    authors: Accounts = NO_ONE  # whom the reader shares or answers
-
-
-def is_newcomer(context: Context, user: int) -> bool:
-    """Tell whether a user is unknown, or has followed, shared and answered nothing."""
-    network = context.network
-    return not (
-        network.follows.size(user) or context.replies.by.size(user) or network.share_index()[0].size(user)
-    )
+    authors: Accounts = NO_ONE  # whom the reader shares or otherwise engages with
 
 
 def find_sources(
     context: Context,
     user: int,
+    activity: Activity,
     shunned: Numbers,
     trust: Trusted | None,
     settings: FeedSettings,
@@ -81,28 +76,31 @@ def find_sources(
         _normalised(neighbors, closeness if trust is None else _capped(neighbors, closeness, *trust)),
         borrowed,
         Accounts(followees, np.ones(len(followees)) / network.follows.size(user)),
-        *_from_engagements(context, user, trust, settings, scratch),
+        *_from_activity(context, user, activity, trust, settings, scratch),
     )
     return CandidateSources(*(_without(source, shunned) for source in sources)) if len(shunned) else sources
 
 
-def _from_engagements(
-    context: Context, user: int, trust: Trusted | None, settings: FeedSettings, scratch: Floats
+def _from_activity(
+    context: Context,
+    user: int,
+    activity: Activity,
+    trust: Trusted | None,
+    settings: FeedSettings,
+    scratch: Floats,
 ) -> tuple[Accounts, Accounts, Accounts]:
-    """Find the user's leaders, peers and authors, from the posts that the user shared or answered."""
-    shared, sharers = context.network.share_index()
-    posts, times = shared.keys(user), shared.values(user)
-    if context.replies.by.size(user):
-        parents, answered_at = context.replies.answered_by(user)
-        is_new = ~shared.has(user, parents) & (context.network.author[parents] != user)
-        posts, times = np.append(posts, parents[is_new]), np.append(times, answered_at[is_new])
+    """Find the user's leaders, peers and authors, from the posts that the user engaged with."""
+    (shared, sharers), (posts, times, strengths) = context.network.share_index(), activity
     if not len(posts):
         return NO_ONE, NO_ONE, NO_ONE
-    latest = _latest(times, sharers.sizes(posts), settings)
+    # Clicks are so many that they would crowd the shares out of the search.
+    latest = _latest(
+        times, np.where(strengths < _WEAK, settings.max_co_shares, sharers.sizes(posts)), settings
+    )
     users, weights = co_sharers(user, posts[latest], times[latest], shared.arrays[0], sharers.arrays, scratch)
     # An author weighs their part of the reader's shares, and more for a share of the last hours.
     hours = np.maximum(context.window.now - times, 0) / _HOUR
-    affinities = 1 / (len(posts) + 1) + settings.recent_affinity / (1 + hours)
+    affinities = strengths * (1 / (strengths.sum() + 1) + settings.recent_affinity / (1 + hours))
     authors = _sum_by_account(context.network.author.take(posts), affinities, scratch)
     return (
         _strongest(users, weights[0], settings.max_accounts, trust),

@@ -1,8 +1,9 @@
-"""How much each live post is being shared and answered, by accounts that count, and how far it is backed."""
+"""How much accounts that count are engaging with each live post, and how far it is backed."""
 
 from collections.abc import Callable
 
 import numpy as np
+from cachetools import LRUCache
 
 from simgraph.compiled import kernel
 from simgraph.models.posts import Context, halved
@@ -17,7 +18,8 @@ from simgraph.network.rows import END, START, RowArrays
 _GRAIN = 2.0**-32
 
 # A post's row begins with its heat at each half-life: the credit of its engagements, less one's worth,
-# decayed to the time of the last. An engagement is the first share or reply by anyone but the author.
+# decayed to the time of the last. An engagement is the share, or else the strongest other act, of anyone but
+# the author.
 (
     LAST,  # that time
     CREDITED,  # the credit of all its engagements: an account's trust, and VOUCHED of the rest
@@ -33,6 +35,8 @@ _GRAIN = 2.0**-32
 _LEAST_CREDIT = 1e-6
 _BACKERS = 3  # so many established sharers give a post the backing of an established author
 _SHARED_REPLY = 0.5  # the trust of the sharers that makes a reply a candidate
+
+_Acts = tuple[Numbers, Numbers, Floats, Floats]  # as `Engagements.with_posts` gives them
 
 
 class Trend:
@@ -59,9 +63,9 @@ class Trend:
             old, self.standings, count = self.standings, new, len(context.network.users)
             changed = grown(old.trust, count)[:count] != new.trust[:count]
             (users,) = (changed | (grown(old.earned, count)[:count] != new.earned[:count])).nonzero()
-            answered = context.network.parent[context.replies.by.entries(users)[1]]
+            engaged = context.engagements.posts_of(users.astype(np.int32))
             acts = (rows.entries(users)[1] for rows in (context.window.shared, context.window.written))
-            stale.update(np.concatenate([answered, *acts]).tolist())
+            stale.update(np.concatenate([engaged, *acts]).tolist())
             if old.basis != new.basis:
                 stale.update(context.window.by_fingerprint.values())
         if stale:
@@ -84,9 +88,10 @@ class Trend:
             # Here a newcomer can only wait for trust, and a post without an author could be anyone's.
             least_credit, unsigned_backing = settings.history_credit, self._settings.least_backing
         credit = float(settings.vouches_for), float(least_credit), float(unsigned_backing)
-        facts = window.sharers.arrays, self._context.replies.to.arrays, network.at, network.author
+        acts: _Acts = self._context.engagements.with_posts(live, self._settings.engagement)
+        facts = window.sharers.arrays, acts[:], network.at, network.author
         earned, _, trust, *_ = self.standings
-        _measure(live, *facts, earned, trust, network.suspended, settings.half_lives, credit, self.rows)
+        _measure(live, *facts, earned, trust, settings.half_lives, credit, self.rows)
         # A reply that is no candidate must not take the place of a post that is.
         ranked = live if self._settings.replies else live[~self.is_unshared_reply(live)]
         _rank(ranked, network.at, settings.half_lives, float(settings.publication_credit), self.rows)
@@ -95,16 +100,16 @@ class Trend:
 
 
 class TrendIndexes:
-    """A model's indexes. Each is built when some settings first call for it, and is kept."""
+    """A model's indexes. Each is built when some settings first call for it, and the last 16 are kept."""
 
     def __init__(self, context: Context, trend: TrendSettings | None = None) -> None:
         self._context, self._trend = context, trend
-        self._built: dict[object, Trend] = {}
+        self._built: LRUCache[object, Trend] = LRUCache(16)
 
     def current(self, settings: FeedSettings) -> Trend:
         """Give the index for these settings, brought up to date."""
         trend = self._trend or settings.trend
-        key = trend, settings.trust, settings.replies, settings.least_backing
+        key = trend, settings.trust, settings.replies, settings.least_backing, settings.engagement
         if (index := self._built.get(key)) is None:
             index = self._built[key] = Trend(self._context, settings.model_copy(update={"trend": trend}))
         index.catch_up()
@@ -149,55 +154,54 @@ class _Best:
 
 @kernel
 def _engagements(
-    post: int, sharers: RowArrays, replies: RowArrays, authors: Numbers, is_suspended: Flags
-) -> tuple[Numbers, Floats, int]:
-    """List who engaged with a post and when, and say how many at the start shared it.
+    post: int, sharers: RowArrays, acts: _Acts, author: int
+) -> tuple[Numbers, Floats, Floats, int]:
+    """List who engaged with a post, when and with what weight, and say how many at the start shared it.
 
-    `sharers` has the rows post → (user, time), and `replies` post → (reply, time).
+    `sharers` has the rows post → (user, time).
     """
-    (spans, sharing, shared_at), (reply_spans, answers, answered_at) = sharers, replies
-    first, last = reply_spans[post, START], reply_spans[post, END]
+    (spans, sharing, shared_at), (acted_on, actors, acted_at, strengths) = sharers, acts
+    first, last = np.searchsorted(acted_on, post), np.searchsorted(acted_on, post + 1)
     room = spans[post, END] - spans[post, START] + last - first
-    users, times, count = np.empty(room, np.int32), np.empty(room), 0
+    users, times, weights, count = np.empty(room, np.int32), np.empty(room), np.ones(room), 0
     for i in range(spans[post, START], spans[post, END]):
         users[count], times[count] = sharing[i], shared_at[i]
-        count += sharing[i] != authors[post]
+        count += sharing[i] != author
     shares = count
-    if first < last:
-        for i in first + np.argsort(authors[answers[first:last]]):
-            user = authors[answers[i]]
-            if count > shares and users[count - 1] == user:
-                times[count - 1] = min(times[count - 1], answered_at[i])
-            elif user >= 0 and user != authors[post] and not is_suspended[user]:
-                users[count], times[count] = user, answered_at[i]
-                count += place_of(spans, sharing, post, user) < 0
-    return users[:count], times[:count], shares
+    for i in range(first, last):
+        # Like trust, a weight is rounded so that sums are the same in any order.
+        users[count], times[count], weights[count] = (
+            actors[i],
+            acted_at[i],
+            np.ceil(min(strengths[i], 1) * 256) / 256,
+        )
+        count += place_of(spans, sharing, post, actors[i]) < 0
+    return users[:count], times[:count], weights[:count], shares
 
 
 @kernel
 def _measure(
     posts: Numbers,
     sharers: RowArrays,
-    replies: RowArrays,
+    acts: _Acts,
     at: Floats,
     authors: Numbers,
     earned: Floats,
     trust: Floats,
-    is_suspended: Flags,
     half_lives: tuple[float, float, float],
     credit: tuple[float, float, float],
     rows: Floats,
 ) -> None:
     """Fill these posts' rows in `rows`, a (posts, DAY_RANK + 1) array, up to BACKING.
 
-    `at` and `authors` go by post, and the next three by user.
+    `at` and `authors` go by post, and the next two by user.
     """
     vouches_for, least_credit, unsigned_backing = credit
     for post in posts:
-        users, times, shares = _engagements(post, sharers, replies, authors, is_suspended)
+        users, times, weights, shares = _engagements(post, sharers, acts, authors[post])
         row, trusts = rows[post], trust[users]
-        trusted = trusts.sum()
-        untrusted = len(users) - trusted
+        trusted = (trusts * weights).sum()
+        untrusted = weights.sum() - trusted
         # Where the author is unknown, those who brought the post in stand for it.
         author = (
             min(max(trusted, unsigned_backing), 1.0) if authors[post] == NOBODY else earned[authors[post]]
@@ -214,7 +218,7 @@ def _measure(
             heat = 0.0
             for i in range(len(users)):
                 term = (trusts[i] + (1 - trusts[i]) * vouched) * halved(last - times[i], half_lives[k])
-                heat += np.rint(term / _GRAIN) * _GRAIN
+                heat += np.rint(weights[i] * term / _GRAIN) * _GRAIN
             row[k] = heat * (1 - 1 / credited) if credited > 1 else 0.0
         row[LAST], row[CREDITED], row[VOUCHED] = last, credited, vouched
         row[TRUSTED], row[SHARED] = trusted, trusts[:shares].sum()

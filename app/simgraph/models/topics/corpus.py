@@ -9,10 +9,11 @@ import numpy as np
 from simgraph import progress
 from simgraph.models.topics.interests import Topics
 from simgraph.models.topics.learning import Learned, learn_topics
-from simgraph.models.topics.model import name_from, prose_of, terms_of
+from simgraph.models.topics.model import name_from
 from simgraph.models.topics.stories import Stories, clues_in
 from simgraph.network.arrays import Longs, Numbers
 from simgraph.network.network import NOBODY, NONE, Network
+from simgraph.network.terms import prose_of, terms_of
 
 
 class Corpus:
@@ -31,7 +32,7 @@ class Corpus:
     def learn(self, count: int | None = None, seed: int = 0, before: float = np.inf) -> Learned:
         """Learn topics from the posts before a time that anyone may read."""
         network, posts = self.network, self.posts
-        public = (network.group[posts] == NONE) & ~network.hidden[posts] & ~(network.at[posts] >= before)
+        public = network.is_public(posts) & ~(network.at[posts] >= before)
         with progress.task("Learning topics"):
             texts = [self.terms[place] for place in np.flatnonzero(public).tolist()]
             return learn_topics(texts, network.author[posts[public]], count, seed)

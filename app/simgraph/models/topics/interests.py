@@ -34,9 +34,7 @@ class Topics(NamedTuple):
         known = shared < count
         users = np.append(network.author[written], sharers[known])
         posts: Numbers = np.concatenate([written, shared[known]], dtype=np.int32)
-        # What is said in a group, or was hidden, tells no one else about its author.
-        is_public = (network.group[posts] == NONE) & ~network.hidden[posts] & ~network.deleted[posts]
-        counted = is_public & (self.of_post[posts] != NONE)
+        counted = network.is_public(posts) & (self.of_post[posts] != NONE)
         width = max(len(self.names), 1)
         cells = users[counted].astype(np.int64) * width + self.of_post[posts[counted]]
         cells, counts = np.unique(cells, return_counts=True)

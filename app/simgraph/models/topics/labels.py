@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from simgraph.models.topics.model import TopicModel, prose_of, terms_of
+from simgraph.models.topics.model import TopicModel
 from simgraph.models.topics.stories import Stories, clues_in
+from simgraph.network.terms import prose_of, terms_of
 
 
 class Text(NamedTuple):

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simgraph.models.topics.model import TopicModel, checksums_of
+from simgraph.models.topics.model import TopicModel
 from simgraph.network.arrays import Flags, Numbers
+from simgraph.network.terms import checksums_of
 
 KEY_TERMS = 10
 MOST_TEXTS = 20_000

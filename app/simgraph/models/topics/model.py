@@ -1,8 +1,6 @@
-"""The terms of a text in any script, and the model that gives it a topic."""
+"""The model that gives a text its topic."""
 
 import base64
-import html
-import unicodedata
 import zlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -10,45 +8,11 @@ from typing import Self
 
 import numpy as np
 import orjson
-import regex
 from numpy.typing import NDArray
 
 from simgraph.network.arrays import Numbers
 from simgraph.network.network import NONE
-
-# A long text is known by its beginning, so that no post costs much more than another.
-_READ_LENGTH = 1_000
-
-_LINK = regex.compile(r"https?://[^\s<>\"]+")
-_MENTION = regex.compile(r"@\w[\w.@-]*")
-# Scripts that put no spaces between words are read as overlapping pairs of letters.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNSPACED_RUN = regex.compile(rf"[[{_UNSPACED}]&&\w]+", regex.V1)
-_LETTER = regex.compile(r"\X")
-_WORD = regex.compile(r"\w\w+")
-
-
-def links_in(text: str) -> list[str]:
-    return [html.unescape(link).rstrip(".,;:!?)]'…") for link in _LINK.findall(text)]
-
-
-def prose_of(text: str) -> str:
-    """Give the text without links and mentions, and with one form of each letter."""
-    prose = _MENTION.sub(" , ", _LINK.sub(" , ", text))[:_READ_LENGTH]
-    return unicodedata.normalize("NFKC", html.unescape(prose))
-
-
-def terms_of(prose: str) -> set[str]:
-    """Give the distinct terms in lower case. A hashtag counts as its word."""
-    prose = prose.lower()
-    if prose.isascii():
-        return set(_WORD.findall(prose))
-    terms = set(_WORD.findall(_UNSPACED_RUN.sub(" ", prose)))
-    for run in _UNSPACED_RUN.findall(prose):
-        letters = _LETTER.findall(run)
-        terms.update(map(str.__add__, letters, letters[1:]))
-    return terms
-
+from simgraph.network.terms import checksums_of
 
 _TERMS_A_NAME = 3
 
@@ -83,10 +47,6 @@ class TopicModel:
         checksums, weights = (zlib.decompress(base64.b64decode(stored[n])) for n in ("checksums", "weights"))
         known = np.frombuffer(checksums, "<u4")
         return cls(known, np.frombuffer(weights, "<f4").reshape(len(known), stored["topics"]))
-
-
-def checksums_of(terms: Collection[str]) -> NDArray[np.uint32]:
-    return np.fromiter((zlib.crc32(term.encode()) for term in terms), np.uint32, len(terms))
 
 
 def name_from(key_terms: list[str]) -> str:

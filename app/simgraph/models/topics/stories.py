@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import regex
 
-from simgraph.models.topics.model import links_in, terms_of
+from simgraph.network.terms import links_in, terms_of
 
 _MOST_LINKS, _MOST_NAMES = 4, 12
 # More than this are a bundle that is pasted under every post, and say nothing of this one.

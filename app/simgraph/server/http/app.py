@@ -6,12 +6,14 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from simgraph.models.named_feed import NamedFeed
 from simgraph.server.http import (
     accounts,
     events,
     feeds,
     inspecting,
     jobs,
+    named_feeds,
     operations,
     problems,
     sessions,
@@ -24,7 +26,8 @@ from simgraph.server.service import LiveService, events_schema
 
 _DESCRIPTION = (
     "Post what your users do, and read feeds that already reflect it. "
-    "A key has the scope read, write (events and erasures too) or admin (jobs too)."
+    "A key has the scope read, write (events, erasures and a user's export too) "
+    "or admin (jobs and changes of feeds too)."
 )
 
 
@@ -42,7 +45,7 @@ def create_app(service: LiveService) -> FastAPI:
     )
     app.state.service, app.state.metrics = service, Metrics(service)
     # Routers are tried in order, so the busiest come first.
-    for routes in (feeds, events, accounts, topics, inspecting, jobs, operations, sessions):
+    for routes in (feeds, events, accounts, topics, inspecting, named_feeds, jobs, operations, sessions):
         app.include_router(routes.router)
     add_console(app)
     if service.settings.bluesky_hostname:
@@ -56,8 +59,10 @@ def create_app(service: LiveService) -> FastAPI:
 
 
 def _complete(document: dict[str, Any]) -> None:
-    """Add what FastAPI cannot see: the gate's key, the problems, and the events that are read as bytes."""
+    """Add what FastAPI cannot see: the gate's key, the problems, and the bodies that are read as bytes."""
     events = events_schema("#/components/schemas/{model}")
     document["components"]["schemas"] |= {**events.pop("$defs"), "Events": events, "Problem": problems.SCHEMA}
+    feed = NamedFeed.model_json_schema(ref_template="#/components/schemas/{model}")
+    document["components"]["schemas"] |= {**feed.pop("$defs"), "NamedFeed": feed}
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     document["security"] = [{"key": []}]

@@ -4,17 +4,24 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from simgraph.engine.engine import FeedOptions, Ranked
 from simgraph.engine.explanation import Explanation
+from simgraph.engine.pipeline import Page
+from simgraph.models.named_feed import DEFAULT_FEED
+from simgraph.network.text import MAX_ID_LENGTH
 from simgraph.server.http import shapes
 from simgraph.server.http.parameters import (
-    Explore,
+    Excluded,
+    FeedName,
     Groups,
+    Hashtag,
     Languages,
     Limit,
     Model,
     PostPath,
     PostQuery,
     StrictRoute,
+    Topic,
     UserPath,
     answer,
     listed,
@@ -27,20 +34,39 @@ router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 404, 4
 DEFAULT_LIMIT = 30
 
 
-@router.get("/users/{user:path}/recommendations", response_model=shapes.Page)
+@router.get("/users/{user:path}/recommendations", response_model=Page)
 async def recommendations(
     request: Request,
     user: UserPath,
     limit: Limit = DEFAULT_LIMIT,
-    cursor: Annotated[str, Query(description="From the page before. It keeps that page's model.")] = "",
-    model: Model = "feed",
+    cursor: Annotated[
+        str, Query(description="From the page before. It keeps that page's feed and model.")
+    ] = "",
+    feed: FeedName = DEFAULT_FEED,
+    model: Model = None,
+    hashtag: Hashtag = None,
+    topic: Topic = None,
+    exclude: Excluded = [],
     lang: Languages = [],
     groups: Groups = [],
-    explore: Explore = 0,
+    explore: Annotated[float | None, Query(ge=0, le=1, description="By default the feed's.")] = None,
 ) -> Response:
     """The live posts to show a user. Being served is not being seen: send `seen` events for that."""
-    items, next_cursor = service_of(request).page(user, model, limit, cursor, listed(lang), groups, explore)
-    return answer({"items": items, "cursor": next_cursor})
+    options = FeedOptions(feed, model, listed(lang), groups, explore, hashtag, topic, exclude)
+    return answer(service_of(request).page(user, limit, cursor, options))
+
+
+@router.post("/users/{user:path}/rank", response_model=Ranked, responses=documented(400, 413))
+async def rank(
+    request: Request,
+    user: UserPath,
+    body: shapes.Candidates,
+    feed: FeedName = DEFAULT_FEED,
+    lang: Languages = [],
+    groups: Groups = [],
+) -> Response:
+    """Your own candidates, filtered and ordered for a user. It changes nothing, so a read key may call it."""
+    return answer(service_of(request).order(user, body.posts, FeedOptions(feed, None, listed(lang), groups)))
 
 
 @router.get("/users/{user:path}/similar", response_model=shapes.Accounts)
@@ -54,12 +80,13 @@ async def explanation(
     request: Request,
     user: UserPath,
     post: PostQuery,
-    model: Model = "feed",
+    feed: FeedName = DEFAULT_FEED,
+    model: Model = None,
     lang: Languages = [],
     groups: Groups = [],
 ) -> Response:
     """A post's score and the paths that carry it, or the reason that it is not shown."""
-    return answer(service_of(request).explain(user, post, model, listed(lang), groups))
+    return answer(service_of(request).explain(user, post, FeedOptions(feed, model, listed(lang), groups)))
 
 
 @router.get("/posts/{post:path}/audience", response_model=shapes.Accounts)
@@ -70,9 +97,40 @@ async def audience(
     return answer({"items": service_of(request).audience(post, limit, groups)})
 
 
+@router.get("/posts/{post:path}/similar", response_model=shapes.Items)
+async def similar_posts(
+    request: Request,
+    post: PostPath,
+    user: Annotated[
+        str | None, Query(min_length=1, max_length=MAX_ID_LENGTH, description="The reader.")
+    ] = None,
+    feed: FeedName = DEFAULT_FEED,
+    limit: Limit = DEFAULT_LIMIT,
+    exclude: Excluded = [],
+    groups: Groups = [],
+    lang: Languages = [],
+) -> Response:
+    """More like this: the live posts that have a post's words or its retweeters."""
+    options = FeedOptions(feed, None, listed(lang), groups, exclude=exclude)
+    return answer({"items": service_of(request).related(post, user, limit, options)})
+
+
 @router.get("/trending", response_model=shapes.Items)
 async def trending(
-    request: Request, limit: Limit = DEFAULT_LIMIT, lang: Languages = [], groups: Groups = []
+    request: Request,
+    limit: Limit = DEFAULT_LIMIT,
+    hashtag: Hashtag = None,
+    topic: Topic = None,
+    feed: FeedName = DEFAULT_FEED,
+    lang: Languages = [],
+    groups: Groups = [],
 ) -> Response:
-    """What everyone is sharing now."""
-    return answer({"items": service_of(request).trending(limit, listed(lang), groups)})
+    """What everyone is sharing now. Of a feed it takes only `sensitive` and `max_age_hours`."""
+    options = FeedOptions(feed, None, listed(lang), groups, hashtag=hashtag, topic=topic)
+    return answer({"items": service_of(request).trending(limit, options)})
+
+
+@router.get("/users/{user:path}/export", responses=documented(403, 503))
+async def export_user(request: Request, user: UserPath) -> Response:
+    """All that is held or inferred about one user. Like an erasure, it takes a write key."""
+    return answer(await service_of(request).user_data(user))

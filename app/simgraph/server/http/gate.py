@@ -96,10 +96,20 @@ class Gate:
             return problem(
                 401, "Send a key as `Authorization: Bearer KEY`. `simadmin keys create` makes one."
             )
-        needed = "admin" if path.startswith("/v1/jobs") else "read" if scope["method"] == "GET" else "write"
+        needed = _scope_needed(scope["method"], path)
         if _RANKS[held] < _RANKS[needed]:
             return problem(403, f"This key has the scope {held}. Use one with the scope {needed}.")
         return None
+
+
+def _scope_needed(method: str, path: str) -> str:
+    if path.startswith("/v1/jobs") or (path.startswith("/v1/feeds") and method != "GET"):
+        return "admin"
+    if method == "GET":
+        return "write" if path.startswith("/v1/users/") and path.endswith("/export") else "read"
+    return (
+        "read" if method == "POST" and path.startswith("/v1/users/") and path.endswith("/rank") else "write"
+    )
 
 
 def _route(scope: Scope) -> str:

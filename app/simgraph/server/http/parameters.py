@@ -13,14 +13,17 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from simgraph.choices import PostModelName
 from simgraph.errors import InvalidInputError
-from simgraph.network.text import MAX_ID_LENGTH
+from simgraph.network.text import MAX_ID_LENGTH, MAX_LABEL_LENGTH
+from simgraph.server.http.shapes import MOST_POSTS
 from simgraph.server.service import LiveService
 
 
 class _WholeId(PathConvertor):
     """An id, slashes and all, unless the path names something about it: DELETE …/similar erases no one."""
 
-    regex = r"(?!.*/(?:recommendations|similar|explanation|audience|spread|who-to-follow|bubble)$).+"
+    regex = (
+        r"(?!.*/(?:recommendations|similar|explanation|audience|spread|who-to-follow|bubble|rank|export)$).+"
+    )
 
 
 register_url_convertor("id", _WholeId())
@@ -37,7 +40,18 @@ PostPath = Annotated[
 JobPath = Annotated[str, Path(max_length=64), _DECODED]
 PostQuery = Annotated[str, Query(**_LENGTH, description="A post's id.", examples=["p1"])]
 Limit = Annotated[int, Query(ge=1, le=100)]
-Model = Annotated[PostModelName, Query(description="Only `feed` has fallbacks and serves unknown users.")]
+Model = Annotated[
+    PostModelName | None,
+    Query(description="By default the feed's. Only `feed` has fallbacks and serves unknown users."),
+]
+FeedName = Annotated[str, Query(max_length=64, description="A named feed.", examples=["default"])]
+Hashtag = Annotated[
+    str | None, Query(min_length=1, max_length=MAX_LABEL_LENGTH, description="Only posts with this hashtag.")
+]
+Topic = Annotated[int | None, Query(ge=0, lt=2**31, description="Only posts of the topic with this id.")]
+Excluded = Annotated[
+    list[str], Query(max_length=MOST_POSTS, description="Posts to leave out, written like `groups`.")
+]
 Explore = Annotated[
     float, Query(ge=0, le=1, description="How much to favour posts from other bubbles that suit the user.")
 ]
@@ -62,7 +76,7 @@ def answer(body: Any, status: int = 200) -> Response:
     return Response(orjson.dumps(body), status, media_type="application/json")
 
 
-_GROUPS = re.compile(rb"(?<![^&])groups=[^&]*")
+_ID_LISTS = re.compile(rb"(?<![^&])(groups=|exclude=)[^&]*")
 
 
 class StrictRoute(APIRoute):
@@ -78,7 +92,7 @@ class StrictRoute(APIRoute):
         async def strictly(request: Request) -> Response:
             if query := request.scope["query_string"]:
                 _require_utf8(query)
-                request.scope["query_string"] = _with_groups_repeated(query)
+                request.scope["query_string"] = _with_ids_repeated(query)
                 for name in request.query_params:
                     if name not in known:
                         raise InvalidInputError(f"There is no query parameter {name!r:.60}. {advice}")
@@ -95,6 +109,10 @@ def _require_utf8(query: bytes) -> None:
         raise InvalidInputError(f"Cannot read the query {query!r:.60}. Percent-encode it as UTF-8.") from None
 
 
-def _with_groups_repeated(query: bytes) -> bytes:
+def _with_ids_repeated(query: bytes) -> bytes:
     """Turn `groups=a,b` into `groups=a&groups=b`, while a comma still differs from an id's own `%2C`."""
-    return _GROUPS.sub(lambda found: found[0].replace(b",", b"&groups="), query) if b"," in query else query
+    return (
+        _ID_LISTS.sub(lambda found: found[0].replace(b",", b"&" + found[1]), query)
+        if b"," in query
+        else query
+    )

@@ -1,12 +1,16 @@
 """The answers' shapes, for the OpenAPI page."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, FailFast, Field
 
 from simgraph.engine.engine import Account
 from simgraph.engine.pipeline import Item
+from simgraph.files.events import Id
+from simgraph.models.named_feed import NamedFeed
 from simgraph.models.trust.trust import Basis
+
+MOST_POSTS = 1_000  # that one request may name
 
 
 def _example(**values: Any) -> ConfigDict:
@@ -17,8 +21,23 @@ class Items(BaseModel):
     items: list[Item]
 
 
-class Page(Items):
-    cursor: str | None = Field(description="Gives the next page of the same ranking; null on the last.")
+class Candidates(BaseModel):
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"posts": ["p1", "p7"]}]})
+
+    posts: Annotated[list[Id], Field(max_length=MOST_POSTS), FailFast()]
+
+
+class Feed(NamedFeed):
+    name: str
+    version: int = Field(description="It rises with each change, and is 0 for a `default` never set.")
+
+
+class Feeds(BaseModel):
+    items: list[Feed]
+
+
+class Deleted(BaseModel):
+    deleted: str
 
 
 class Accounts(BaseModel):

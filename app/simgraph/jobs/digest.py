@@ -1,0 +1,77 @@
+"""The digest: everyone's best unseen posts of a period that may be longer than the lifetime."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simgraph import progress
+from simgraph.config.home import Home
+from simgraph.config.sizing import require_room
+from simgraph.engine.engine import Engine, FeedOptions
+from simgraph.engine.pipeline import FeedRequest
+from simgraph.files.digest import DigestRow, digest_writer
+from simgraph.jobs import feeds
+from simgraph.jobs.loading import load_engine, settle
+from simgraph.models.settings import FeedSettings, TrendSettings, Weights
+
+_USERS_A_PART = 1_000
+
+
+def write_digest(home: Home, file: Path, days: float, limit: int, options: FeedOptions) -> dict[str, Any]:
+    """Write a row for each of each user's best posts, and report the counts and the speed."""
+    began, rows = time.monotonic(), 0
+    with digest_writer(file) as write:
+        feeds.named(home, options.feed)  # before a long load
+        require_room(home, "recommend")
+        engine, _ = load_engine(home, lifetime=days * 86_400)
+        engine.use_ranker(None)  # it has learned what is shared in the next minutes
+        settle(engine.state)
+        network = engine.state.network
+        users = np.argsort(network.users.ranks()).astype(np.int32)
+        users = users[~network.is_absent(users)].tolist()
+        with progress.task("Choosing everyone's posts", len(users)) as advance:
+            for start in range(0, len(users), _USERS_A_PART):
+                write(part := list(_rows(engine, users[start : start + _USERS_A_PART], limit, options)))
+                rows += len(part)
+                advance(_USERS_A_PART)
+    seconds = time.monotonic() - began
+    return {
+        "file": str(file),
+        "users": len(users),
+        "rows": rows,
+        "seconds": seconds,
+        "users_per_second": len(users) / seconds,
+    }
+
+
+def _rows(engine: Engine, users: list[int], limit: int, options: FeedOptions) -> Iterator[DigestRow]:
+    pipeline, ids = engine.pipeline_of(options.feed), engine.state.network.users
+    pipeline = pipeline._replace(settings=_timeless(pipeline.settings, engine.state.window.lifetime))
+    for user in users:
+        request = FeedRequest(
+            engine.filter_of(ids[user], pipeline, options), limit, pipeline.settings.explore
+        )
+        ranking = pipeline.rank(request)
+        # Nobody asked for a digest, so it is not filled up with untrusted posts.
+        items = pipeline.items(request.post_filter, ranking.part(ranking.scores > ranking.floor))
+        yield from (DigestRow(ids[user], rank, **item) for rank, item in enumerate(items, start=1))
+
+
+def _timeless(settings: FeedSettings, period: float) -> FeedSettings:
+    """Change a feed's settings so that the first day of the period counts almost as much as the last."""
+    slow = 8 * period
+    weights = {name: (0, 0, value[2]) for name, value in settings.weights if isinstance(value, tuple)}
+    weights |= {"followees_shared": (0, 0, 4), "heat": (0, 0, 0.05), "freshness": (0, 0, 1e-4)}
+    changes = {
+        "time_scales": (slow, slow, slow),
+        "trend": TrendSettings(half_lives=(slow, slow, slow)),
+        "weights": Weights.model_validate(weights),
+        "recent_affinity": 0,
+        "max_age_hours": None,
+        "trial_share": 0,
+        "pinned": (),
+    }
+    return settings.model_copy(update=changes)

@@ -1,0 +1,178 @@
+"""How like a set of texts each live post is, by TF-IDF over the terms that the engine keeps.
+
+A profile is made for each request from what stands, so undoing a like takes its words out too.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from simgraph.compiled import kernel
+from simgraph.models.activity import Activity
+from simgraph.models.settings import ContentSettings
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Longs, Numbers, grown, top_k
+from simgraph.network.network import NOBODY, Network
+from simgraph.network.rows import END, START, RowArrays
+from simgraph.network.terms import Checksums, compact_terms, mention_term, unpacked
+from simgraph.network.texts import ROW_MASK
+from simgraph.network.window import Window
+
+# A profile draws on the posts of so many seconds, so a server loads no older text.
+PROFILE_SECONDS = 30 * 86_400
+
+_USUAL_LENGTH = 25  # in terms. A longer post meets more profiles by chance, and a shorter earns no bonus.
+
+
+class Profile(NamedTuple):
+    """Terms, strongest first, with weights whose squares add up to 1."""
+
+    terms: Checksums
+    weights: Floats
+
+
+NO_PROFILE = Profile(np.empty(0, np.uint32), NO_FLOATS)
+
+
+class Content:
+    """The maker of profiles, and the finder of the live posts that are like them."""
+
+    def __init__(self, network: Network, window: Window) -> None:
+        self._network, self._window = network, window
+        self._by_post: Floats = np.zeros(0)  # scratch space, left at zero
+
+    def profile_posts(
+        self, user: int, activity: Activity, settings: ContentSettings
+    ) -> tuple[Numbers, Floats]:
+        """Choose the posts that a user's profile is made of, and give each its weight."""
+        at, since = self._network.at, self._window.now - PROFILE_SECONDS
+        (recent,) = (at.take(activity.posts) > since).nonzero()
+        engaged = recent[
+            top_k(activity.times.take(recent), settings.latest_engaged, 4 * settings.latest_engaged)
+        ]
+        written = self._window.written.keys(user)
+        written = written[top_k(at.take(written), settings.latest_written, 4 * settings.latest_written)]
+        weights = np.concatenate((activity.weights.take(engaged), np.full(len(written), settings.written)))
+        return np.concatenate((activity.posts.take(engaged), written)), weights
+
+    def profile(
+        self, posts: Numbers, weights: Floats, interests: Iterable[str], settings: ContentSettings
+    ) -> Profile:
+        """Make the profile of some weighted posts and stated interests."""
+        known, index = self._network.texts.terms, self._window.terms
+        texts, stated = (
+            [known.get(post, b"") for post in posts.tolist()],
+            list(map(interest_terms, interests)),
+        )
+        if not (len(index) and len(terms := unpacked(b"".join(texts + stated)))):
+            return NO_PROFILE
+        counts = np.fromiter(map(len, texts + stated), np.int64) // 4
+        sizes = index.rows.arrays[0], len(index)
+        return Profile(*_profile(terms, counts, weights, float(settings.interest), *sizes, settings.terms))
+
+    def likeness(self, profile: Profile, settings: ContentSettings) -> tuple[Numbers, Floats]:
+        """Give the live posts that have any of a profile's terms, and their likeness to it from 0 to 1."""
+        if not len(profile.terms):
+            return NO_NUMBERS, NO_FLOATS
+        index = self._window.terms
+        self._by_post = grown(self._by_post, len(index.lengths))
+        return _likeness(*profile, index.rows.arrays, index.lengths, settings.max_postings, self._by_post)
+
+    def mentioning(self, user: int) -> Numbers:
+        """List the live posts that name a user's handle or, for a user without one, the id."""
+        if user == NOBODY:
+            return NO_NUMBERS
+        return self._window.terms.posts_with(
+            mention_term(self._network.handles.get(user) or self._network.users[user])
+        )
+
+
+interest_terms = lru_cache(maxsize=10_000)(compact_terms)
+
+
+def interest_in(network: Network, user: int, post: int) -> str | None:
+    """Give the first of a user's stated interests that a post has all the words of, if any."""
+    if not (interests := network.interests.get(user)):
+        return None
+    terms = set(unpacked(network.texts.terms.get(post, b"")).tolist())
+    words = ((interest, unpacked(interest_terms(interest.lstrip("#"))).tolist()) for interest in interests)
+    return next((interest for interest, own in words if own and terms.issuperset(own)), None)
+
+
+@kernel
+def _profile(
+    terms: Checksums, counts: Longs, weights: Floats, interest: float, spans: Longs, live: int, most: int
+) -> tuple[Checksums, Floats]:
+    """Weigh each term that a live post has, and keep the `most` strongest.
+
+    `terms` has those of one text after another, and `counts` says how many each has. The first are posts
+    with `weights`, and the rest are interests. `spans` is that of the index of `live` posts.
+
+    A term weighs its rarity times the weights of its posts. One that only one post has counts half: what
+    recurs is the subject.
+    """
+    # An open-addressing table of this request's own stays in the processor's cache.
+    mask = (1 << int(np.log2(len(terms)) + 2)) - 1
+    slots, distinct = np.full(mask + 1, -1, np.int32), np.empty(len(terms), np.uint32)
+    sums, texts, count, i = np.zeros((len(terms), 2)), np.zeros(len(terms), np.int32), 0, 0
+    for text, length in enumerate(counts):
+        for term in terms[i : i + length]:
+            slot = term & mask
+            while slots[slot] >= 0 and distinct[slots[slot]] != term:
+                slot = (slot + 1) & mask
+            if slots[slot] < 0:
+                slots[slot], distinct[count] = count, term
+                count += 1
+            if text < len(weights):
+                sums[slots[slot], 0] += weights[text]
+                texts[slots[slot]] += 1
+            else:
+                sums[slots[slot], 1] += interest / np.sqrt(length)
+        i += length
+    strengths = np.zeros(count)
+    for i in range(count):
+        row = distinct[i] & ROW_MASK
+        frequency = spans[row, END] - spans[row, START]
+        if frequency:
+            rarity = _rarity(frequency, live)
+            strength = np.float32(rarity * sums[i, 0] * (1 if texts[i] > 1 else 0.5) + sums[i, 1])
+            # The term fills the digits that rounding has freed, so that ties fall alike in every process.
+            strengths[i] = strength * (1 + distinct[i] * 2.0**-57)
+    least = np.partition(strengths, count - most)[count - most] if count > most else 0.0
+    kept = np.flatnonzero((strengths >= least) & (strengths > 0))
+    kept = kept[np.argsort(-strengths[kept])]
+    return distinct[kept], strengths[kept] / np.sqrt(np.sum(strengths[kept] ** 2))
+
+
+@kernel
+def _rarity(frequency: int, live: int) -> float:
+    """Give a term's weight, which is 1 for one in a hundred posts or fewer, and 0 for one in a fifth."""
+    # The offset keeps the words of a young network from all being common.
+    return min(max(np.log(0.2 * (live + 200) / frequency) / np.log(20.0), 0.0), 1.0)
+
+
+@kernel
+def _likeness(
+    terms: Checksums, weights: Floats, index: RowArrays, lengths: Numbers, budget: int, sums: Floats
+) -> tuple[Numbers, Floats]:
+    """Add up the weights of each live post's terms, strongest first, until `budget` pairs have been read.
+
+    `index` is `TermIndex.rows`. `lengths` goes by post, as does `sums`, which is zero and is left so.
+    """
+    (spans, posts, their_terms), room, searched = index, 0, 0
+    while searched < len(terms) and room < budget:
+        room += spans[terms[searched] & ROW_MASK, END] - spans[terms[searched] & ROW_MASK, START]
+        searched += 1
+    found, count = np.empty(room, np.int32), 0
+    for k in range(searched):
+        for i in range(spans[terms[k] & ROW_MASK, START], spans[terms[k] & ROW_MASK, END]):
+            if their_terms[i] == terms[k]:
+                found[count] = posts[i]
+                count += sums[posts[i]] == 0
+                sums[posts[i]] += weights[k]
+    likeness = np.empty(count)
+    for i, post in enumerate(found[:count]):
+        likeness[i] = np.tanh(sums[post] * np.sqrt(_USUAL_LENGTH / max(lengths[post], _USUAL_LENGTH)))
+        sums[post] = 0.0
+    return found[:count], likeness

@@ -1,0 +1,29 @@
+"""All that the database holds of one user's own."""
+
+from typing import Any
+
+from simgraph.errors import NotFoundError
+from simgraph.network.events import LINKS
+from simgraph.store.database import Database
+from simgraph.store.queries import query
+
+
+def account_data(database: Database, user: str) -> dict[str, Any]:
+    """Read a user's profile, posts and acts. Nothing that others did to the user is among them."""
+    by_relationship = {link.relationship: link for link in LINKS}
+    if not (rows := database.run(query("export/account"), id=user, relationships=list(by_relationship))):
+        raise NotFoundError.of("user", user)
+    profile, posts, links = rows[0]
+    acts: dict[str, list[dict[str, Any]]] = {link.table: [] for link in LINKS}
+    for relationship, target, time, weight in links:
+        link = by_relationship[relationship]
+        act = {"post" if link.to == "post" else "target": target, "time": time}
+        acts[link.table].append(act if weight is None else act | {"weight": weight})
+    handle = profile.pop("name", user)
+    profile = {"handle": None if handle == user else handle, **profile}
+    return {
+        "user": profile.pop("id"),
+        "profile": profile,
+        "posts": [{"post": post.pop("id"), **post} for post in posts],
+        **acts,
+    }
