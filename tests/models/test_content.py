@@ -56,22 +56,24 @@ def test_likeness_equals_the_slow_version(seed):
 
     def strength(word):
         having = [weight for post, weight in weights.items() if word in said[post]]
-        rarity = min(max(math.log(0.2 * 350 / frequency[word], 20), 0), 1)
-        return rarity * sum(having) * (1 if len(having) > 1 else 0.5) + 5 * (word == "bak")
-
-    norm = math.hypot(*map(strength, frequency))
-    sums = {
-        post: sum(map(strength, words)) / norm * min(5 / len(words) ** 0.5, 1) for post, words in said.items()
-    }
+        lift = sum(having) / sum(weights.values()) / max(frequency[word] / 250, 0.005)
+        learned = sum(having) * (1 - 0.7 / len(having)) * math.log(lift) if lift > 1 else 0
+        return learned + 5 * math.log(200) * (word == "bak")
 
     network, settings = engine.state.network, ContentSettings(terms=999)
     content, posts = (
         Content(network, engine.state.window),
         np.array(list(map(network.find_post, weights)), np.int32),
     )
-    found, likeness = content.likeness(
-        content.profile(posts, np.array([*weights.values()], float), ["bak"], settings), settings
-    )
+    profile = content.profile(posts, np.array([*weights.values()], float), ["bak"], settings)
+    found, likeness = content.likeness(profile, settings)
+    assert profile.focus >= 5 / (sum(weights.values()) + 6) - 1e-6
+    sharpened = {word: strength(word) ** (1 + profile.focus) for word in frequency}
+    norm = math.hypot(*sharpened.values())
+    sums = {
+        post: sum(map(sharpened.get, words)) / norm * min(5 / len(words) ** 0.5, 1)
+        for post, words in said.items()
+    }
     expected = {post: math.tanh(total) for post, total in sums.items() if total}
     assert dict(zip(network.posts.named(found), likeness, strict=True)) == pytest.approx(expected, rel=1e-5)
 

@@ -49,6 +49,7 @@ class Load:
     preset: str = "reference"
     follows: Path | None = None
     small: Path | None = None  # a small real set, for the commands that are timed on both
+    texts: bool | None = None  # by default as in the preset
 
     @property
     def tables(self) -> Path:
@@ -78,7 +79,9 @@ class Load:
     def _generated(self, name: str, format: Format) -> Path:
         folder = self.folder / name
         if not (folder / f"retweets.{format}").exists():
-            generate_tables(folder, self.preset, follows=self.follows, end=END, format=format)
+            generate_tables(
+                folder, self.preset, follows=self.follows, end=END, format=format, texts=self.texts
+            )
         return folder
 
     def _kept(self, stage: Stage) -> Path:

@@ -21,6 +21,7 @@ SUITES = {
     "commands": "commands",
     "reads": "reading",
     "writes": "writing",
+    "content": "content",
     "servers": "servers",
     "replay": "replaying",
     "platforms": "platforms",

@@ -21,7 +21,7 @@ from simgraph.cli.options import (
     listed,
     opened,
 )
-from simgraph.cli.reports import DataOption, LifetimeOption, ReportOption, SeedOption, show
+from simgraph.cli.reports import DataOption, LifetimeOption, ReportOption, SeedOption, SplitOption, show
 from simgraph.errors import InvalidInputError
 
 app = typer.Typer(no_args_is_help=True, help="Try models on the network's own history.")
@@ -53,6 +53,7 @@ def posts(
     ] = None,
     queries: QueriesOption = 2000,
     users_per_band: UsersOption = 500,
+    split: SplitOption = 0.9,
     tune: Annotated[bool, typer.Option(help="Choose each baseline's settings before the test.")] = True,
     seed: SeedOption = 0,
     lifetime_hours: LifetimeOption = None,
@@ -68,7 +69,7 @@ def posts(
     home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Compare post models on the last tenth of the shares."""
+    """Compare post models on the latest shares."""
     from simgraph.evaluation.settings import PostsSettings
     from simgraph.jobs.evaluation import evaluate_posts
     from simgraph.jobs.feeds import named

@@ -5,11 +5,9 @@ from typing import Annotated
 import typer
 
 from simgraph.cli.options import CandidatesOption, HomeOption, JsonOption, QueriesOption, opened
-from simgraph.cli.reports import DataOption, ReportOption, SeedOption, show
+from simgraph.cli.reports import DataOption, ReportOption, SeedOption, SplitOption, show
 
 app = typer.Typer()
-
-SplitOption = Annotated[float, typer.Option(help="The part of the shares to build on; the rest is the test.")]
 
 
 @app.command()
@@ -24,7 +22,7 @@ def stories(
     json: JsonOption = False,
 ) -> None:
     """Compare `rebuild --stories` with the plain graph, for users of each level of activity."""
-    from simgraph.evaluation.stories import SplitSettings
+    from simgraph.evaluation.settings import SplitSettings
     from simgraph.jobs.studies import settings_in
     from simgraph.jobs.topics.evaluation import corpus_from, evaluate_stories
 

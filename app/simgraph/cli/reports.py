@@ -38,6 +38,7 @@ ReportOption = Annotated[
         metavar="FILE.html", dir_okay=False, callback=_checked, help="Also write one page with the plots."
     ),
 ]
+SplitOption = Annotated[float, typer.Option(help="The part of the shares to build on; the rest is the test.")]
 SeedOption = Annotated[int, typer.Option(min=0, help="Decides everything that is drawn at random.")]
 LifetimeOption = Annotated[
     float | None, typer.Option(help="How long a post can be recommended. [default: 72]")

@@ -7,7 +7,7 @@ from simgraph.engine.pipeline import FeedRequest, Pipeline, best_allowed
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.fitting import fitted
 from simgraph.evaluation.next_share import PAGE, NextShare, Ranks
-from simgraph.evaluation.stories import SplitSettings
+from simgraph.evaluation.settings import SplitSettings
 from simgraph.evaluation.trial import Json, conditions, ratio, require_cases
 from simgraph.models.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings
 from simgraph.models.topics.corpus import Corpus

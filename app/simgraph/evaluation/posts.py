@@ -17,8 +17,6 @@ from simgraph.models.registry import MODELS
 from simgraph.replay.history import History
 from simgraph.replay.replay import Replay, Stopwatch
 
-SPLIT = 0.9
-
 _READ_THE_GRAPH = ("feed", "simgraph")
 _COLUMNS = ("user", "post", "time", "band")
 
@@ -40,13 +38,13 @@ def _built_in(settings: PostsSettings, own: Mapping[str, OwnModel]) -> list[str]
 
 
 def compare(history: History, settings: PostsSettings, own: Mapping[str, OwnModel]) -> Comparison:
-    """Evaluate the built-in models and `own` ones on the last tenth of the shares."""
+    """Evaluate the built-in models and `own` ones on the shares after the split."""
     names = _built_in(settings, own)
     is_daily = settings.protocol == "paper"
     protocol = (
-        Daily(history, settings, SPLIT)
+        Daily(history, settings, settings.split)
         if is_daily
-        else NextShare(history, settings, history.moment_at(SPLIT))
+        else NextShare(history, settings, history.moment_at(settings.split))
     )
     require_cases(protocol.cases, history, settings)
     replay = Replay(history, protocol.start, settings, each_second=True)
@@ -65,7 +63,13 @@ def compare(history: History, settings: PostsSettings, own: Mapping[str, OwnMode
     for name, figures in summary["models"].items():
         figures |= {"settings": chosen.get(name, {}), **_costs(name, building, trial)}
     return Comparison(
-        {"protocol": settings.protocol, **summary, **conditions(history, settings, replay.start)}, columns
+        {
+            "protocol": settings.protocol,
+            "split": settings.split,
+            **summary,
+            **conditions(history, settings, replay.start),
+        },
+        columns,
     )
 
 

@@ -16,7 +16,14 @@ Sweep = Literal["tau", "max_neighbors", "beta", "gamma_k", "gamma_p", "delta_sec
 _LONGEST_SWEEP = 20
 
 
-class PostsSettings(ExperimentSettings):
+SPLIT = 0.9
+
+
+class SplitSettings(ExperimentSettings):
+    split: float = Field(SPLIT, ge=0.1, le=0.99, description="The part of the shares that is built on.")
+
+
+class PostsSettings(SplitSettings):
     protocol: Literal["next-share", "paper"] = "next-share"
     models: tuple[str, ...] | None = Field(None, description="Built-in models by name; all by default.")
     feeds: dict[str, NamedFeed] = Field({}, description="Named feeds to try beside `feed`, as `feed NAME`.")

@@ -1,22 +1,17 @@
 """The experiment on whether counting a story as one item helps, and whom."""
 
 import numpy as np
-from pydantic import Field
 
 from simgraph.evaluation.bands import BANDS, activity_before
 from simgraph.evaluation.next_share import NextShare, Ranks
-from simgraph.evaluation.posts import SPLIT
-from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, conditions, ratio, require_cases
+from simgraph.evaluation.settings import SplitSettings
+from simgraph.evaluation.trial import Json, Trial, conditions, ratio, require_cases
 from simgraph.network.arrays import Longs
 from simgraph.network.network import NO_STORY
 from simgraph.replay.history import History
 from simgraph.replay.replay import Replay
 
 MODELS = ("simgraph", "feed")
-
-
-class SplitSettings(ExperimentSettings):
-    split: float = Field(SPLIT, ge=0.1, le=0.99, description="The part of the shares that is built on.")
 
 
 def compare_stories(history: History, settings: SplitSettings) -> Json:

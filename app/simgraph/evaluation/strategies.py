@@ -8,8 +8,7 @@ from simgraph import fanout
 from simgraph.choices import Strategy
 from simgraph.evaluation.daily import LIMITS, Daily
 from simgraph.evaluation.next_share import NextShare
-from simgraph.evaluation.posts import SPLIT
-from simgraph.evaluation.settings import StrategiesSettings
+from simgraph.evaluation.settings import SPLIT, StrategiesSettings
 from simgraph.evaluation.trial import Json, Trial, conditions, require_cases
 from simgraph.network.rows import Rows
 from simgraph.replay.history import History

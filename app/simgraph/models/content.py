@@ -23,6 +23,10 @@ from simgraph.network.window import Window
 PROFILE_SECONDS = 30 * 86_400
 
 _USUAL_LENGTH = 25  # in terms. A longer post meets more profiles by chance, and a shorter earns no bonus.
+_RAREST = 0.005  # no term counts as rarer than this, or a typo would outweigh a subject
+# A subject is in three of a profile's posts, by two authors, so many times as often as in all posts, and too
+# often for chance.
+_SUBJECT_LIFT, _SUBJECT_SURPRISE = 3, 5
 
 
 class Profile(NamedTuple):
@@ -30,9 +34,10 @@ class Profile(NamedTuple):
 
     terms: Checksums
     weights: Floats
+    focus: float  # from 0 to 1: how much of what it was made of is on one subject
 
 
-NO_PROFILE = Profile(np.empty(0, np.uint32), NO_FLOATS)
+NO_PROFILE = Profile(np.empty(0, np.uint32), NO_FLOATS, 0)
 
 
 class Content:
@@ -56,6 +61,12 @@ class Content:
         weights = np.concatenate((activity.weights.take(engaged), np.full(len(written), settings.written)))
         return np.concatenate((activity.posts.take(engaged), written)), weights
 
+    def profile_of(self, user: int, activity: Activity, settings: ContentSettings) -> Profile:
+        if user == NOBODY or not len(self._window.terms):
+            return NO_PROFILE
+        interests = self._network.interests.get(user, ())
+        return self.profile(*self.profile_posts(user, activity, settings), interests, settings)
+
     def profile(
         self, posts: Numbers, weights: Floats, interests: Iterable[str], settings: ContentSettings
     ) -> Profile:
@@ -69,7 +80,17 @@ class Content:
             return NO_PROFILE
         counts = np.fromiter(map(len, texts + stated), np.int64) // 4
         sizes = index.rows.arrays[0], len(index)
-        return Profile(*_profile(terms, counts, weights, float(settings.interest), *sizes, settings.terms))
+        return Profile(
+            *_profile(
+                terms,
+                counts,
+                weights,
+                self._network.author.take(posts),
+                float(settings.interest),
+                *sizes,
+                settings.terms,
+            )
+        )
 
     def likeness(self, profile: Profile, settings: ContentSettings) -> tuple[Numbers, Floats]:
         """Give the live posts that have any of a profile's terms, and their likeness to it from 0 to 1."""
@@ -77,7 +98,7 @@ class Content:
             return NO_NUMBERS, NO_FLOATS
         index = self._window.terms
         self._by_post = grown(self._by_post, len(index.lengths))
-        return _likeness(*profile, index.rows.arrays, index.lengths, settings.max_postings, self._by_post)
+        return _likeness(*profile[:2], index.rows.arrays, index.lengths, settings.max_postings, self._by_post)
 
     def mentioning(self, user: int) -> Numbers:
         """List the live posts that name a user's handle or, for a user without one, the id."""
@@ -102,20 +123,28 @@ def interest_in(network: Network, user: int, post: int) -> str | None:
 
 @kernel
 def _profile(
-    terms: Checksums, counts: Longs, weights: Floats, interest: float, spans: Longs, live: int, most: int
-) -> tuple[Checksums, Floats]:
-    """Weigh each term that a live post has, and keep the `most` strongest.
+    terms: Checksums,
+    counts: Longs,
+    weights: Floats,
+    authors: Numbers,
+    interest: float,
+    spans: Longs,
+    live: int,
+    most: int,
+) -> tuple[Checksums, Floats, float]:
+    """Weigh each term that a live post has, keep the `most` strongest, and give the focus.
 
     `terms` has those of one text after another, and `counts` says how many each has. The first are posts
-    with `weights`, and the rest are interests. `spans` is that of the index of `live` posts.
+    with `weights` and `authors`, and the rest are interests. `spans` is that of the index of `live` posts.
 
-    A term weighs its rarity times the weights of its posts. One that only one post has counts half: what
-    recurs is the subject.
+    A term that k of n posts have, and a share p of the live ones, weighs k · log(k / np). Of its first post
+    only three tenths count: what recurs is the subject. The more focus, the further the strongest terms lead.
     """
     # An open-addressing table of this request's own stays in the processor's cache.
     mask = (1 << int(np.log2(len(terms)) + 2)) - 1
     slots, distinct = np.full(mask + 1, -1, np.int32), np.empty(len(terms), np.uint32)
     sums, texts, count, i = np.zeros((len(terms), 2)), np.zeros(len(terms), np.int32), 0, 0
+    first_author, has_several = np.empty(len(terms), np.int32), np.zeros(len(terms), np.bool_)
     for text, length in enumerate(counts):
         for term in terms[i : i + length]:
             slot = term & mask
@@ -125,31 +154,37 @@ def _profile(
                 slots[slot], distinct[count] = count, term
                 count += 1
             if text < len(weights):
-                sums[slots[slot], 0] += weights[text]
-                texts[slots[slot]] += 1
+                place = slots[slot]
+                if not texts[place]:
+                    first_author[place] = authors[text]
+                has_several[place] |= authors[text] != first_author[place] or authors[text] == NOBODY
+                sums[place, 0] += weights[text]
+                texts[place] += 1
             else:
                 sums[slots[slot], 1] += interest / np.sqrt(length)
         i += length
-    strengths = np.zeros(count)
+    strengths, total, focus = np.zeros(count), weights[counts[: len(weights)] > 0].sum(), 0.0
     for i in range(count):
-        row = distinct[i] & ROW_MASK
-        frequency = spans[row, END] - spans[row, START]
+        frequency = spans[distinct[i] & ROW_MASK, END] - spans[distinct[i] & ROW_MASK, START]
         if frequency:
-            rarity = _rarity(frequency, live)
-            strength = np.float32(rarity * sums[i, 0] * (1 if texts[i] > 1 else 0.5) + sums[i, 1])
+            having, stated = sums[i]
+            # The offset keeps the words of a young network from all being common.
+            lift = having / (total * max(frequency / (live + 100), _RAREST)) if having else 0.0
+            surprise = (texts[i] - 0.7) * np.log(lift) if lift > 1 else 0.0
+            strength = np.float32(surprise * having / max(texts[i], 1) - stated * np.log(_RAREST))
+            is_subject = (
+                texts[i] >= 3 and has_several[i] and lift >= _SUBJECT_LIFT and surprise >= _SUBJECT_SURPRISE
+            )
+            on_subject = stated + (having if is_subject else 0.0)
+            focus = max(focus, on_subject / (total + stated + 1))
             # The term fills the digits that rounding has freed, so that ties fall alike in every process.
             strengths[i] = strength * (1 + distinct[i] * 2.0**-57)
     least = np.partition(strengths, count - most)[count - most] if count > most else 0.0
     kept = np.flatnonzero((strengths >= least) & (strengths > 0))
     kept = kept[np.argsort(-strengths[kept])]
-    return distinct[kept], strengths[kept] / np.sqrt(np.sum(strengths[kept] ** 2))
-
-
-@kernel
-def _rarity(frequency: int, live: int) -> float:
-    """Give a term's weight, which is 1 for one in a hundred posts or fewer, and 0 for one in a fifth."""
-    # The offset keeps the words of a young network from all being common.
-    return min(max(np.log(0.2 * (live + 200) / frequency) / np.log(20.0), 0.0), 1.0)
+    focus = np.float64(np.float32(focus))
+    sharpened = strengths[kept] ** (1 + focus)
+    return distinct[kept], sharpened / np.sqrt(np.sum(sharpened**2)), focus
 
 
 @kernel

@@ -38,8 +38,8 @@ class Weights(Validated):
     borrowed_shared: _ByScale = (10, 10, 0.3)
     leaders_shared: _ByScale = (4000, 3, 0.2)
     peers_shared: _ByScale = (800, 1, 1)
-    likeness: _ByScale = (300, 60, 30)
-    mentions_you: _ByScale = (300, 100, 10)
+    likeness: _ByScale = (50, 4, 2)
+    mentions_you: _ByScale = (1000, 100, 10)
     propagation: _Weight = 50
     heat: _ByScale = (0.15, 0.03, 0.01)
     freshness: _ByScale = (0.1, 0.04, 0.003)
@@ -82,10 +82,14 @@ class ContentSettings(Validated):
     latest_written: _Count = Field(20, description="And of so many of their own live posts.")
     written: _Weight = Field(1, description="What one of their own counts for, beside a share's 1.")
     interest: _Weight = Field(5, description="A stated interest counts as so many posts that have its term.")
-    terms: _Count = Field(48, description="So many of its strongest terms are kept.")
+    terms: _Count = Field(32, description="So many of its strongest terms are kept.")
     max_postings: _Count = Field(30_000, description="Its search reads about so many pairs of term and post.")
     max_alike: _Count = Field(40, description="So many of the posts that it finds are candidates.")
-    sharpness: _Weight = Field(3, description="In the blend, a post weighs its likeness to this power.")
+    sharpness: _Weight = Field(4, description="In the blend, a post weighs its likeness to this power.")
+    focus_boost: _Weight = Field(
+        4_000, description="At the longest scale, times this and the focus to the fifth."
+    )
+    few_acts: _Count = Field(8, description="With more shares and engagements than this, that boost fades.")
 
 
 class TrendSettings(Validated):
@@ -178,3 +182,7 @@ class FeedSettings(Validated):
     # Reasons
     public_likes: bool = Field(False, description="Reasons may name those who liked a post.")
     least_crowd: _Count = Field(5, description="Among fewer, 'similar users shared it' would point at one.")
+
+    @property
+    def reads_content(self) -> bool:
+        return "content" not in self.without and self.family_weights.get("content") != 0

@@ -8,7 +8,7 @@ from simgraph.engine.engine import FeedOptions
 from simgraph.engine.explanation import explain
 from simgraph.engine.page_rules import bubbles_of
 from simgraph.evaluation.exploring import ExploreSettings
-from simgraph.evaluation.stories import SplitSettings
+from simgraph.evaluation.settings import SplitSettings
 from simgraph.jobs.offline import network_of, staged_offline
 from simgraph.jobs.topics.evaluation import evaluate_exploring, evaluate_stories
 from simgraph.jobs.topics.interests import corpus_of

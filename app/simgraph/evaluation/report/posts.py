@@ -31,8 +31,9 @@ def report_on_posts(result: Json) -> Report:
 def _next_share(result: Json) -> tuple[str, str, list[Table | Plot]]:
     models = result["models"]
     method = (
-        f"Just before each of {result['queries']:,} shares from the last tenth, every model ranked the live "
-        "posts for that user. hit@k is how often the post then shared was among the first k."
+        f"Just before each of {result['queries']:,} shares from the last {1 - result['split']:.0%}, every "
+        "model ranked the live posts for that user. hit@k is how often the post then shared was among the "
+        "first k."
     )
     bands = {
         band: {name: figures["bands"][band] for name, figures in models.items()}
@@ -102,9 +103,9 @@ def _bars(title: str, groups: dict[str, tuple[Json, str]]) -> Plot:
 def _daily(result: Json) -> tuple[str, str, list[Table | Plot]]:
     method = (
         "{users:,} users were served in {rounds:,} rounds, {round_hours:.2g} hours apart. A hit is a "
-        "recommendation that came before one of their {test_shares:,} shares, in the last tenth, of posts "
-        "shared twice or more."
-    ).format(**result)
+        "recommendation that came before one of their {test_shares:,} shares, in the last {part:.0%}, of "
+        "posts shared twice or more."
+    ).format(**result, part=1 - result["split"])
     columns = {"hits": "hits", "hits_low": "low", "hits_moderate": "moderate", "hits_intensive": "intensive"}
     others = {
         "capacity": "capacity",

@@ -7,7 +7,8 @@ from simgraph.config.home import Home
 from simgraph.errors import InvalidInputError
 from simgraph.evaluation.exploring import ExploreSettings, trace_exploring
 from simgraph.evaluation.report.topics import report_on_exploring, report_on_stories
-from simgraph.evaluation.stories import SplitSettings, compare_stories
+from simgraph.evaluation.settings import SplitSettings
+from simgraph.evaluation.stories import compare_stories
 from simgraph.jobs.loading import load_network
 from simgraph.jobs.offline import network_of, staged_offline
 from simgraph.jobs.studies import Study

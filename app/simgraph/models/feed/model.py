@@ -10,6 +10,7 @@ from cachetools import LRUCache, cached
 from simgraph.errors import InvalidInputError
 from simgraph.models.activity import activity_of
 from simgraph.models.boosts import Boosted
+from simgraph.models.content import NO_PROFILE, Profile
 from simgraph.models.feed import signals
 from simgraph.models.feed.page_rules import PageRules
 from simgraph.models.feed.reasons import Reasons, attributions_of
@@ -22,6 +23,9 @@ from simgraph.models.settings import FeedSettings
 from simgraph.models.trees import Features, Trees
 from simgraph.network.arrays import NO_NUMBERS, Floats, Longs, Numbers
 from simgraph.network.network import NONE
+
+_LONG_LIKENESS = signals.FEATURES.index("likeness_long")
+_LEAST_FACTOR = 1.05
 
 
 class Ranker(Trees):
@@ -135,8 +139,16 @@ class Feed(PostModel):
         blend = blend or (
             blends.for_newcomer if is_new else blends.under_ranker if self.ranker else blends.alone
         )
+        (weights, rankers_weights), profile = blend, NO_PROFILE
+        if settings.reads_content:
+            profile = self._retriever.content.profile_of(user, activity, settings.content)
+        if (focus := _focus_factor(profile, len(activity.posts), settings)) > _LEAST_FACTOR:
+            weights = weights.copy()
+            weights[_LONG_LIKENESS] *= focus
         trend, boosted = self._trends.current(settings), Boosted(context, settings.boosts)
-        query = Query(post_filter, settings, trend, activity, is_new, *blend, boosted)
+        query = Query(
+            post_filter, settings, trend, activity, is_new, weights, rankers_weights, boosted, profile
+        )
         return query, None if is_new else self.ranker
 
     def _pre_rank(self, query: Query, depth: int, also: Numbers = NO_NUMBERS) -> PreRanking:
@@ -153,6 +165,15 @@ class Feed(PostModel):
         head = pre.order[: query.settings.head]
         features = self._retriever.features(query, pre.candidates, head)
         return pre.penalised.take(head) * np.exp(ranker.predict(features))
+
+
+def _focus_factor(profile: Profile, acts: int, settings: FeedSettings) -> float:
+    """Give the factor on likeness for a reader who has done little, and most of it on one subject.
+
+    Such a reader has chosen that subject, and not the authors who happened to write on it.
+    """
+    content = settings.content
+    return 1 + content.focus_boost * profile.focus**5 / (1 + (acts / content.few_acts) ** 6)
 
 
 # The weights of the blended features, with and without the factors on their families.

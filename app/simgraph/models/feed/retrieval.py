@@ -7,7 +7,7 @@ import numpy as np
 from simgraph.compiled import kernel
 from simgraph.models.activity import Activity
 from simgraph.models.boosts import Boosted
-from simgraph.models.content import Content
+from simgraph.models.content import Content, Profile
 from simgraph.models.feed import signals
 from simgraph.models.feed.signals import COLUMN
 from simgraph.models.feed.sources import CandidateSources, Trusted, find_sources
@@ -36,8 +36,9 @@ class Query(NamedTuple):
     activity: Activity
     is_newcomer: bool  # the user is unknown, or has followed no one and engaged with nothing
     weights: Floats  # of the blended features
-    rankers_weights: Floats  # the same without the factors on families, as the ranker was trained
+    rankers_weights: Floats  # the same without the feed's factors on families or the reader's focus
     boosted: Boosted
+    profile: Profile
 
 
 class ByText(NamedTuple):
@@ -74,7 +75,7 @@ class Retriever:
 
     def __init__(self, context: Context) -> None:
         self._context, self._table = context, FeatureTable(_BLENDED)
-        self._content = Content(context.network, context.window)
+        self.content = Content(context.network, context.window)
         self._by_user: Floats = np.zeros(0)
         self._by_post: Floats = np.zeros(0)
 
@@ -159,13 +160,12 @@ class Retriever:
 
     def _by_text(self, query: Query) -> ByText:
         """Search the live posts' terms, and make the best finds candidates."""
-        (post_filter, settings, trend, activity, *_), content = query, self._content
-        network, user = self._context.network, post_filter.user
-        if user == NOBODY or not len(self._context.window.terms) or "content" in settings.without:
+        (post_filter, settings, trend, *_), content = query, self.content
+        if not (len(self._context.window.terms) and settings.reads_content):
             return ByText(NO_NUMBERS, NO_FLOATS, NO_NUMBERS)
-        posts, weights = content.profile_posts(user, activity, settings.content)
-        profile = content.profile(posts, weights, network.interests.get(user, ()), settings.content)
-        found = ByText(*content.likeness(profile, settings.content), content.mentioning(user))
+        found = ByText(
+            *content.likeness(query.profile, settings.content), content.mentioning(post_filter.user)
+        )
         # Backing counts, or anyone could take these places by stuffing a post with words.
         worth = found.likeness * trend.rows[:, BACKING][found.alike]
         best = top_k(worth, 4 * settings.content.max_alike)

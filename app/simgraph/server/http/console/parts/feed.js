@@ -12,10 +12,13 @@ const REASONS = {
   simgraph: ["Through similar users", "Reaches this user through similar ones"],
   following: ["Follows its author,", "From a followed account"],
   followees: ["Through followed", "Comes through followed accounts"],
-  author: ["Has shared posts by", "Has shared this author before"],
+  author: ["Has engaged with posts by", "Has engaged with this author before"],
   trending: ["Shared by", "Widely shared right now"],
   fresh: ["From", "Just published"],
   cf: ["Shares the same posts as", "Shared by users with the same taste"],
+  content: ["", "Its words are like this user's interests"],
+  mention: ["Mentioned by", "Mentions this user"],
+  pinned: ["", "Pinned to the feed"],
 };
 
 /** A ranking with its texts and handles. Ages go by the network's clock, which in an archive is not today's. */
