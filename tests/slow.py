@@ -99,7 +99,7 @@ def random_events(draw, count, now, spread, users=12, posts=14, erasures=True):
                 joined=joined,
                 trusted=trusted,
                 discoverable=draw.choice([None, None, True, True, False]),
-                interests=draw.choice([None, [], ["tea", "#a"]]),
+                interests=draw.choice([None, (), ("tea", "#a")]),
             )
         elif kind in ("opt_out", "opt_in", "suspend", "unsuspend", "delete_user"):
             yield event._replace(user=user)
@@ -112,7 +112,7 @@ def random_events(draw, count, now, spread, users=12, posts=14, erasures=True):
                 "reply_to": [parent],
                 "quote_of": [None, f"p{draw.randrange(posts)}"],
                 "text": ["#a b", "=c", f"green tea for @{other}", "tea leaves"],
-                "hashtags": [None, [], ["tea"]],
+                "hashtags": [None, (), ("tea",)],
                 "sensitive": [None, False, False, True],
                 "visibility": [None, "public", "public", "followers"],
             }

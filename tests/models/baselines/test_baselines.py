@@ -144,6 +144,14 @@ def test_graphjet_looks_further_back_when_its_window_is_empty():
     assert list(scores(engine, "graphjet", "ann")) == ["p"]
 
 
-def test_following_names_the_latest_followees_first():
-    events = [follow("ann", "bob"), follow("ann", "cy"), write("bob", "p", 90), share("cy", "p", 30)]
-    assert page(engine_of([*events, share("zed", "p")]), "following", "ann")[0]["because"] == ["cy", "bob"]
+def test_following_names_the_author_or_else_the_latest_retweeters():
+    events = [follow("ann", "bob"), follow("ann", "cy"), write("bob", "p", 90), share("bob", "q", 90)]
+    found = page(
+        engine_of([*events, *(share(user, post, 30) for user in ("cy", "zed") for post in "pq")]),
+        "following",
+        "ann",
+    )
+    assert {item["post"]: (item["source"], item["because"]) for item in found} == {
+        "p": ("following", ["bob"]),
+        "q": ("followees", ["cy", "bob"]),
+    }

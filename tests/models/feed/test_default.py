@@ -38,7 +38,8 @@ def test_each_item_names_its_source_and_the_accounts_behind_it():
             *(write("poet", "old", OLD + 1), share("me", "old", OLD), share("twin", "old", OLD)),
             *(follow("me", "friend"), share("twin", "a", HOUR), write("friend", "b", HOUR)),
             *(share("friend", "c", HOUR), write("poet", "d", HOUR), write("y", "f")),
-            *(share("x", "e", HOUR), share("z", "e", HOUR), *(share(user, f"{user}0", OLD) for user in "xz")),
+            *(share("x", "e", 60), share("z", "e", 60), *(share(user, f"{user}0", OLD) for user in "xz")),
+            write("y", "e", 9 * HOUR),
         ]
     )
     apply(engine, [share("early", "both", 60), share("me", "both", 30), share("early", "g", 10)])
