@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from simgraph.config.home import Home
 from simgraph.config.settings import load_settings
 from simgraph.jobs.demo import scratch_home
-from simgraph.localdb import java
+from simgraph.localdb import config, java
 from simgraph.store.database import Address, Database
 
 
@@ -41,9 +41,16 @@ def container():
 
 @pytest.fixture(scope="session", autouse=True)
 def _brief_servers():
-    """No test's server lives long enough to repay the JVM's optimising compiler."""
+    """Spare the tests' servers the work that only a long life repays."""
     command = java.command
-    with patch.object(java, "command", lambda *arguments, is_brief: command(*arguments, is_brief=True)):
+
+    def quick_to_start(distribution, heap_mb, *_, is_brief):
+        unverified = "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"
+        return command(distribution, heap_mb, "-XX:+UseSerialGC", *unverified, is_brief=True)
+
+    # Tests empty and fill the database all the time, and Neo4j would plan every query anew for that.
+    settled = {"dbms.cypher.min_replan_interval": "1h"}
+    with patch.object(java, "command", quick_to_start), patch.dict(config._SERVING, settled):
         yield
 
 
