@@ -152,7 +152,8 @@ def _post_bubbles(
             post_bubbles[i] = bubbles[authors[post]]
         if post_bubbles[i] == NONE:
             theirs = bubbles[sharers[spans[post, START] : spans[post, END]]]
-            votes = np.bincount(theirs[theirs != NONE])
-            if len(votes):
-                post_bubbles[i] = votes.argmax()
+            theirs = np.sort(theirs[theirs != NONE])  # ids only grow, so a count for each id would too
+            if len(theirs):
+                votes = np.searchsorted(theirs, theirs, side="right") - np.arange(len(theirs))
+                post_bubbles[i] = theirs[votes.argmax()]
     return post_bubbles
