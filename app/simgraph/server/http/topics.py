@@ -10,7 +10,7 @@ router = APIRouter(prefix="/v1", tags=["Read"], responses=documented(401, 503), 
 
 
 class Named(BaseModel):
-    id: int = Field(description="Stands until the next job of its kind.")
+    id: int = Field(description="Lasts as long as the topic or bubble, and is never used again.")
     name: str
 
 
