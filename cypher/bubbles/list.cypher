@@ -10,4 +10,4 @@ RETURN bubble.id AS id, bubble.size AS size, bubble.inside AS inside,
     WHERE coalesce(user.opted_out, user.suspended) IS NULL AND NOT user:SimGraphErased
     RETURN {user: user.id, name: user.name} ORDER BY link.rank
   } AS members
-ORDER BY id
+ORDER BY size DESC, id

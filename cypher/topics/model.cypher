@@ -1,3 +1,3 @@
-// No row until `simadmin topics` has run to its end.
+// No row until `simadmin topics` has stored a model.
 MATCH (model:SimGraphTopics)
 RETURN model.text AS text, model.version AS version

@@ -1,2 +1,3 @@
-// The model that gives new posts their topics, as JSON.
-CREATE (:SimGraphTopics {text: $text, version: randomUUID()})
+// Replaces the model that gives new posts their topics, as JSON.
+MERGE (model:SimGraphTopics)
+SET model.text = $text, model.version = randomUUID()

@@ -1,17 +1,24 @@
 """Each test follows one network through several steps, since the steps are slow to repeat."""
 
 import time
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pandas as pd
+import pytest
 
+from graphs import send
 from served import Server, event, eventually
+from simgraph import progress
 from simgraph.jobs.importing import export_tables, import_tables
 from simgraph.jobs.rebuilding import rebuild
-from simgraph.jobs.topics.bubbles import find_bubbles
-from simgraph.jobs.topics.learning import learn
+from simgraph.jobs.topics.bubbles import all_bubbles, find_bubbles
+from simgraph.jobs.topics.learning import label_new_posts, learn
+from simgraph.models.topics.bubbles import BubbleSettings
 from simgraph.network.events import Event
 from simgraph.store import erasure
 from simgraph.store.events import Submission, commit
+from simgraph.store.state import read_state
 from two_camps import MEMBERS, STORY, WORDS, frames
 
 
@@ -77,6 +84,62 @@ def test_bubbles_without_texts_and_beside_a_column_of_that_name(home, simadmin, 
     commit(home.database, [Submission([Event("delete_user", 0, "g1")])])
     erasure.purge(home.database)
     assert "Gail" not in everything(home)
+
+
+def camp(name, words, members):
+    """Give the events of users who all follow each other, and write two posts each from these words."""
+    now, users = int(time.time()), [f"{name}{number}" for number in range(members)]
+    texts = [" ".join((words * 2)[n % 5 :][:4]) for n in range(2 * members)]
+    posts = [Event("post", now, users[n // 2], f"{name}p{n}", text=text) for n, text in enumerate(texts)]
+    return posts + [Event("follow", now, a, target=b) for a in users for b in users if a != b]
+
+
+@contextmanager
+def interrupted_when_writing(description, total):
+    if description == "Writing topics and stories":
+        raise KeyboardInterrupt
+    yield lambda amount: None
+
+
+def test_topics_and_bubbles_that_persist_keep_their_ids(home):
+    def camps():
+        """Give each camp's bubble and that bubble's only topic, which its posts must have too."""
+        found = {}
+        for bubble in all_bubbles(home.database)["items"]:
+            name, (topic,) = bubble["members"][0]["user"][0], bubble["topics"]
+            assert labels(home)[f"{name}p0"][1] == [topic["id"]]
+            assert bubble["name"] in words[name]
+            found[name] = bubble["id"], topic["id"]
+        return found
+
+    words = {name: own[:5] for name, own in WORDS.items()} | {"c": ["flour", "yeast", "oven", "dough", "rye"]}
+    send(home, *camp("g", words["g"], 5), *camp("a", words["a"], 4))
+    find_bubbles(home, BubbleSettings(topic_weight=0))
+    learn(home, 2)
+    first = camps()
+    assert sorted(topic for _, topic in first.values()) == [0, 1]
+
+    send(home, *(Event("delete_user", 0, f"g{n}") for n in range(5)), *camp("c", words["c"], 6))
+    learn(home, keep_settings=True)
+    find_bubbles(home, keep_settings=True)
+    assert list(camps().items()) == [("c", (2, 2)), ("a", first["a"])]
+    send(home, Event("post", int(time.time()), "c0", "new", text="rye dough"))
+    label_new_posts(home.database)
+    assert labels(home)["new"][1] == [2]
+
+    with (
+        pytest.raises(KeyboardInterrupt),
+        progress.reporting_to(SimpleNamespace(task=interrupted_when_writing)),
+    ):
+        learn(home, 2, seed=5)
+    send(home, *(Event("hide", int(time.time()), post=post) for post in labels(home)))
+    assert "too few words" in learn(home, keep_settings=True)["hint"]
+    assert not [word for word in words["c"] if word in str(all_bubbles(home.database))]
+    send(home, *(Event("unhide", int(time.time()), post=post) for post in labels(home)))
+    assert len(learn(home, keep_settings=True)["items"]) == 2
+    assert camps() == {"c": (2, 2), "a": first["a"]}
+    stored = read_state(home.database)
+    assert (stored.topics.settings, stored.bubbles.settings["topic_weight"]) == ({"count": 2, "seed": 5}, 0)
 
 
 def test_a_server_labels_new_posts_and_tells_of_bubbles(home, environment, tmp_path):

@@ -19,6 +19,7 @@ from simgraph.config.home import Home
 from simgraph.config.settings import Settings
 from simgraph.errors import SimGraphError
 from simgraph.models.similarity.settings import SimilaritySettings
+from simgraph.models.topics.bubbles import BubbleSettings
 from simgraph.server.job_requests import (
     Evaluate,
     FindBubbles,
@@ -67,11 +68,16 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
         case LearnTopics():
             from simgraph.jobs.topics.learning import learn
 
-            return {"result": _impersonal(learn(home, request.count, request.seed, wait_for_lock=True))}
+            found = learn(
+                home, request.count, request.seed, keep_settings=request.keep_settings, wait_for_lock=True
+            )
+            return {"result": _impersonal(found)}
         case FindBubbles():
             from simgraph.jobs.topics.bubbles import find_bubbles
 
-            return {"result": _impersonal(find_bubbles(home, request, wait_for_lock=True))}
+            asked = BubbleSettings(**request.model_dump(include=set(BubbleSettings.model_fields)))
+            found = find_bubbles(home, asked, keep_settings=request.keep_settings, wait_for_lock=True)
+            return {"result": _impersonal(found)}
         case Evaluate():
             from simgraph.evaluation.settings import PostsSettings
             from simgraph.jobs.evaluation import evaluate_posts

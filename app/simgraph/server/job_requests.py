@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from simgraph.choices import Builder, Candidates, PostModelName, Strategy, Trainable
 from simgraph.models.topics.bubbles import BubbleSettings
-from simgraph.models.topics.learning import MOST_TOPICS
+from simgraph.models.topics.learning import TopicSettings
 from simgraph.network.text import MAX_ID_LENGTH
 
 _Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
@@ -50,15 +50,17 @@ class Train(_Request):
     seed: int = Field(0, ge=0, lt=2**31)
 
 
-class LearnTopics(_Request):
+class _Renewable(_Request):
+    keep_settings: bool = Field(False, description="Use the last run's settings, as the schedule does.")
+
+
+class LearnTopics(_Renewable, TopicSettings):
     """As `simadmin topics`."""
 
     kind: Literal["topics"]
-    count: int | None = Field(None, ge=1, le=MOST_TOPICS, description="By default 2 to 40.")
-    seed: int = Field(0, ge=0, lt=2**32)
 
 
-class FindBubbles(_Request, BubbleSettings):
+class FindBubbles(_Renewable, BubbleSettings):
     """As `simadmin bubbles`."""
 
     kind: Literal["bubbles"]

@@ -9,7 +9,7 @@ from simgraph.models.topics.model import name_from
 from simgraph.models.topics.ties import Ties
 from simgraph.network.arrays import Longs
 from simgraph.store import log
-from simgraph.store.database import Database
+from simgraph.store.database import Database, QueryError
 from simgraph.store.queries import query
 from simgraph.store.state import locked
 
@@ -23,6 +23,11 @@ def leiden(database: Database, ties: Ties, resolution: float, seed: int) -> tupl
     try:
         database.one("bubbles/project", projection=_PROJECTION, **columns)
         found = database.one("bubbles/leiden", projection=_PROJECTION, resolution=resolution, seed=seed)
+    except QueryError as error:
+        if "dendrogramManager" not in str(error):
+            raise
+        # This is how GDS fails when no two nodes join, as on a tiny network at a high resolution.
+        return np.empty(0, np.int64), np.empty(0, np.int64)
     finally:
         database.run(query("similar/drop_projection"), projection=_PROJECTION)
     return np.array(found["nodes"]), np.array(found["communities"])
@@ -33,8 +38,9 @@ def replace(
     moves: Sequence[tuple[str, int | None]],
     bubbles: Sequence[dict[str, Any]],
     ties: Sequence[tuple[int, int, float]],
+    topics: Sequence[tuple[int, int, float, int]],
 ) -> None:
-    """Replace the stored bubbles and their ties. `moves` has the users whose bubble has changed."""
+    """Replace the stored bubbles, their ties and their topics. `moves` has the users whose bubble changed."""
     pace = log.Pace(database)
     with log.bulk_work(database, "refresh"):
         while moves:
@@ -44,6 +50,14 @@ def replace(
                 run(query("bubbles/assign"), rows=some)
         with locked(database) as (run, _):
             run(query("bubbles/replace"), bubbles=bubbles, ties=ties)
+            run(query("bubbles/discuss"), rows=topics)
+    refresh_names(database)
+
+
+def link_to_topics(database: Database, topics: Sequence[tuple[int, int, float, int]]) -> None:
+    """Replace the topics that set each bubble apart, and the names that follow from them."""
+    with locked(database) as (run, _):
+        run(query("bubbles/discuss"), rows=topics)
     refresh_names(database)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Json
 
 from simgraph import progress
 from simgraph.choices import ClockMode
@@ -14,6 +14,15 @@ from simgraph.errors import BusyError
 from simgraph.network.events import Trait
 from simgraph.store.database import Database, QueryError, Run, TransientError
 from simgraph.store.queries import query
+
+
+class LastRun(BaseModel):
+    """The record of the latest run of topics, or of bubbles."""
+
+    settings: dict[str, Any] = {}
+    began: float | None = None
+    inputs: list[int] = []  # a summary of what it read; empty unless it ran to its end
+    next_id: int = 0  # this id and those above it were never used
 
 
 class StoredState(BaseModel):
@@ -33,6 +42,8 @@ class StoredState(BaseModel):
     prob_lag: float = 0  # seconds, as the server that writes PROB last reported
     trained_at: float | None = None  # when training last began
     ranker: int | None = None  # the version of the feed's live ranker
+    topics: Json[LastRun] | None = None  # None until the operator has asked for them
+    bubbles: Json[LastRun] | None = None
     pruned_at: float | None = None
     steady_time: float = 0  # the time as servers have counted it, which no jump of the wall clock moves
     traits: set[Trait] = set()

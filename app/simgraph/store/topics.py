@@ -35,14 +35,14 @@ def texts_of(database: Database, network: Network) -> list[str | None]:
 
 
 def stored_topics(database: Database, network: Network) -> Topics:
-    """Read the topics' names, and the topic of each of the network's posts."""
+    """Read the topics' names and ids, and the topic of each of the network's posts."""
     names: dict[int, str] = {}
     of_post = np.full(len(network.posts), NONE, np.int32)
-    for topic, name, ids in database.stream(query("topics/members")):
+    for place, (topic, name, ids) in enumerate(database.stream(query("topics/members"))):
         names[topic] = name
         posts = np.array([post for id_ in ids if (post := network.posts.find(id_)) is not None], np.int32)
-        of_post[posts[posts < len(of_post)]] = topic  # a server's network grows meanwhile
-    return Topics([names.get(topic, "") for topic in range(max(names, default=-1) + 1)], of_post)
+        of_post[posts[posts < len(of_post)]] = place  # a server's network grows meanwhile
+    return Topics(list(names.values()), np.array(list(names), np.int32), of_post)
 
 
 def has_model(database: Database) -> bool:
@@ -55,24 +55,32 @@ def labeller(database: Database) -> Labeller | None:
     return Labeller(TopicModel.from_text(found[0]["text"]), found[0]["version"]) if found else None
 
 
-def replace(database: Database, learned: Learned, labels: list[Label]) -> None:
-    """Replace the topics, their model and the posts' labels, as a part of bulk work.
+def save(database: Database, learned: Learned, labels: list[Label]) -> None:
+    """Store the topics, their model and the posts' labels over the old ones, as a part of bulk work.
 
-    The old model is dropped first and the new one saved last, so no one labels by either in between.
+    Every post has its old topic or its new one throughout, so the run after a kill can still match them.
     """
     pace = log.Pace(database)
+    topics = list(map(properties_of, learned.model.ids.tolist(), learned.key_terms))
     with pace.batch(bulk=True) as run:
-        run(query("topics/drop_model"))
-    log.delete_in_batches(database, query("topics/unlink"))
-    with pace.batch(bulk=True) as run:
-        run(query("topics/replace"), topics=list(starmap(properties_of, enumerate(learned.key_terms))))
+        run(query("topics/save"), topics=topics)
+        run(query("topics/save_model"), text=learned.model.to_text())
     with progress.task("Writing topics and stories", len(labels)) as advance:
         for start in range(0, len(labels), _LABELS_A_BATCH):
             with pace.batch(bulk=True) as run:
                 _label(run, labels[start : start + _LABELS_A_BATCH], anew=True)
             advance(_LABELS_A_BATCH)
     with pace.batch(bulk=True) as run:
-        run(query("topics/save_model"), text=learned.model.to_text())
+        run(
+            query("topics/save"), topics=topics
+        )  # a purge meanwhile took the terms of posts yet to be labelled
+
+
+def drop_others(database: Database, kept: list[int]) -> None:
+    """Delete the topics that have none of these ids, as a part of bulk work."""
+    log.delete_in_batches(database, query("topics/unlink"), kept=kept)
+    with locked(database, bulk=True) as (run, _):
+        run(query("topics/drop"), kept=kept)
 
 
 def write_labels(database: Database, version: str, labels: list[Label], *, bulk: bool = False) -> None:

@@ -15,6 +15,8 @@ from simgraph.jobs.topics.interests import corpus_of
 from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.models.topics import ties
 from simgraph.models.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings
+from simgraph.models.topics.corpus import Corpus
+from simgraph.models.topics.matching import lasting_ids
 from simgraph.models.topics.ties import Ties
 from simgraph.network.rows import Rows
 from simgraph.replay.replay import similar_users
@@ -102,12 +104,30 @@ def test_topics_alone_make_bubbles():
     assert found(topic_weight=0).sizes.tolist() == []
 
 
-def test_a_group_s_posts_name_no_topic():
-    posts = frames()["posts"]
-    corpus = corpus_from({"posts": posts.assign(group=np.where(posts["post"].str[0] == "a", "club", ""))})
+@pytest.mark.parametrize("flag", ["group", "hidden", "for_followers", "sensitive", "deleted"])
+def test_closed_and_sensitive_posts_name_no_topic(flag):
+    texts = frames()["posts"]
+    network = engine_of([write(author, post, 60) for post, author, _, _ in texts.values]).state.network
+    getattr(network, flag)[40:80] = True  # the astronomers'
+    corpus = Corpus(network, texts["text"].tolist())
     key_terms = {term for terms in corpus.learn().key_terms for term in terms}
     assert "compost" in key_terms
     assert "nebula" not in key_terms
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "ids"),
+    [
+        pytest.param([7, 7, 3, 3], [1, 1, 0, 0], [3, 7], id="renumbered"),
+        pytest.param([7, 7, 7, 7, 7], [0, 0, 1, 1, 1], [10, 7], id="split"),
+        pytest.param([7, 7, 3, 3, 3], [0, 0, 0, 0, 0], [3], id="merged"),
+        pytest.param([7, -1, -1, -1, -1, -1], [0, 0, 0, 0, 0, 1], [7, 10], id="grown"),
+        pytest.param([7, 7, 7, 7], [0, -1, -1, -1], [10], id="dissolved"),
+        pytest.param([-1, -1], [0, 1], [10, 11], id="first"),
+    ],
+)
+def test_a_group_keeps_the_id_of_the_one_that_it_continues(old, new, ids):
+    assert lasting_ids(np.array(old), np.array(new), len(ids), 10).tolist() == ids
 
 
 def test_thinning_takes_ties_from_those_with_the_most():

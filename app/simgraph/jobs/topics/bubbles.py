@@ -1,6 +1,7 @@
 """The search for communities, and how much of their feeds comes from inside."""
 
 import time
+from collections import Counter
 from functools import partial
 from itertools import compress
 from typing import Any
@@ -13,13 +14,14 @@ from simgraph.engine.engine import Engine
 from simgraph.engine.page_rules import bubbles_of, inside_share
 from simgraph.jobs.loading import load_engine, settle
 from simgraph.jobs.topics.interests import topics_in
-from simgraph.models.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings, Detector
+from simgraph.jobs.topics.runs import running
+from simgraph.models.topics.bubbles import IN_MEMORY, Bubbles, BubbleSettings, Detector, favoured_topics
+from simgraph.models.topics.matching import as_ids
 from simgraph.network.arrays import Numbers
 from simgraph.network.network import NONE
 from simgraph.store import bubbles as stored
 from simgraph.store import state
 from simgraph.store.database import Database
-from simgraph.store.state import running_alone
 
 PAGE = 30
 
@@ -29,20 +31,32 @@ _MOST_TIES_FOR_GDS = 1_000_000
 
 
 def find_bubbles(
-    home: Home, settings: BubbleSettings | None = None, *, wait_for_lock: bool = False
+    home: Home,
+    settings: BubbleSettings | None = None,
+    *,
+    keep_settings: bool = False,
+    wait_for_lock: bool = False,
 ) -> dict[str, Any]:
-    """Find the communities, store them in place of the old ones, and report them."""
-    database, settings, began = home.database, settings or BubbleSettings(), time.monotonic()
-    with running_alone(database, "bubbles job", wait_for_lock=wait_for_lock):
+    """Find the communities, store them in place of the old ones, and report them.
+
+    If none is found, those that are stored stay. `keep_settings` repeats the last run's settings.
+    """
+    database, asked, began = home.database, settings or BubbleSettings(), time.monotonic()
+    with running(database, "bubbles", asked, keep_settings=keep_settings, wait_for_lock=wait_for_lock) as run:
         engine, _ = load_engine(home)
         network, detector = engine.state.network, _detector(database)
-        similar = engine.state.scores.graph.influencers
-        bubbles = Bubbles(network, similar, topics_in(home, network).profiles(network), settings, detector)
-        moved = np.flatnonzero(bubbles.of_user != network.bubble).astype(np.int32)
-        engine.state.use_bubbles(bubbles.of_user)
-        now_in = [None if bubble == NONE else bubble for bubble in bubbles.of_user[moved].tolist()]
-        moves = list(zip(network.users.named(moved), now_in, strict=True))
-        stored.replace(database, moves, _described(engine, bubbles, settings.seed), bubbles.ties_between())
+        topics, settings = topics_in(home, network), BubbleSettings(**run.settings)
+        profiles = topics.profiles(network)
+        bubbles = Bubbles(network, engine.state.scores.graph.influencers, profiles, settings, detector)
+        if len(bubbles.sizes):
+            ids = run.take_ids(network.bubble, bubbles.of_user, len(bubbles.sizes))
+            moves = _move_users(engine, as_ids(bubbles.of_user, ids))
+            described = _described(engine, bubbles, ids, settings.seed)
+            ties = [(int(ids[a]), int(ids[b]), weight) for a, b, weight in bubbles.ties_between()]
+            stored.replace(
+                database, moves, described, ties, favoured_topics(network.bubble, profiles, topics.ids)
+            )
+        run.finish(network)
     result = {
         **all_bubbles(database),
         "method": detector.name,
@@ -50,7 +64,7 @@ def find_bubbles(
         "in_bubbles": int(bubbles.sizes.sum()),
         "seconds": time.monotonic() - began,
     }
-    if not result["items"]:
+    if not len(bubbles.sizes):
         result["hint"] = "No three users are linked. Import follows or shares, and run `simadmin rebuild`."
     return result
 
@@ -69,11 +83,11 @@ def view_of(engine: Engine, user: str, explore: float, listed: list[dict[str, An
     number = engine.user_number(user)
     own, origins = int(engine.state.network.bubble[number]), _page_bubbles(engine, number, explore)
     bubbles = {bubble["id"]: _as_shown_to(engine, number, bubble) for bubble in listed}
-    counts = np.bincount(origins[origins != NONE]).tolist()
+    counts = Counter(sorted(origins[origins != NONE].tolist()))
     feed = [
-        {"id": id_, "name": bubbles[id_]["name"], "posts": posts, "share": posts / sum(counts)}
-        for id_, posts in sorted(enumerate(counts), key=lambda pair: -pair[1])
-        if posts and id_ in bubbles
+        {"id": id_, "name": bubbles[id_]["name"], "posts": posts, "share": posts / counts.total()}
+        for id_, posts in counts.most_common()
+        if id_ in bubbles
     ]
     return {"bubble": bubbles.get(own), "inside": inside_share(origins, own), "feed": feed}
 
@@ -93,18 +107,26 @@ def _detector(database: Database) -> Detector:
     return IN_MEMORY
 
 
-def _described(engine: Engine, bubbles: Bubbles, seed: int) -> list[dict[str, Any]]:
+def _move_users(engine: Engine, of_user: Numbers) -> list[tuple[str, int | None]]:
+    """Put the engine's users in these bubbles, and list those who have moved, each with the new one."""
+    network = engine.state.network
+    moved = np.flatnonzero(of_user != network.bubble).astype(np.int32)
+    engine.state.use_bubbles(of_user)
+    now_in = [None if bubble == NONE else bubble for bubble in of_user[moved].tolist()]
+    return list(zip(network.users.named(moved), now_in, strict=True))
+
+
+def _described(engine: Engine, bubbles: Bubbles, ids: Numbers, seed: int) -> list[dict[str, Any]]:
     settle(engine.state)
     rng, described = np.random.default_rng(seed), []
     with progress.task("Reading the bubbles' feeds", len(bubbles.sizes)) as advance:
-        for id_, (leaders, topics) in enumerate(zip(bubbles.leaders(), bubbles.topics(), strict=True)):
-            readers = _readers(engine, rng.permutation(bubbles.members(id_)))
+        for place, (id_, leaders) in enumerate(zip(ids.tolist(), bubbles.leaders(), strict=True)):
+            readers = _readers(engine, rng.permutation(bubbles.members(place)))
             described.append(
                 {
                     "id": id_,
-                    "size": int(bubbles.sizes[id_]),
+                    "size": int(bubbles.sizes[place]),
                     "inside": inside_share(np.concatenate([_page_bubbles(engine, u) for u in readers]), id_),
-                    "topics": [(*topic, rank) for rank, topic in enumerate(topics)],
                     "leaders": engine.state.network.users.named(leaders),
                 }
             )

@@ -2,56 +2,85 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from simgraph import progress
 from simgraph.config.home import Home
-from simgraph.errors import InvalidInputError
+from simgraph.config.settings import validated
 from simgraph.jobs.topics.interests import corpus_in
+from simgraph.jobs.topics.runs import Run, running
+from simgraph.models.topics.bubbles import favoured_topics
+from simgraph.models.topics.corpus import Corpus
 from simgraph.models.topics.labels import Label, Labeller, Text
-from simgraph.models.topics.learning import MOST_TOPICS
+from simgraph.models.topics.learning import Learned, TopicSettings
+from simgraph.models.topics.matching import as_ids
 from simgraph.models.topics.stories import SPAN
-from simgraph.store import erasure, log, topic_names
+from simgraph.network.events import SHARES
+from simgraph.store import bubbles, erasure, log, topic_names
 from simgraph.store import topics as stored
 from simgraph.store.database import Database
 from simgraph.store.loading import loading
-from simgraph.store.state import running_alone
+from simgraph.store.state import read_state
 
 _POSTS_A_BATCH = 2_000
 
 
 def learn(
-    home: Home, count: int | None = None, seed: int = 0, *, wait_for_lock: bool = False
+    home: Home,
+    count: int | None = None,
+    seed: int = 0,
+    *,
+    keep_settings: bool = False,
+    wait_for_lock: bool = False,
 ) -> dict[str, Any]:
-    """Learn the topics and stories, store them in place of the old ones, and report them."""
-    if count is not None and not 1 <= count <= MOST_TOPICS:
-        raise InvalidInputError(f"There cannot be {count} topics. Ask for 1 to {MOST_TOPICS}.")
+    """Learn the topics and stories, store them in place of the old ones, and report them.
+
+    If no topic is found, those that are stored stay. `keep_settings` repeats the last run's count and seed.
+    """
     database, began = home.database, time.monotonic()
-    with running_alone(database, "topics job", wait_for_lock=wait_for_lock):
+    asked = validated(TopicSettings, {"count": count, "seed": seed})
+    with running(database, "topics", asked, keep_settings=keep_settings, wait_for_lock=wait_for_lock) as run:
         erasure.purge(database)
-        with loading(database) as loader:
-            corpus = corpus_in(home, loader.network(links=()))
-        learned = corpus.learn(count, seed)
-        topics, stories = learned.model.topics_of(corpus.terms), corpus.stories()
-        ids = corpus.network.posts.named(corpus.posts)
-        with log.bulk_work(database, "refresh"):
-            stored.replace(
-                database, learned, list(map(Label, ids, corpus.texts, topics.tolist(), stories.tolist()))
-            )
-            label_new_posts(database)
-        topic_names.forget_unused_terms(database)  # of what was erased meanwhile
-    sizes = np.unique(stories, return_counts=True)[1]
+        with loading(database) as loader:  # shares count only for the bubbles' topics
+            corpus = corpus_in(home, loader.network(links=SHARES if read_state(database).bubbles else ()))
+        learned = corpus.learn(**run.settings)
+        counts = (
+            _replace(database, run, corpus, learned)
+            if learned.key_terms or not stored.listed(database)
+            else {}
+        )
+        topic_names.forget_unused_terms(database)  # of what was erased or hidden meanwhile
+        run.finish(corpus.network)
     result = {
         "items": stored.listed(database),
-        "posts": len(ids),
-        "with_topic": int(np.count_nonzero(topics >= 0)),
-        "stories": int(np.count_nonzero(sizes > 1)),
-        "in_stories": int(sizes[sizes > 1].sum()),
+        "posts": len(corpus.posts),
+        **counts,
         "seconds": time.monotonic() - began,
     }
-    return result if result["items"] else result | {"hint": _why_none(len(ids))}
+    return result if learned.key_terms else result | {"hint": _why_none(len(corpus.posts))}
+
+
+def _replace(database: Database, run: Run, corpus: Corpus, learned: Learned) -> dict[str, int]:
+    """Store what was learned under lasting ids, link the bubbles to it, and count what was labelled."""
+    network, topics, stories = corpus.network, corpus.topics(learned), corpus.stories()
+    old = stored.stored_topics(database, network)
+    ids = run.take_ids(as_ids(old.of_post, old.ids), topics.of_post, len(topics.ids))
+    of_text = as_ids(topics.of_post[corpus.posts], ids)
+    labels = map(Label, network.posts.named(corpus.posts), corpus.texts, of_text.tolist(), stories.tolist())
+    with log.bulk_work(database, "refresh"):
+        stored.save(database, learned._replace(model=replace(learned.model, ids=ids)), list(labels))
+        bubbles.link_to_topics(database, favoured_topics(network.bubble, topics.profiles(network), ids))
+        stored.drop_others(database, ids.tolist())
+        label_new_posts(database)
+    sizes = np.unique(stories, return_counts=True)[1]
+    return {
+        "with_topic": int(np.count_nonzero(of_text >= 0)),
+        "stories": int(np.count_nonzero(sizes > 1)),
+        "in_stories": int(sizes[sizes > 1].sum()),
+    }
 
 
 def label_new_posts(database: Database) -> None:

@@ -69,7 +69,7 @@ class Bubbles:
         settings: BubbleSettings,
         detector: Detector,
     ) -> None:
-        self._profiles, self._ties = profiles, social_ties(network, similar)
+        self._ties = social_ties(network, similar)
         users = network.capacity[0]
         self.of_user: Numbers = np.full(users, NONE, np.int32)
         ties = self._ties.thinned(detector.most_ties, settings.seed)
@@ -91,18 +91,6 @@ class Bubbles:
         everyone = map(self.members, range(len(self.sizes)))
         return [members[np.argsort(-in_weight[members], kind="stable")[:_LISTED]] for members in everyone]
 
-    def topics(self) -> list[list[tuple[int, float]]]:
-        """List, for each bubble, the topics that it most favours, with their shares of its posts."""
-        users, topics, counts = self._profiles
-        table = np.zeros((len(self.sizes) + 1, topics.max(initial=0) + 1))
-        np.add.at(table, (self.of_user[users], topics), counts)  # NONE is the last row
-        shares = table[:-1] / np.maximum(table[:-1].sum(axis=1, keepdims=True), 1)
-        usual = table.sum(axis=0) / max(table.sum(), 1)
-        return [
-            [(topic, float(row[topic])) for topic in np.argsort(usual - row)[:_LISTED].tolist() if row[topic]]
-            for row in shares
-        ]
-
     def ties_between(self) -> list[tuple[int, int, float]]:
         """List each pair of bubbles with its share of the weight of all ties between users."""
         sources, targets, weights = self._ties
@@ -110,6 +98,23 @@ class Bubbles:
         np.add.at(table, (self.of_user[sources], self.of_user[targets]), weights)
         between = np.triu(table + table.T, 1)[:-1, :-1]
         return [(a, b, float(between[a, b] / table.sum())) for a, b in np.argwhere(between).tolist()]
+
+
+def favoured_topics(
+    of_user: Numbers, profiles: TopicProfiles, topic_ids: Numbers
+) -> list[tuple[int, int, float, int]]:
+    """List the topics that each bubble most favours, as (bubble, topic's id, share of its posts, rank)."""
+    users, topics, counts = profiles
+    bubbles, rows = np.unique(of_user[users], return_inverse=True)
+    table = np.zeros((len(bubbles), len(topic_ids)))
+    np.add.at(table, (rows, topics), counts)
+    shares, usual = table / table.sum(axis=1, keepdims=True), table.sum(axis=0) / max(table.sum(), 1)
+    return [
+        (bubble, int(topic_ids[topic]), float(row[topic]), rank)
+        for bubble, row in zip(bubbles.tolist(), shares, strict=True)
+        for rank, topic in enumerate(np.argsort(usual - row)[:_LISTED])
+        if bubble != NONE and row[topic]
+    ]
 
 
 def _by_size(communities: Longs) -> Numbers:

@@ -30,9 +30,9 @@ class Corpus:
         return [tuple(map(sys.intern, terms_of(prose_of(text)))) for text in self.texts]
 
     def learn(self, count: int | None = None, seed: int = 0, before: float = np.inf) -> Learned:
-        """Learn topics from the posts before a time that anyone may read."""
+        """Learn topics from the posts before a time that anyone may read, and that are not sensitive."""
         network, posts = self.network, self.posts
-        public = network.is_public(posts) & ~(network.at[posts] >= before)
+        public = network.is_public(posts) & ~network.sensitive[posts] & ~(network.at[posts] >= before)
         with progress.task("Learning topics"):
             texts = [self.terms[place] for place in np.flatnonzero(public).tolist()]
             return learn_topics(texts, network.author[posts[public]], count, seed)
@@ -52,7 +52,7 @@ class Corpus:
         return found
 
     def topics(self, learned: Learned) -> Topics:
-        """Give every post its topic under a learned model."""
+        """Give every post its topic under a model whose topics are still numbered from 0."""
         of_post = np.full(len(self.network.posts), NONE, np.int32)
         of_post[self.posts] = learned.model.topics_of(self.terms)
-        return Topics([name_from(terms) for terms in learned.key_terms], of_post)
+        return Topics([name_from(terms) for terms in learned.key_terms], learned.model.ids, of_post)

@@ -17,9 +17,13 @@ class TopicProfiles(NamedTuple):
 
 
 class Topics(NamedTuple):
-    """The topics of one network's posts. Without texts there are no names, and every post has NONE."""
+    """The topics of one network's posts, which `of_post` numbers by their place in `names` and `ids`.
+
+    Without texts there are no names, and every post has NONE.
+    """
 
     names: list[str]
+    ids: Numbers
     of_post: Numbers
 
     def profiles(self, network: Network, shares: tuple[Numbers, Numbers] | None = None) -> TopicProfiles:

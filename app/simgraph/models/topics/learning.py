@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
 
 from simgraph.models.topics.model import TopicModel
-from simgraph.network.arrays import Flags, Numbers
+from simgraph.network.arrays import NO_NUMBERS, Flags, Numbers
 from simgraph.network.terms import checksums_of
 
 KEY_TERMS = 10
@@ -24,6 +25,13 @@ _NOISE, _KEY = 1e-3, 0.02
 _MARKUP = {"rt", "qt", "via", "amp"}
 
 
+class TopicSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    count: int | None = Field(None, ge=1, le=MOST_TOPICS, description="By default 2 to 40.")
+    seed: int = Field(0, ge=0, le=2**32, description="Decides everything that is drawn at random.")
+
+
 class Learned(NamedTuple):
     model: TopicModel
     key_terms: list[list[str]]
@@ -32,7 +40,7 @@ class Learned(NamedTuple):
 def learn_topics(
     texts: Sequence[Collection[str]], authors: Numbers, count: int | None = None, seed: int = 0
 ) -> Learned:
-    """Learn topics from the terms of each text.
+    """Learn topics from the terms of each text, and number them from 0.
 
     There may be fewer than `count`, and none if no term recurs.
     """
@@ -44,7 +52,7 @@ def learn_topics(
     telling = ~_stop_words(used, vocabulary)
     used, vocabulary = used[:, telling], [vocabulary[term] for term in np.flatnonzero(telling)]
     if not used.nnz:
-        return Learned(TopicModel(np.empty(0, np.uint32), np.empty((0, 0), np.float32)), [])
+        return Learned(TopicModel(np.empty(0, np.uint32), np.empty((0, 0), np.float32), NO_NUMBERS), [])
     rarity = np.log((1 + len(distinct)) / (1 + used.sum(axis=0))) + 1
     topics = _factorised(used * rarity, count or _usual_count(len(distinct)), seed)
     key_terms = [
@@ -52,7 +60,8 @@ def learn_topics(
         for topic in topics
     ]
     checksums, first = np.unique(checksums_of(vocabulary), return_index=True)
-    return Learned(TopicModel(checksums, (topics * rarity).T[first].astype(np.float32)), key_terms)
+    weights = (topics * rarity).T[first].astype(np.float32)
+    return Learned(TopicModel(checksums, weights, np.arange(len(topics), dtype=np.int32)), key_terms)
 
 
 def _usual_count(texts: int) -> int:

@@ -23,15 +23,16 @@ class TopicModel:
 
     checksums: NDArray[np.uint32]  # sorted
     weights: NDArray[np.float32]  # (terms, topics)
+    ids: Numbers  # (topics,)
 
     def topic_of(self, terms: Collection[str]) -> int:
-        """Give the topic that fits the terms best, or NONE if it knows none of them."""
+        """Give the id of the topic that fits the terms best, or NONE if it knows none of them."""
         if not len(self.checksums):
             return NONE
         sought = checksums_of(terms)
         rows = self.checksums.searchsorted(sought).clip(max=len(self.checksums) - 1)
         fits = self.weights[rows[self.checksums[rows] == sought]].sum(axis=0)
-        return int(fits.argmax()) if fits.any() else NONE
+        return int(self.ids[fits.argmax()]) if fits.any() else NONE
 
     def topics_of(self, texts: Iterable[Collection[str]]) -> Numbers:
         return np.fromiter(map(self.topic_of, texts), np.int32)
@@ -39,14 +40,15 @@ class TopicModel:
     def to_text(self) -> str:
         arrays = {"checksums": self.checksums.astype("<u4"), "weights": self.weights.astype("<f4")}
         packed = {name: base64.b64encode(zlib.compress(a.tobytes())).decode() for name, a in arrays.items()}
-        return orjson.dumps({"topics": self.weights.shape[1], **packed}).decode()
+        return orjson.dumps({"topics": len(self.ids), "ids": self.ids.tolist(), **packed}).decode()
 
     @classmethod
     def from_text(cls, text: str) -> Self:
         stored = orjson.loads(text)
         checksums, weights = (zlib.decompress(base64.b64decode(stored[n])) for n in ("checksums", "weights"))
         known = np.frombuffer(checksums, "<u4")
-        return cls(known, np.frombuffer(weights, "<f4").reshape(len(known), stored["topics"]))
+        ids = np.array(stored.get("ids", range(stored["topics"])), np.int32)  # release 0.2.0 stored none
+        return cls(known, np.frombuffer(weights, "<f4").reshape(len(known), len(ids)), ids)
 
 
 def name_from(key_terms: list[str]) -> str:
