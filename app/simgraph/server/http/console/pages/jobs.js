@@ -44,6 +44,7 @@ function startForm(onStart, kind, title, text, controls) {
     const values = new FormData(event.target);
     const job = { kind, ...Object.fromEntries(values) };
     if (kind === "evaluate") job.models = values.getAll("models");
+    if (kind === "topics" || kind === "bubbles") job.keep_settings = true;
     if (job.models?.length === 0) return fill(message, "Choose at least one model.");
     fill(message);
     await post("v1/jobs", job).then(onStart, (problem) => fill(message, prose(problem.message)));
