@@ -8,11 +8,12 @@ import pytest
 from graphs import send
 from simgraph.jobs.rebuilding import rebuild
 from simgraph.network.events import Event
+from simgraph.server import job_process
 from simgraph.server.follower import Follower
-from simgraph.server.job_requests import Propagate
+from simgraph.server.job_requests import FindBubbles, LearnTopics, Propagate
 from simgraph.server.jobs import Jobs
 from simgraph.server.scheduler import Planner
-from simgraph.store import jobs
+from simgraph.store import jobs, state
 
 
 def share(home, user, post="p"):
@@ -41,6 +42,39 @@ def test_newcomers_of_the_last_leaders_final_seconds_get_their_neighbours(open_h
         planner.forget()
     assert planner.next_job(None).users == ["a", "b"]
     assert planner.next_job(None) is None
+
+
+def test_topics_and_bubbles_are_renewed_once_they_exist_and_after_a_change(open_home):
+    def planned(**settings):
+        asyncio.run(follower.synchronise())
+        planner = Planner(home.settings.model_copy(update=settings), follower)
+        return [request and request.kind for request in map(planner.next_job, [None] * 3)]
+
+    home = open_home(topic_hours=1e-15, rebuild_hours=0, train_hours=0, new_user_seconds=0)
+    follower = Follower(home)
+    share(home, "a")
+    assert planned() == [None] * 3
+    job_process.run(home, LearnTopics(kind="topics", count=7))
+    job_process.run(home, FindBubbles(kind="bubbles", resolution=2))
+    assert planned() == [None] * 3
+    send(home, Event("follow", int(time.time()), "a", target="b"))
+    assert planned()[:2] == ["bubbles", "bubbles"]
+    send(home, Event("post", int(time.time()), "a", "q", text="tea"))
+    assert planned() == ["topics", "bubbles", "topics"]
+    assert planned(topic_hours=0) == planned(topic_hours=1) == [None] * 3
+
+    for kind in "topics", "bubbles":  # a wrong clock dated the last runs, and the next ones die at once
+        record = getattr(follower.stored, kind).model_copy(update={"began": time.time() + 10**8})
+        state.set_state(home.database, **{kind: record.model_dump_json()})
+    assert planned(topic_hours=1) == ["topics", "bubbles", None]
+    planner = Planner(home.settings, follower)
+    for _ in range(2):
+        job_process.run(home, planner.next_job(None))
+    assert planned() == [None] * 3
+    assert (follower.stored.topics.settings["count"], follower.stored.bubbles.settings["resolution"]) == (
+        7,
+        2,
+    )
 
 
 @pytest.mark.parametrize("ending", ["it ends", "its server dies"])

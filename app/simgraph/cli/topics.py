@@ -27,7 +27,7 @@ def topics(
 ) -> None:
     """Learn topics from the posts' texts, and find the posts that tell the same story.
 
-    From then on, new posts get their topic and story as they arrive.
+    From then on, new posts get their topic and story as they arrive, and a server repeats this run daily.
     """
     from simgraph.jobs.topics.learning import learn
 
@@ -47,7 +47,8 @@ def bubbles(
 ) -> None:
     """Find the communities, and how much of each one's feed comes from inside it.
 
-    Run `rebuild` and `topics` first. `evaluate explore` shows what leaving a bubble costs in hits.
+    Run `rebuild` and `topics` first. From then on, a server repeats this run daily.
+    `evaluate explore` shows what leaving a bubble costs in hits.
     """
     from simgraph.config.settings import validated
     from simgraph.jobs.topics.bubbles import find_bubbles

@@ -56,6 +56,9 @@ class Settings(SimilaritySettings, PropagationSettings):
     rebuild_strategy: Strategy = Field("scratch", description="How a server keeps the graph fresh.")
     rebuild_hours: float = Field(1, ge=0, description="How often a server rebuilds everyone; 0 is never.")
     train_hours: float = Field(24, ge=0, description="How often a server trains its models; 0 is never.")
+    topic_hours: float = Field(
+        24, ge=0, description="How often a server renews topics and bubbles, once they exist; 0 is never."
+    )
     new_user_seconds: float = Field(
         10, ge=0, description="How soon a server looks for a new sharer's neighbours; 0 is never."
     )

@@ -4,7 +4,9 @@ import asyncio
 import time
 import uuid
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +15,11 @@ from simgraph.config.home import Home
 from simgraph.config.settings import Settings
 from simgraph.errors import SimGraphError
 from simgraph.jobs.rejects import scrub_rejects
+from simgraph.jobs.topics.runs import inputs_of
 from simgraph.network.events import FOLLOWS, SHARES
 from simgraph.server.clock import uptime
 from simgraph.server.follower import Follower
-from simgraph.server.job_requests import Job, JobRequest, Prune, Rebuild, Train
+from simgraph.server.job_requests import FindBubbles, Job, JobRequest, LearnTopics, Prune, Rebuild, Train
 from simgraph.server.jobs import Jobs
 from simgraph.server.notices import EventsApplied, Reloaded
 from simgraph.server.routines import Routine, log
@@ -33,8 +36,8 @@ _GROWTH = 0.25
 _REST = 5
 _MOST_NEWCOMERS = 10_000
 _DAY = 86400
-# A server whose network was never trained on lets the first imports and events come before it tries.
-_FIRST_TRAINING_SECONDS = 3600
+# A server that knows of no earlier run of a job lets the first imports and events come before it tries.
+_FIRST_RUN_SECONDS = 3600
 # A server that does not lead remembers newcomers for at least this long, in case it has to take over.
 _HANDOVER_SECONDS = 30
 
@@ -152,6 +155,14 @@ class Planner:
         self._changed_seq = follower.stored.seq
         self._looked_at = time.monotonic()
         self._started_at, self._links_at_training = time.time(), (0, 0)
+        self._renewed_at: dict[str, float] = {}  # by kind: a job may die before it records its start
+        # A rule that has had its turn goes last, so that one which is always due holds up no other.
+        self._rules: list[Callable[[], JobRequest | None]] = [
+            self._everyone,
+            self._training,
+            partial(self._renewal, LearnTopics(kind="topics", keep_settings=True)),
+            partial(self._renewal, FindBubbles(kind="bubbles", keep_settings=True)),
+        ]
         follower.notices.subscribe(EventsApplied, self._note_events)
         follower.notices.subscribe(Reloaded, self._note_change)
 
@@ -166,7 +177,11 @@ class Planner:
         if time.monotonic() - self._looked_at < self._settings.new_user_seconds:
             return None
         self._looked_at = time.monotonic()
-        return self._everyone() or self._training() or self._newcomers()
+        for place, rule in enumerate(self._rules):
+            if request := rule():
+                self._rules.append(self._rules.pop(place))
+                return request
+        return self._newcomers()
 
     def forget(self) -> None:
         """Let go of what the leading server has seen to by now."""
@@ -194,15 +209,32 @@ class Planner:
         return Rebuild(kind="rebuild", strategy=settings.rebuild_strategy)
 
     def _training(self) -> Train | None:
-        period, trained_at = self._settings.train_hours * 3600, self._follower.stored.trained_at
-        wait = period if trained_at else min(period, _FIRST_TRAINING_SECONDS)
-        if not period or _since(trained_at or self._started_at) < wait:
+        if not self._is_due(self._settings.train_hours, self._follower.stored.trained_at):
             return None
         links = self._shares(), int(self._follower.engine.state.network.follows.sizes().sum())
         if links == self._links_at_training:
             return None
         self._links_at_training = links
         return Train(kind="train")
+
+    def _renewal(self, request: LearnTopics | FindBubbles) -> JobRequest | None:
+        """Plan the topics or the bubbles anew, if they exist and their inputs have changed."""
+        kind, hours = request.kind, self._settings.topic_hours
+        last: state.LastRun | None = getattr(self._follower.stored, kind)
+        if (
+            not (last and self._is_due(hours, last.began))
+            or _since(self._renewed_at.get(kind)) < hours * 3600
+        ):
+            return None
+        if last.inputs == inputs_of(self._follower.engine.state.network, kind):
+            return None
+        self._renewed_at[kind] = time.time()
+        return request
+
+    def _is_due(self, hours: float, last_at: float | None) -> bool:
+        """Tell whether a job's period has passed since its last run. A period of 0 never does."""
+        wait = hours * 3600 if last_at else min(hours * 3600, _FIRST_RUN_SECONDS)
+        return hours > 0 and _since(last_at or self._started_at) >= wait
 
     def _newcomers(self) -> Rebuild | None:
         """Plan a rebuild for users without edges who may now get some.
