@@ -15,6 +15,8 @@ import pytest
 import bare_driver
 from releases.fronts import READERS, Fronts, routes
 from served import event
+from simgraph.store import topics
+from simgraph.store.state import read_state
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/expected.json.xz"))
 FORMAT_AND_POSTS = "MATCH (state:SimGraphState) RETURN size(state.migrations), COUNT { (:Post) }"
@@ -87,6 +89,16 @@ def test_the_totals_the_clock_the_keys_and_the_streams_cursor_are_listed(release
 
 def test_topics_bubbles_and_jobs_are_served(release, opened):
     assert list(differences(release.routes, routes(opened.server))) == []
+
+
+def test_topics_and_bubbles_are_ready_for_renewal(release, opened):
+    with opened.fronts.python() as recommender:
+        stored, labeller = read_state(recommender.home.database), topics.labeller(recommender.home.database)
+    ids = sorted(topic["id"] for topic in release.routes["topics"]["items"])
+    assert sorted(labeller.model.ids) == ids
+    assert stored.topics.settings["count"] == len(ids)
+    assert stored.topics.next_id > max(ids)
+    assert stored.bubbles.next_id > max(bubble["id"] for bubble in release.routes["bubbles"]["items"])
 
 
 def test_python_finds_the_same_similar_users(release, opened):

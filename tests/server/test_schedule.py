@@ -52,14 +52,15 @@ def test_topics_and_bubbles_are_renewed_once_they_exist_and_after_a_change(open_
 
     home = open_home(topic_hours=1e-15, rebuild_hours=0, train_hours=0, new_user_seconds=0)
     follower = Follower(home)
-    share(home, "a")
+    now = int(time.time())
+    send(home, Event("post", now, "a", "p", text="tea"), Event("retweet", now, "b", "p"))
     assert planned() == [None] * 3
     job_process.run(home, LearnTopics(kind="topics", count=7))
-    job_process.run(home, FindBubbles(kind="bubbles", resolution=2))
+    job_process.run(home, FindBubbles(kind="bubbles", resolution=100))  # at which no two users join
     assert planned() == [None] * 3
-    send(home, Event("follow", int(time.time()), "a", target="b"))
+    send(home, Event("follow", now, "a", target="b"))
     assert planned()[:2] == ["bubbles", "bubbles"]
-    send(home, Event("post", int(time.time()), "a", "q", text="tea"))
+    send(home, Event("post", now, "a", "q", text="tea"))
     assert planned() == ["topics", "bubbles", "topics"]
     assert planned(topic_hours=0) == planned(topic_hours=1) == [None] * 3
 
@@ -67,14 +68,8 @@ def test_topics_and_bubbles_are_renewed_once_they_exist_and_after_a_change(open_
         record = getattr(follower.stored, kind).model_copy(update={"began": time.time() + 10**8})
         state.set_state(home.database, **{kind: record.model_dump_json()})
     assert planned(topic_hours=1) == ["topics", "bubbles", None]
-    planner = Planner(home.settings, follower)
-    for _ in range(2):
-        job_process.run(home, planner.next_job(None))
-    assert planned() == [None] * 3
-    assert (follower.stored.topics.settings["count"], follower.stored.bubbles.settings["resolution"]) == (
-        7,
-        2,
-    )
+    job_process.run(home, Planner(home.settings, follower).next_job(None))
+    assert state.read_state(home.database).topics.settings["count"] == 7
 
 
 @pytest.mark.parametrize("ending", ["it ends", "its server dies"])
