@@ -12,6 +12,7 @@ from simgraph.localdb.config import STORAGE, write_settings
 from simgraph.localdb.jars import Distribution
 from simgraph.localdb.layout import DATABASE, Layout, link_or_copy
 from simgraph.localdb.options import Memory
+from simgraph.network.text import LIST_SEPARATOR
 
 CsvGroups = Mapping[str, Sequence[Path]]
 """For each label or type, files that are read as one: only the first begins with the header."""
@@ -44,6 +45,7 @@ class Admin:
             "full",
             DATABASE,
             "--id-type=integer",
+            f"--array-delimiter=U+{ord(LIST_SEPARATOR):04X}",
             f"--read-buffer-size={LONGEST_FIELD}",
             # The newer format of this option takes time in the square of the buffer on rows without quotes.
             "--multiline-fields=true",

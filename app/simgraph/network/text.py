@@ -10,6 +10,8 @@ MAX_ID_LENGTH = 512
 MAX_TEXT_LENGTH = 30_000
 # Of a post's given hashtags, and of a user's interests.
 MAX_LABELS, MAX_LABEL_LENGTH = 50, 100
+# Between a list's items in the files of Neo4j's importer. Its own semicolon may be part of an interest.
+LIST_SEPARATOR = "\x1f"
 
 # `regex` counts combining marks as word characters, which Hindi and Thai tags need; `re` does not.
 _HASHTAG = regex.compile(r"(?<![\w&/])[#\uFF03](?!\d+\b)(\w+)")
