@@ -35,6 +35,7 @@ WHOLE = tweet(
     extended_tweet={"full_text": "Salt &amp; #Pepper https://t.co/x", "entities": LINK},
     lang="en",
     in_reply_to_status_id_str="5",
+    possibly_sensitive=True,
 )
 TWEETS = [
     {"limit": {"track": 3}},
@@ -62,7 +63,7 @@ TWEETS = [
 def test_twitter_v1_however_it_was_saved(read, name, content):
     result = read({name: content})
     posts = by_id(result)
-    assert set(posts) == {"1307553596154798082", "5", "13"}
+    assert set(posts) == {"1307553596154798082", "5", "13", "14"}
     assert posts["1307553596154798082"] == {
         "author": "1",
         "published": 1600623240,
@@ -71,7 +72,9 @@ def test_twitter_v1_however_it_was_saved(read, name, content):
         "hashtags": ["pepper"],
         "lang": "en",
         "reply_to": "5",
+        "sensitive": True,
     }
+    assert (posts["13"]["quote_of"], posts["14"]) == ("14", {})
     assert "lang" not in posts["13"]
     assert result.pairs("retweets") == [("2", "1307553596154798082")]
     assert result["users"] == [{"user": "1", "handle": "name1"}, {"user": "2", "handle": "name2"}]
@@ -131,6 +134,7 @@ def test_twitter_v2_pages(read):
             retweet2("2", "a", gone),
             retweet2("3", "a", "30"),
             tweet2("4", "p"),
+            tweet2("6", "a", referenced_tweets=[{"type": "quoted", "id": "21"}], possibly_sensitive=True),
         ],
         "includes": {
             "users": [{"id": "a", "username": "ann"}, {"id": "p", "username": "pat", "protected": True}],
@@ -142,7 +146,8 @@ def test_twitter_v2_pages(read):
     }
     result = read({"a.jsonl": lines(page, {"errors": [{"title": "Not Found"}]}, {"data": tweet2("5", "a")})})
     posts = by_id(result)
-    assert set(posts) == {"20", gone, "5"}
+    assert set(posts) == {"20", gone, "5", "6"}
+    assert (posts["6"]["quote_of"], posts["6"]["sensitive"]) == ("20", True)
     assert posts["20"]["text"] == "Go https://example.org/a"
     assert posts[gone] == {"first_seen": 1617894450}
     assert result.pairs("retweets") == [("a", gone), ("a", "20")]
@@ -163,6 +168,11 @@ def test_x_says_post_for_tweet(read, kind):
             ("20", "b", "Hi again")
         ]
         assert result.pairs("retweets") == [("a", "20")]
+
+
+def test_an_unknown_kind_of_reference_is_no_post(read):
+    result = read({"a.jsonl": lines(tweet2("2", "a", referenced_tweets=[{"type": "Retweeted", "id": "1"}]))})
+    assert (result["posts"], list(result.reasons)) == ([], [1])
 
 
 def test_twitter_v2_follows_take_their_direction_from_the_request(read):
@@ -203,16 +213,39 @@ def test_mastodon_imports_public_statuses_only(read):
     assert {file.kind: file.rows for file in result.summary.files}["not_public"] == 6
 
 
+def test_mastodons_discovery_warnings_and_quotes(read):
+    def by(id_, discoverable, **more):
+        return status(id_, account={"id": f"u{id_}", "acct": id_, "discoverable": discoverable}, **more)
+
+    quoted = by("1", True, sensitive=True, content="#Tea", tags=[{"name": "tea"}, {"name": "Cake"}])
+    statuses = [
+        by("2", False, spoiler_text="Food", quote={"state": "accepted", "quoted_status": quoted}),
+        by("3", None, sensitive=False, quote={"state": "accepted", "quoted_status_id": "2"}),
+        status("4", quote={"state": "revoked", "quoted_status_id": "2"}),
+    ]
+    result = read({"a.json": json.dumps(statuses)})
+    assert [row.get("discoverable") for row in result["users"]] == [True, False, False, None]
+    assert [row.get("sensitive") for row in result["posts"]] == [True, True, False, None]
+    assert [row.get("quote_of") for row in result["posts"]] == [None, "1", "2", None]
+    assert result["posts"][0]["given_hashtags"] == ["cake"]
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_jetstream_capture(read, version):
     old = uri("old", T0 - 10**7)
     facet = {"index": {"byteStart": 3, "byteEnd": 19}, "features": [{"uri": "https://example.org/a/long"}]}
+    tag, quoted = facet | {"features": [{"tag": "Earl-Grey"}]}, {"record": {"uri": uri("a")}}
     messages = [
         sky.post(
-            "a", text="é example.org/a...", facets=[facet], tags=["Tea"], createdAt="2999-01-01T00:00:00Z"
+            "a",
+            text="é example.org/a...",
+            facets=[facet, tag],
+            tags=["Tea"],
+            createdAt="2999-01-01T00:00:00Z",
         ),
-        sky.post("b", reply={"parent": {"uri": uri("a")}}),
-        sky.post("c", labels={"values": [{"val": "porn"}]}),
+        sky.post("b", reply={"parent": {"uri": uri("a")}}, embed=quoted),
+        sky.post("c", labels={"values": [{"val": "porn"}]}, embed={"record": quoted, "media": {}}),
+        sky.post("e", embed={"record": {"uri": "at://did:plc:a/app.bsky.feed.generator/x"}}),
         sky.like("b", old),
         sky.like("b", uri("unseen"), "k2", createdAt="1999-01-01T00:00:00Z"),
         sky.like("b", "at://did:plc:a/app.bsky.feed.generator/x", "k3"),
@@ -227,10 +260,13 @@ def test_a_jetstream_capture(read, version):
         messages = [sky.in_v2(one, seq) for seq, one in enumerate(messages)]
     result = read({"a.jsonl": lines(*messages)})
     posts = by_id(result)
-    assert posts[uri("a")]["text"] == "é https://example.org/a/long #Tea"
+    assert posts[uri("a")]["text"] == "é https://example.org/a/long"
+    assert posts[uri("a")]["given_hashtags"] == ["earl-grey", "tea"]
+    assert [posts[uri(name)].get("quote_of") for name in "bce"] == [uri("a"), uri("a"), None]
     assert posts[uri("a")]["published"] == posts[uri("unseen")]["first_seen"] == T0
     assert posts[old] == {"cited_author": did("old"), "first_seen": T0 - 10**7}
-    assert {post for post, row in posts.items() if row.get("hidden")} == {uri("b"), uri("c")}
+    assert {post for post, row in posts.items() if row.get("hidden")} == {uri("b")}
+    assert {post for post, row in posts.items() if row.get("sensitive")} == {uri("c")}
     assert uri("d") not in posts
     assert result.pairs("likes") == [(did("b"), old), (did("b"), uri("unseen"))]
     assert (result.pairs("retweets"), result.pairs("follows")) == ([], [(did("a"), did("b"))])

@@ -239,7 +239,7 @@ def check_feeds(server, public, ann):
     happened = {
         posts[0]: "interactionSeen",
         posts[1]: "requestLess",
-        posts[2]: "clickthroughItem",
+        posts[2]: "interactionShare",
         uri("x"): "interactionSeen",
     }
     sent = [{"item": item, "event": f"app.bsky.feed.defs#{name}"} for item, name in happened.items()]
@@ -248,6 +248,13 @@ def check_feeds(server, public, ann):
     assert public.post(path, json=body, headers={"Authorization": ann.token(lxm=INTERACTIONS)}).json() == {}
     assert paged(ann.token()) == posts[2:]
     assert server.get("/v1/status")["posts"] == 4
+    sent = [
+        {"item": posts[2], "event": f"app.bsky.feed.defs#{name}"}
+        for name in ("clickthroughItem", "requestMore")
+    ]
+    public.post(path, json={"interactions": sent}, headers={"Authorization": ann.token(lxm=INTERACTIONS)})
+    stored = server.get(f"/v1/users/{ann.did}/export")
+    assert [act["post"] for act in stored["clicks"] + stored["show_more"]] == [posts[2]] * 2
 
     failures = [
         ask(feed=FEED + "x"),

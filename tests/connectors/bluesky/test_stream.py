@@ -98,12 +98,14 @@ def test_stored_takedowns_become_suspensions_that_bluesky_can_end(home, start_je
     )
 
 
-@pytest.mark.parametrize("replies", [True, False])
-def test_replies_are_served_if_the_stream_lets_them_in(home, start_jetstream, replies):
+@pytest.mark.parametrize(("replies", "adult"), [(True, False), (False, True)])
+def test_replies_and_adult_posts_are_served_if_the_stream_lets_them_in(home, start_jetstream, replies, adult):
     state.set_state(home.database, clock="archive")
     reply = sky.post("b", reply={"parent": {"uri": uri("a")}})
-    send(home, start_jetstream(), sky.post("a"), reply, replies=replies)
-    assert (uri("b") in [item["post"] for item in recommend(home, "anyone")["items"]]) == replies
+    labelled = sky.post("c", labels={"values": [{"val": "porn"}]})
+    send(home, start_jetstream(), sky.post("a"), reply, labelled, replies=replies, adult=adult)
+    served = [item["post"] for item in recommend(home, "anyone")["items"]]
+    assert (uri("b") in served, uri("c") in served) == (replies, adult)
 
 
 def churn(count):
@@ -239,7 +241,8 @@ def test_a_list_of_accounts_with_their_follows(home, start_jetstream, tmp_path):
     send(home, server, *messages, directory=directory, accounts=tmp_path / "list.txt", fetch_follows=True)
     assert pairs(home, "FOLLOWS") == {(did("a"), did("y"))}
     assert ids(home, "Post") == {uri("plain"), uri("reply"), uri("adult")}
-    assert ids(home, "Post", "n.hidden") == {uri("reply"), uri("adult")}
+    assert ids(home, "Post", "n.hidden") == {uri("reply")}
+    assert ids(home, "Post", "n.sensitive") == {uri("adult")}
     assert ids(home, "User", "n.opted_out") == {did("plain")}
 
 

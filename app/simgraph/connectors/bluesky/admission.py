@@ -91,16 +91,16 @@ class _Batch:
         if post in self._posts or (limits.lists(event.user) and limits.translator.wants(event.lang)):
             self._users.setdefault(event.user or "", set())
             kept = event if event.time >= self._before else mention(post, event.user, event.time)
-        elif not hiding or self._by_language:
+        elif not (hiding or event.sensitive) or self._by_language:
             return
-        # A listed account may yet share this outsider's post, which must then stay out of feeds.
-        elif event.reply_to:
+        # A listed account may yet share this outsider's post, which must then be hidden or flagged.
+        elif hiding:
             limits.remember_reply(post)
             return
         else:
             kept = mention(post, None, event.time)
         self._posts.add(post)
-        yield from (*hiding, kept)
+        yield from (*hiding, kept._replace(sensitive=event.sensitive))
 
     def _keyed(self, keyed: Keyed, dating: list[Event]) -> Iterator[Event]:
         event, post = keyed.event, keyed.event.post

@@ -14,7 +14,12 @@ from simgraph.errors import InvalidInputError, NotFoundError
 from simgraph.files.platforms.jetstream import POST_URI
 from simgraph.models.registry import TRENDS
 
-_EVENT_FOR = {"app.bsky.feed.defs#interactionSeen": "seen", "app.bsky.feed.defs#requestLess": "show_less"}
+_EVENT_FOR = {
+    "app.bsky.feed.defs#interactionSeen": "seen",
+    "app.bsky.feed.defs#clickthroughItem": "click",
+    "app.bsky.feed.defs#requestLess": "show_less",
+    "app.bsky.feed.defs#requestMore": "show_more",
+}
 
 
 class _Interaction(BaseModel):
@@ -71,7 +76,7 @@ class FeedGenerator:
                 return {"feed": posts, **({"cursor": cursor} if cursor else {})}
 
     async def take_interactions(self, reader: str, content: bytes) -> None:
-        """Store a reader's views and requests for less as events.
+        """Store a reader's views, clicks and requests for less or more as events.
 
         Only live posts count, or any account could fill the database with posts that it made up.
         """

@@ -97,7 +97,7 @@ class _Follower:
     def __init__(self, home: Home, options: StreamOptions, accounts: frozenset[str]) -> None:
         self._home, self._options, self._owner = home, options, uuid.uuid4().hex
         languages = frozenset(map(primary_language, options.languages))
-        self._admission = Admission(Translator(languages, options.replies, options.adult), accounts)
+        self._admission = Admission(Translator(languages, options.replies), accounts)
         self._upkeep = Upkeep(home, prunes_follows=not accounts)
         self.counts = _Counts()
         self._reported = time.monotonic(), 0
@@ -105,8 +105,9 @@ class _Follower:
         stream.claim(home.database, self._owner)
         self._stored = stream.read_stream(home.database)
         _prefer_cosharers(home)
-        if state.read_state(home.database).stream_replies != options.replies:
-            log.announce(home.database, "refresh", stream_replies=options.replies)
+        stored = state.read_state(home.database)
+        if (stored.stream_replies, stored.stream_adult) != (options.replies, options.adult):
+            log.announce(home.database, "refresh", stream_replies=options.replies, stream_adult=options.adult)
 
     def add_fetched(self, messages: list[Message]) -> None:
         # The stream must bring whatever is deleted while the fetching lasts.

@@ -25,6 +25,8 @@ from simgraph.network.text import hashtags_in, tombstone_of
 
 Reasons = defaultdict[str, set[str]]  # why each account is withheld
 
+_AS_GIVEN = ("reply_to", "quote_of", "sensitive", "visibility", "group", "ungroup")
+
 
 class Batcher:
     """A builder of batches from the documents of one platform file.
@@ -122,8 +124,9 @@ class Batcher:
         text = event.text or None
         self._characters += len(text or "")
         row = {"post": event.post, "author": event.user, "published": event.time, "text": text}
-        details = {"lang": event.lang or None, "reply_to": event.reply_to, "group": event.group}
-        self._put("posts", row | details | {"hashtags": hashtags_in(text) if text else None}, "posts")
+        row |= {name: getattr(event, name) for name in _AS_GIVEN}
+        tags = {"hashtags": hashtags_in(text) if text else None, "given_hashtags": event.hashtags}
+        self._put("posts", row | tags | {"lang": event.lang or None}, "posts")
 
     def _put(self, table: str, row: dict[str, Any], counted_as: str | None = None) -> None:
         row["seq"] = self._seq

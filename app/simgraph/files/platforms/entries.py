@@ -5,7 +5,14 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from simgraph.network.events import FLAGS, OPTED_OUT, SUSPENDED, Event
-from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
+from simgraph.network.text import (
+    MAX_ID_LENGTH,
+    MAX_LABEL_LENGTH,
+    MAX_LABELS,
+    MAX_TEXT_LENGTH,
+    hashtags_in,
+    plain_hashtag,
+)
 
 Document = dict[str, Any]
 
@@ -86,15 +93,28 @@ def seconds_of(iso: str) -> int:
     return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
 
 
-def text_with(text: str, links: Iterable[str] = (), tags: Iterable[str] = ()) -> str | None:
-    """Append the links and hashtags that a platform keeps beside a text, since events carry them in it."""
+def text_with(text: str, links: Iterable[str] = ()) -> str | None:
+    """Append the links that a platform keeps beside a text, since events carry them in it."""
     for link in links:
         if link not in text and len(text) < MAX_TEXT_LENGTH:
             text += " " + link
-    for tag in tags:
-        if len(text) < MAX_TEXT_LENGTH and f"#{tag.lower()}" not in text.lower():
-            text += " #" + tag
     return text.strip()[:MAX_TEXT_LENGTH] or None
+
+
+def hashtags_beside(text: str | None, tags: Iterable[str]) -> list[str] | None:
+    """List those of a platform's hashtags that the text does not give, as far as the limits allow."""
+    if not (distinct := dict.fromkeys(map(plain_hashtag, tags))):
+        return None
+    in_text = set(hashtags_in(text or ""))
+    beside = [tag for tag in distinct if tag not in in_text and 0 < len(tag) <= MAX_LABEL_LENGTH]
+    return beside[:MAX_LABELS] or None
+
+
+def flag_of(value: object) -> bool | None:
+    """Return a boolean or None as it is, and raise ValueError for anything else."""
+    if value is None or isinstance(value, bool):
+        return value
+    raise ValueError(f"{value!r:.60} is not true or false")
 
 
 def mention(post: str, author: str | None, time: int) -> Event:

@@ -11,6 +11,7 @@ from simgraph.files.platforms.entries import (
     Entry,
     Keyed,
     Withholding,
+    hashtags_beside,
     id_of,
     mention,
     seconds_of,
@@ -67,13 +68,12 @@ def message_in(document: Document) -> Message | None:
 class Translator:
     """A translator of Jetstream messages into entries.
 
-    Of a post's languages it takes one of `languages`, if it can. Replies and adult posts are hidden unless
-    they are allowed.
+    Of a post's languages it takes one of `languages`, if it can. Replies are hidden unless they are
+    allowed.
     """
 
     languages: frozenset[str] = frozenset()
     replies: bool = False
-    adult: bool = False
 
     def read(self, document: Document) -> Iterator[Entry]:
         """Translate one JSON document."""
@@ -111,11 +111,23 @@ class Translator:
     def _post(self, user: str, time: int, post: str, record: Document) -> Iterator[Event]:
         parent = _post_uri(record["reply"]["parent"]["uri"]) if record.get("reply") else None
         labels = {label["val"] for label in (record.get("labels") or {}).get("values", ())}
-        if (parent and not self.replies) or (labels & ADULT_LABELS and not self.adult):
+        if parent and not self.replies:
             yield Event("hide", time, post=post)
         tags = [id_of(tag) for tag in record.get("langs") or () if tag]
         language = next((tag for tag in (*filter(self.wants, tags), *tags)), None)
-        yield Event("post", time, user, post, lang=language, reply_to=parent, text=_text_of(record))
+        text = _text_of(record)
+        yield Event(
+            "post",
+            time,
+            user,
+            post,
+            lang=language,
+            reply_to=parent,
+            quote_of=_quoted_in(record),
+            text=text,
+            hashtags=hashtags_beside(text, _tags_of(record)),
+            sensitive=True if labels & ADULT_LABELS else None,
+        )
 
     def wants(self, language: str | None) -> bool:
         """Tell whether a language is among `languages`. With none chosen, every language is."""
@@ -165,7 +177,19 @@ def _text_of(record: Document) -> str | None:
     embed = record.get("embed") or {}
     if card := (embed.get("media") or embed).get("external"):
         links.append(card["uri"])
-    return text_with(text, links, record.get("tags") or ())
+    return text_with(text, links)
+
+
+def _tags_of(record: Document) -> list[str]:
+    features = (feature for facet in record.get("facets") or () for feature in facet["features"])
+    return [*(feature["tag"] for feature in features if "tag" in feature), *(record.get("tags") or ())]
+
+
+def _quoted_in(record: Document) -> str | None:
+    """Return the post that a record embeds, alone or with media. Feeds and lists can be embedded too."""
+    embedded = (record.get("embed") or {}).get("record") or {}
+    uri = POST_URI.fullmatch(embedded.get("record", embedded).get("uri", ""))
+    return uri[0] if uri else None
 
 
 def _did(value: str) -> str:

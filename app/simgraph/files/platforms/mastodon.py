@@ -4,7 +4,16 @@ import html
 import re
 from collections.abc import Iterator
 
-from simgraph.files.platforms.entries import NOT_PUBLIC, Document, id_of, optional_id, seconds_of, text_with
+from simgraph.files.platforms.entries import (
+    NOT_PUBLIC,
+    Document,
+    flag_of,
+    hashtags_beside,
+    id_of,
+    optional_id,
+    seconds_of,
+    text_with,
+)
 from simgraph.network.events import Event
 
 _BREAK = re.compile(r"<br\s*/?>|</(?:p|li|blockquote)>")
@@ -19,12 +28,21 @@ def read(status: Document) -> Iterator[Event]:
     if not _is_public(status) or (original and not _is_public(original)):
         yield NOT_PUBLIC
         return
-    user, time = id_of(status["account"]["id"]), seconds_of(status["created_at"])
-    yield Event("user", time, user, handle=id_of(status["account"]["acct"]))
+    account = status["account"]
+    user, time = id_of(account["id"]), seconds_of(status["created_at"])
+    # Discovery is opt-in, so null means no. A server that lacks the setting says nothing.
+    discoverable = bool(flag_of(account["discoverable"])) if "discoverable" in account else None
+    yield Event("user", time, user, handle=id_of(account["acct"]), discoverable=discoverable)
     if original:
         yield from read(original)
         yield Event("retweet", time, user, id_of(original["id"]))
         return
+    quote = status.get("quote") or {}
+    if quote.get("state") != "accepted":  # by the quoted author
+        quote = {}
+    if quoted := quote.get("quoted_status"):
+        yield from read(quoted)
+    text = text_of(status)
     yield Event(
         "post",
         time,
@@ -32,7 +50,10 @@ def read(status: Document) -> Iterator[Event]:
         id_of(status["id"]),
         lang=optional_id(status.get("language")),
         reply_to=optional_id(status.get("in_reply_to_id")),
-        text=text_of(status),
+        quote_of=optional_id(quoted["id"] if quoted else quote.get("quoted_status_id")),
+        text=text,
+        hashtags=hashtags_beside(text, (tag["name"] for tag in status.get("tags") or ())),
+        sensitive=True if status.get("spoiler_text") else flag_of(status.get("sensitive")),
     )
 
 
@@ -42,10 +63,9 @@ def _is_public(status: Document) -> bool:
 
 
 def text_of(status: Document) -> str | None:
-    """Return a status as plain text, with its content warning, links and hashtags."""
+    """Return a status as plain text, with its content warning and links."""
     content = status.get("content") or ""
     anchors = (tag for tag in _TAG.findall(content) if tag.startswith("<a ") and not _MENTION.search(tag))
     links = [html.unescape(address) for anchor in anchors for address in _ADDRESS.findall(anchor)]
     text = html.unescape(_TAG.sub("", _BREAK.sub("\n", content)))
-    tags = (tag["name"] for tag in status.get("tags") or ())
-    return text_with(f"{status.get('spoiler_text') or ''}\n{text}".rstrip(), links, tags)
+    return text_with(f"{status.get('spoiler_text') or ''}\n{text}".rstrip(), links)

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 from datetime import datetime
 
-from simgraph.files.platforms.entries import NOT_PUBLIC, Document, id_of, optional_id, text_with
+from simgraph.files.platforms.entries import NOT_PUBLIC, Document, flag_of, id_of, optional_id, text_with
 from simgraph.network.events import Event
 
 NO_LANGUAGE = {"und", "zxx", "qam", "qct", "qht", "qme", "qst"}  # only links, mentions, hashtags, ...
@@ -57,5 +57,7 @@ def _tweet(tweet: Document) -> Iterator[Event]:
         id_of(tweet["id_str"]),
         lang=language_of(tweet),
         reply_to=optional_id(tweet.get("in_reply_to_status_id_str")),
+        quote_of=optional_id(quoted["id_str"] if quoted else tweet.get("quoted_status_id_str")),
+        sensitive=flag_of(tweet.get("possibly_sensitive")),
         text=text_of(whole.get("full_text") or tweet.get("text") or "", whole.get("entities")),
     )

@@ -4,11 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from simgraph.files.platforms.entries import NOT_PUBLIC, Document, id_of, mention, optional_id, seconds_of
+from simgraph.files.platforms.entries import (
+    NOT_PUBLIC,
+    Document,
+    flag_of,
+    id_of,
+    mention,
+    optional_id,
+    seconds_of,
+)
 from simgraph.files.platforms.twitter import language_of, text_of
 from simgraph.network.events import Event
 
 _FOLLOWS_REQUEST = re.compile(r"/users/(\d+)/(following|followers)\b")
+_REFERENCE_TYPES = ("retweeted", "quoted", "replied_to")
 _FIRST_SNOWFLAKE, _SNOWFLAKE_EPOCH_MS = 30_000_000_000, 1_288_834_974_657
 
 
@@ -59,14 +68,17 @@ class _Page:
         if original:
             yield from self._retweet(id_of(tweet["author_id"]), self._whole(original), time)
             return
-        whole, parent = _either(tweet, "note_tweet") or tweet, references.get("replied_to")
+        whole = _either(tweet, "note_tweet") or tweet
+        subjects = {type_: _first_id(self._whole(reference)) for type_, reference in references.items()}
         yield Event(
             "post",
             time,
             optional_id(tweet.get("author_id")),
             _first_id(tweet),
             lang=language_of(tweet),
-            reply_to=_first_id(self._whole(parent)) if parent else None,
+            reply_to=subjects.get("replied_to"),
+            quote_of=subjects.get("quoted"),
+            sensitive=flag_of(tweet.get("possibly_sensitive")),
             text=text_of(whole["text"], whole.get("entities")),
         )
 
@@ -99,7 +111,10 @@ def _either(document: Document, key: str) -> Any:
 
 def _references(tweet: Document) -> dict[str, Document]:
     references = _either(tweet, "referenced_tweets") or ()
-    return {reference["type"].replace("reposted", "retweeted"): reference for reference in references}
+    by_type = {reference["type"].replace("reposted", "retweeted"): reference for reference in references}
+    if unknown := sorted(by_type.keys() - _REFERENCE_TYPES):  # or a retweet could pass for a post
+        raise ValueError(f"the reference's type {unknown[0]!r:.60} is none of {', '.join(_REFERENCE_TYPES)}")
+    return by_type
 
 
 def _first_id(tweet: Document) -> str:

@@ -1,4 +1,4 @@
-// The Bluesky posts from before the time $before, and those that only a reply, now gone, had named.
+// The Bluesky posts from before the time $before, and those that only a reply or a quote, now gone, had named.
 // One from before $floor stays if anything of it was imported.
 MATCH (post:Post) WHERE post.id STARTS WITH 'at://' AND CASE
   WHEN post.at IS NULL THEN post.hidden IS NULL AND NOT EXISTS { (post)--() }
