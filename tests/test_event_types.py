@@ -11,7 +11,7 @@ from simgraph.engine.state import State
 from simgraph.errors import InvalidInputError
 from simgraph.files.events import read_events
 from simgraph.jobs.importing import export_tables
-from simgraph.jobs.loading import load_network
+from simgraph.jobs.loading import load_history
 from simgraph.jobs.offline import read_network
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.network.events import EVENT_TYPES, Event
@@ -30,7 +30,7 @@ VALUES |= {
     "trusted": True,
     "discoverable": False,
     "interests": ["green tea", "#rust"],
-    "hashtags": ["tea"],
+    "hashtags": ["oolong"],
     "quote_of": "q",
     "sensitive": True,
     "visibility": "followers",
@@ -59,11 +59,17 @@ def through_the_schema(rows):
     return read_events(json.dumps(rows).encode(), NOW, NOW, is_archive=False)
 
 
+def facts_with_terms(network):
+    """Terms stand for a post's text and its given hashtags."""
+    terms = {network.posts[post]: terms for post, terms in network.texts.terms.items()}
+    return facts_of(network) | {"terms": terms}
+
+
 def in_memory(events):
     state = State(Network(), Rows(), NOW, 3600, PropagationSettings())
     for event in events:
         state.apply(event)
-    return facts_of(state.network)
+    return facts_with_terms(state.network)
 
 
 def logged(home):
@@ -87,12 +93,14 @@ def test_a_type_means_the_same_in_memory_in_neo4j_and_in_files(home, tmp_path, k
     facts = in_memory(logged(home))
     assert stored_graph(home) != graph_before
     assert facts != facts_before
-    assert facts_of(load_network(home)) == facts
+    assert facts_with_terms(load_history(home)) == facts
 
     (tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, rows)))
     export_tables(home, tmp_path / "export")
     for source in ("events.jsonl", "export"):
-        assert without_traits(facts_of(read_network([tmp_path / source]))) == without_traits(facts), source
+        assert without_traits(facts_with_terms(read_network([tmp_path / source]))) == without_traits(facts), (
+            source
+        )
 
 
 @pytest.mark.parametrize("kind", PUBLIC, ids=lambda kind: kind.name)

@@ -25,12 +25,15 @@ RENAMED = {"Posts (2020)": "Posts [2020]", "a{b": "a[b", "two\nlines": "two line
 FRAMES = {
     "users": pd.DataFrame(
         [{"user": "007", "handle": "bond", "opted_out": True} | {c: c for c in [*COLUMNS, *RENAMED]}]
-    ),
+    ).assign(discoverable=False, interests=[["a;b", ' "c", d']]),
     "hashtags": pd.DataFrame({"user": "007", "hashtag": ["a", "b,c"]}),
     "texts": pd.DataFrame({"post": TEXTS, "author": None, "time": 1, "text": TEXTS}),
     "posts": pd.DataFrame(
         [{"post": "p", "author": "007", "time": 5, "text": "#A #b", "lang": "en", "reply_to": "old"}]
-    ).assign(group="g", hidden=True),
+    ).assign(group="g", hidden=True, quote_of="q", hashtags="C d", sensitive=True, visibility="followers"),
+    "open": pd.DataFrame(
+        {"post": ["\n"], "author": None, "time": 1, "hashtags": "[]", "visibility": "public"}
+    ),
     "likes": pd.DataFrame({"user": "007", "post": ["p", "q"], "time": [6, 7], "author": "NA"}),
     "follows": pd.DataFrame({"follower": ["007", "NA"], "followee": ["NA", "007"], "weight": [0.5, None]}),
 }
@@ -56,11 +59,13 @@ def test_the_offline_importer_builds_the_graph(staging, server, tmp_path):
     assert query(credentials, "MATCH (t:SimGraphTombstone) RETURN properties(t)") == [[{"id": "a" * 32}]]
     users = dict(query(credentials, "MATCH (u:User) RETURN u.id, properties(u)"))
     properties = {name: name for name in COLUMNS} | {name: column for column, name in RENAMED.items()}
+    properties |= {"discoverable": False, "interests": ["a;b", ' "c", d']}
     assert users == {
         "007": {"id": "007", "name": "bond", "opted_out": True, "hashtags": ["a", "b,c"], **properties},
         "NA": {"id": "NA", "name": "NA"},
     }
     details = {"text": "#A #b", "hashtags": ["a", "b"], "lang": "en", "group": "g", "hidden": True}
+    details |= {"given_hashtags": ["c", "d"], "sensitive": True, "visibility": "followers"}
     assert dict(query(credentials, "MATCH (p:Post) RETURN p.id, properties(p)")) == {
         "p": {"id": "p", "at": 5, "published": 5, **details},
         "q": {"id": "q", "at": 7},
@@ -76,6 +81,7 @@ def test_the_offline_importer_builds_the_graph(staging, server, tmp_path):
         ["LIKED", "007", "q", {"at": 7}],
         ["POSTED", "007", "p", {}],
         ["POSTED", "NA", "q", {}],
+        ["QUOTES", "p", "q", {}],
         ["REPLY_TO", "p", "old", {}],
     ]
 

@@ -4,6 +4,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from simgraph.errors import InvalidInputError
 from simgraph.files import merging
 from simgraph.network.tables import SCHEMAS
 from simgraph.network.text import tombstone_of
@@ -126,3 +127,41 @@ def test_real_data_sets_read_whole(staging, shared_data, name, rows):
     with staging([shared_data / name]) as staged:
         assert {kind: count for kind, count in staged.summary.rows.items() if count} == rows
         assert staged.summary.rejected == 0
+
+
+def test_a_row_of_dashes_is_no_link(read):
+    result = read({"a.csv": "follower,followee\n-,-\na,b"})
+    assert (result.pairs("follows"), result.reasons) == ([("a", "b")], {2: "follower is empty"})
+
+
+def test_a_file_named_for_an_undoing_is_refused(read):
+    with pytest.raises(InvalidInputError, match="these are not show_less"):
+        read({"undo_show_less.csv": "user,post\na,p"})
+
+
+def test_only_a_later_ungroup_lifts_a_group(read):
+    rows = ["a,g,", "a,,true", "b,,true", "b,g,", "c,g,", "c,,false", "c,,", "d,g,true"]
+    result = read({"a.csv": "post,group,ungroup,author,time\n" + "".join(f"{row},u,5\n" for row in rows)})
+    found = {row["post"]: (row.get("group"), row.get("ungroup")) for row in result["posts"]}
+    assert found == {"a": (None, True), "b": ("g", None), "c": ("g", None)}
+    assert result.reasons == {9: "ungroup is true beside the group 'g': keep one of the two"}
+
+
+@pytest.mark.parametrize(
+    ("text", "traits"),
+    {
+        "post,author,time,sensitive\np,,5,true": {"restricted_post"},
+        "post,author,time,visibility\np,,5,followers": {"restricted_post"},
+        "post,author,time,sensitive,visibility\np,,5,false,public": set(),
+        "user,handle,discoverable\na,,false": {"restricted_account"},
+    }.items(),
+)
+def test_rows_that_narrow_an_audience_give_a_trait(staging, text, traits):
+    with staging({"a.csv": text}) as staged:
+        assert staged.traits == traits
+
+
+def test_a_quote_outlives_the_erased_post_that_it_quotes(read):
+    tombstones = f"tombstone\n{tombstone_of('post', 'gone')}"
+    result = read({"a.csv": "post,author,time,quote_of\np,u,5,gone", "b.csv": tombstones})
+    assert result["posts"] == [{"post": "p", "author": "u", "published": 5}]

@@ -60,6 +60,7 @@ ann,ann,,3,Tweet,Low tide,{ISO},2021-06-01,10:00:00,{A},,,Web
 bo,ann,,4,Retweet,Low tide,{ISO},2021-06-01,10:00:00,{B},,{A},Web
 cy,ann,,5,Replies to,So it is,{ISO},2021-06-01,10:00:00,{C},{A},,Web""",
 }
+QUOTING = {"twarc1", "twitwi", "academictwitteR"}
 BY_HANDLE = {"Hydrator", "NodeXL"}
 
 
@@ -75,7 +76,8 @@ def test_a_table_of_tweets_gives_posts_and_retweets(read, collector, name):
     posts = [(row["post"], row["author"], row["text"], row.get("lang", "en")) for row in result["posts"]]
     assert posts == [(A, ann, "Low tide", "en"), (C, cy, "So it is", "en")]
     assert result["posts"][1]["published"] == T
-    assert result["posts"][1].get("reply_to", A) == A
+    subject = "quote_of" if collector in QUOTING else "reply_to"
+    assert result["posts"][1].get(subject) == (None if collector in ("twint", "flattened v1.1") else A)
     assert result["retweets"] == [{"source": bo, "target": A, "time": T}]
     assert [row.get("handle", row["user"]) for row in result["users"]] == ["ann", "bo", "cy"]
     assert (result.rejects, result.summary.rows["retweets"]) == ([], 1)
@@ -113,12 +115,39 @@ repost_by_user_did,repost_timestamp_utc
 {b},b,{T},did:plc:ann,ann.example.org,So it is,{a},,"""
     atrrr = f"uri,cid,author_handle,text,indexed_at,in_reply_to,labels\n{c},z,cy.example.org,Hi,{ISO},NA,gore"
     result = read({"minet.csv": minet, "atrrr.csv": atrrr})
-    assert [(row["author"], row.get("hidden")) for row in result["posts"]] == [
-        ("did:plc:ann", None),
-        ("did:plc:ann", True),
-        ("cy.example.org", True),
+    assert [(row["author"], row.get("hidden"), row.get("sensitive")) for row in result["posts"]] == [
+        ("did:plc:ann", None, None),
+        ("did:plc:ann", True, None),
+        ("cy.example.org", None, True),
     ]
     assert result["retweets"] == [{"source": "did:plc:bo", "target": a, "time": T + 5}]
+
+
+def test_a_boost_tells_of_its_originals_warning_and_of_both_accounts(read):
+    text = f"""id,created_at,content,sensitive,account.id,account.discoverable,\
+reblog.id,reblog.spoiler_text,reblog.account.id,reblog.account.discoverable
+{B},{ISO},,False,8,True,{A},Food,7,
+{C},{ISO},Hi,1.0,9,False,,,,"""
+    result = read({"a.csv": text})
+    assert [(row["post"], row["sensitive"]) for row in result["posts"]] == [(A, True), (C, True)]
+    assert {row["user"]: row["discoverable"] for row in result["users"]} == {
+        "7": False,
+        "8": True,
+        "9": False,
+    }
+
+
+def test_a_post_may_be_for_followers_but_a_share_may_not(read):
+    posts = """post,author,time,visibility,retweet_of
+p,a,5, Followers ,
+p,a,5,,
+q,a,5,followers,
+q,a,5,public,
+r,b,6,followers,q
+s,a,5,folowers,"""
+    result = read({"posts.csv": posts, "likes.csv": "user,post,time,visibility\nb,q,7,followers"})
+    assert {row["post"]: row["visibility"] for row in result["posts"]} == {"p": "followers", "q": "public"}
+    assert result["retweets"] == result["likes"] == []
 
 
 UNNAMED = {

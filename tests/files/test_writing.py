@@ -19,6 +19,7 @@ AWKWARD += ['"', "a,b", "a;b", "NA", "007", "1.0", "1.3E+18", "1,000", "#N/A", "
 AWKWARD += ["user", "handle", "follower", "followee", "post", "time", MARKER]
 TEXTS = st.sampled_from(AWKWARD) | st.text(min_size=1, max_size=6)
 TIMES = st.integers(0, 1000) | st.integers(10**9, 1_700_000_000)
+TAGS = st.lists(st.sampled_from(["a", "é", "-x", "a b", "a;b", "na", "[]"]), min_size=1, unique=True)
 PROPERTIES = [
     "party",
     "Party",
@@ -60,13 +61,16 @@ def networks(draw):
         tags = maybe(st.sets(st.sampled_from(["a", "é", "-x", "1.0", "hashtag"]), min_size=1).map(sorted))
         properties = draw(st.dictionaries(st.sampled_from(PROPERTIES), TEXTS, max_size=3))
         row = {"user": user, "handle": maybe(TEXTS), "opted_out": maybe(st.just(True)), "hashtags": tags}
+        row |= {"discoverable": maybe(st.just(False)), "interests": maybe(st.lists(TEXTS, max_size=2))}
         tables["users"].append(row | {"properties": sorted(properties.items()) or None})
     for post in posts:
         shared = [row["time"] for link in SHARES for row in tables[link.table] if row["target"] == post]
         row = {"post": post, "published": maybe(TIMES), "first_seen": min(shared, default=maybe(TIMES))}
         row |= {name: maybe(ids["user"]) for name in ("author", "cited_author")}
         row |= {name: maybe(TEXTS) for name in ("text", "lang", "group")}
-        row |= {"reply_to": maybe(ids["post"]), "hidden": maybe(st.just(True))}
+        row |= {name: maybe(ids["post"]) for name in ("reply_to", "quote_of")}
+        row |= {name: maybe(st.just(True)) for name in ("hidden", "sensitive")}
+        row |= {"visibility": maybe(st.just("followers")), "given_hashtags": maybe(TAGS)}
         tables["posts"].append(row | {"hashtags": row["text"] and hashtags_in(row["text"])})
     return {table: [known(row) for row in rows] for table, rows in tables.items() if rows}
 

@@ -18,7 +18,15 @@ TABLES = {
         ["p1", "b", "Sun Sep 20 17:34:00 +0000 2020", 'Say "hi",\n#Tea', "en", "", "g", "true"],
         ["p2", "a", "Sun Sep 20 17:35:00 +0000 2020", "=1+1", "pt-BR", "p1", "", ""],
     ],
-    "users": [["user", "handle", "party", "opted_out"], ["a", "ann", "D", "no"], ["b", "bo", 7, "yes"]],
+    "quotes": [
+        ["post", "author", "time", "quote_of", "hashtags", "sensitive", "visibility", "ungroup"],
+        ["p1", "b", 1_600_000_000, "", '["tea", "b"]', "true", "followers", ""],
+        ["p2", "a", 1_600_000_060, "p1", "[{'text': 'Tea'}]", "", "public", "true"],
+    ],
+    "users": [
+        ["user", "handle", "party", "opted_out", "discoverable", "interests"],
+        ["a", "ann", "D", "no", "no", "green tea; #rust"], ["b", "bo", 7, "yes", "", 'c("a", "b")'],
+    ],
     "likes": [["user", "post", "date"], ["a", "p1", "21/09/2020 10:00"], ["b", "p1", "22/09/2020 9:30"]],
     "tweets": [
         ["id", "user_id", "account_id", "screen_name", "date", "time", "text", "retweeted_id", "protected"],
@@ -36,7 +44,8 @@ EVENTS = [
     {"type": "retweet", "user": "b", "post": "p", "author": "a", "time": "2020-09-20T17:34:00Z"},
     {"type": "unretweet", "user": "b", "post": "p"},
     {"type": "follow", "user": "a", "target": "b", "time": sky.T0 + 0.5},
-    {"type": "user", "user": "a", "handle": "ann"},
+    {"type": "user", "user": "a", "handle": "ann", "discoverable": False, "interests": ["tea"]},
+    {"type": "post", "user": "b", "post": "q", "quote_of": "p", "hashtags": ["a"], "time": sky.T0},
     {"type": "hide", "post": "p"},
     {"type": "delete_user", "user": "c"},
 ]
@@ -47,7 +56,7 @@ _JETSTREAM = [
     sky.post(
         "b", reply={"parent": {"uri": sky.uri("a")}}, embed={"external": {"uri": "https://example.org"}}
     ),
-    sky.post("c", labels={"values": [{"val": "gore"}]}),
+    sky.post("c", labels={"values": [{"val": "gore"}]}, embed={"record": {"uri": sky.uri("a")}}),
     sky.like("b", sky.uri("a")),
     sky.delete("b", sky.LIKE, "k1"),
     sky.follow("a", "b"),
@@ -63,7 +72,11 @@ DOCUMENTS = {
     "events": EVENTS,
     "jetstream-1": _JETSTREAM,
     "jetstream-2": [sky.in_v2(message, seq) for seq, message in enumerate(_JETSTREAM)],
-    "mastodon": [status("2", reblog=_TOOT), status("3", in_reply_to_id="1", spoiler_text="Food")],
+    "mastodon": [
+        status("2", reblog=_TOOT),
+        status("3", in_reply_to_id="1", spoiler_text="Food"),
+        status("4", sensitive=True, quote={"state": "accepted", "quoted_status": _TOOT}),
+    ],
     "twitter-1": TWEETS,
     "twitter-2": [
         {

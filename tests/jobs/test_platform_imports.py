@@ -12,6 +12,7 @@ def test_events_in_a_file_undo_and_erase_what_is_stored(home, tmp_path):
     import_tables(home, [tmp_path / "follows.csv"])
     events = [
         {"type": "unfollow", "user": "a", "target": "b"},
+        {"type": "undismiss", "user": "a", "target": "b"},
         {"type": "unfollow", "user": "a", "target": "c"},
         {"type": "follow", "user": "a", "target": "c", "time": 9},
         {"type": "delete_user", "user": "d"},
@@ -21,6 +22,7 @@ def test_events_in_a_file_undo_and_erase_what_is_stored(home, tmp_path):
     assert [tuple(row) for row in home.database.run("MATCH ()-[f:FOLLOWS]->(b) RETURN b.id, f.at")] == [
         ("c", 9)
     ]
+    assert home.database.run("MATCH ()-[:DISMISSED]->(b) RETURN collect(b.id)")[0][0] == ["c"]
     assert state.totals(home.database)["users"] == 3
 
 
@@ -53,3 +55,26 @@ def test_a_graph_under_other_labels(simadmin, home, environment, neo4j_address):
         with pytest.raises(InvalidInputError, match=message):
             imported(query)
     assert home.database.run("MATCH (a:Person) RETURN count(a)")[0][0] == 2
+
+
+def test_an_import_changes_stored_audiences_only_where_it_says_so(home, tmp_path):
+    def imported(**tables):
+        for name, text in tables.items():
+            (tmp_path / name).write_text(text)
+        return import_tables(home, [tmp_path / name for name in tables])
+
+    def stored(fields):
+        return [list(row) for row in home.database.run(f"MATCH (n:Post|User) RETURN {fields} ORDER BY n.id")]
+
+    users, posts = (
+        "user,handle,discoverable\n",
+        "post,author,time,group,ungroup,visibility,sensitive,hashtags\n",
+    )
+    closed = "".join(f"{post},u,5,g,,followers,true,tea\n" for post in "pq")
+    assert imported(users=users + "u,,false\nv,,false", posts=posts + closed)["undiscoverable"] == 2
+    imported(users=users + "u,,\nv,,true", posts=posts + "p,u,5,,,,,\nq,u,5,,true,public,false,[]")
+    assert stored("n.group, n.visibility, n.sensitive, n.given_hashtags")[:2] == [
+        ["g", "followers", True, ["tea"]],
+        [None] * 4,
+    ]
+    assert stored("n.discoverable")[2:] == [[False], [None]]

@@ -22,6 +22,10 @@ _REPLY_TO = (
     "replyto replytoid inreplyto inreplytoid inreplytostatusidstr inreplytostatusid inreplytotweetid "
     "replytostatusid referencedtweetsrepliedtoid totweetid toposturi"
 )
+_QUOTE_OF = (
+    "quoteof quoteofid quotedstatusidstr quotedstatusid quotedtweetid quotedid quoteduri "
+    "referencedtweetsquotedid"
+)
 _RETWEET_OF = (
     "retweetof retweetedstatusid retweetedstatusidstr retweetedtweetid retweetedid retweetstatusid "
     "referencedtweetsretweetedid originaltweetid reblogofid reblogid repostof repostofid reposteduri"
@@ -95,6 +99,8 @@ _FILE_WORDS = {
     events.BLOCKS: "blocked",
     events.MUTES: "muted",
     events.DISMISSALS: "dismissed",
+    events.CLICKS: "clicked",
+    events.BOOKMARKS: "bookmarked",
 }
 
 
@@ -164,7 +170,12 @@ _POSTS = Kind(
         "text": f"{_TEXT} | tweet",
         "lang": "lang language | languageguess",
         "reply_to": f"{_REPLY_TO} | parentid",
+        "quote_of": _QUOTE_OF,
+        "hashtags": "hashtags | entitieshashtags | tags",
+        "sensitive": "sensitive possiblysensitive issensitive nsfw",
+        "visibility": "visibility",
         "group": "group groupid",
+        "ungroup": "ungroup",
         **_flags_on("post"),
         "first_seen": "firstseen",
         "cited_author": "citedauthor",
@@ -193,6 +204,9 @@ _POSTS = Kind(
         "reference_type": "tweettype sourcetweettype referencedtweettype referencedtweetstype "
         "referencedtweets referencedposts",
         "labels": "labels",
+        "warning": "spoilertext reblogspoilertext reblogsensitive retweetedstatuspossiblysensitive",
+        "discoverable": "accountdiscoverable",
+        "original_discoverable": "reblogaccountdiscoverable",
     },
 )
 _USERS = Kind(
@@ -202,6 +216,8 @@ _USERS = Kind(
         "handle": _HANDLE,
         "joined": "joined",
         "trusted": "trusted",
+        "discoverable": "discoverable",
+        "interests": "interests",
         **_flags_on("user"),
     },
     ("user",),
@@ -240,8 +256,9 @@ KINDS = {
 
 ID_FIELDS = frozenset(
     {"user", "follower", "followee", "target", "post", "author", "cited_author", "reply_to", "group"}
-    | {"retweet_of", "retweet_id", "referenced", "original_author", "reposter"}
+    | {"quote_of", "retweet_of", "retweet_id", "referenced", "original_author", "reposter"}
 )
+LIST_FIELDS = frozenset({"hashtags", "interests"})
 
 
 def kinds_named_by(title: str) -> list[Kind]:
@@ -261,8 +278,9 @@ def names_a_link(title: str) -> bool:
 
 
 def names_an_undoing(title: str) -> bool:
-    """Tell whether a title speaks of undoing a link, as `unfollows` and `dislikes` do."""
-    return any(names_a_link(undone[1]) for word in _words_of(title) if (undone := _UNDOING.match(word)))
+    """Tell whether a title speaks of undoing a link, as `unfollows`, `dislikes` and `undo_show_less` do."""
+    words = _words_of(title)
+    return "undo" in words or any(names_a_link(undone[1]) for undone in map(_UNDOING.match, words) if undone)
 
 
 def lacks_direction(follower: str, followee: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from simgraph.errors import InvalidInputError
 from simgraph.files import escaping
-from simgraph.files.kinds import Kind, lacks_direction, plain
+from simgraph.files.kinds import LIST_FIELDS, Kind, lacks_direction, plain
 from simgraph.network.events import FLAGS_ON
 from simgraph.network.text import MAX_ID_LENGTH
 
@@ -65,6 +65,8 @@ _RESERVED_PROPERTIES = {
     "handle",
     "joined",
     "trusted",
+    "discoverable",
+    "interests",
     escaping.MARKER,
 }
 # Neo4j's importer reads round and curly brackets in a header as its own syntax.
@@ -102,6 +104,11 @@ class Layout:
         signs = [i for sign, columns in self.signs.items() if sign != "event" for i in columns]
         marker = () if self.marker is None else (self.marker,)
         return {*self.fields.values(), *self.properties.values(), *rivals, *signs, *marker}
+
+    @property
+    def single_valued(self) -> list[int]:
+        """The positions of the fields that cannot hold a list."""
+        return [i for field, i in self.fields.items() if field not in LIST_FIELDS]
 
     def name_of(self, field: str) -> str:
         """Return the name that a field has in the header."""

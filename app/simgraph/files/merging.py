@@ -25,7 +25,7 @@ _USER_MENTIONS = f"""
     UNION ALL {_from_each(_TO_USERS, "target")}
     UNION ALL {_from_each(SHARES, "author")}"""
 _POST_MENTIONS = f"""
-    SELECT unnest([post, reply_to]) FROM read_posts UNION ALL {_from_each(_TO_POSTS, "target")}"""
+    SELECT unnest([post, reply_to, quote_of]) FROM read_posts UNION ALL {_from_each(_TO_POSTS, "target")}"""
 _NUMBERED = """
     SELECT (row_number() OVER (ORDER BY id) - 1)::INTEGER AS n, id
     FROM (SELECT DISTINCT id FROM ({mentions}) mentions(id) WHERE id IS NOT NULL)"""
@@ -56,15 +56,18 @@ _MERGED_USERS = """
             WHERE value IS NOT NULL GROUP BY n, key
         ) GROUP BY n
     ) USING (n)"""
+# `ungroup` counts as an empty group, which no row can name, so that the later of the two holds.
 _MERGED_POSTS = """
     SELECT n, id AS post, merged.* EXCLUDE n FROM ids LEFT JOIN (
         SELECT n, min(published) AS published, min(first_seen) AS first_seen,
             nullif(bool_or(awaited) AND min(published) ISNULL, false) AS awaited,
-            arg_max(COLUMNS(* EXCLUDE (n, seq, published, first_seen, awaited)), seq)
+            nullif(arg_max(if(ungroup, '', "group"), seq), '') AS "group",
+            nullif(arg_max(if(ungroup, '', "group"), seq) = '', false) AS ungroup,
+            arg_max(COLUMNS(* EXCLUDE (n, seq, published, first_seen, awaited, "group", ungroup)), seq)
         FROM rows GROUP BY n
     ) merged USING (n)"""
 
-POST_REFERENCES = {"author": "user", "cited_author": "user", "reply_to": "post"}
+POST_REFERENCES = {"author": "user", "cited_author": "user", "reply_to": "post", "quote_of": "post"}
 
 
 def consolidate(db: duckdb.DuckDBPyConnection) -> None:

@@ -8,6 +8,7 @@ import duckdb
 
 from simgraph import progress
 from simgraph.network.events import FLAGS_ON, LINKS
+from simgraph.network.text import LIST_SEPARATOR
 
 Files = dict[str, list[Path]]
 
@@ -16,16 +17,24 @@ def _stored_while_true(*flags: str) -> dict[str, str]:
     return {f"{flag}:boolean": f'nullif("{flag}", false)' for flag in flags}
 
 
+def _lists(*columns: str) -> dict[str, str]:
+    """Join each list's items. The importer has no escape for the separator, so within one it is a space."""
+    items = "list_transform({0}, lambda item: replace(item, '{1}', ' '))"
+    joined = f"nullif(array_to_string({items}, '{{1}}'), '')"
+    return {f"{column}:string[]": joined.format(column, LIST_SEPARATOR) for column in columns}
+
+
 _POST_COLUMNS = {
     ":ID(Post)": "n",
     "id": "post",
     "at:long": "coalesce(published, first_seen)",
     "published:long": "published",
     "text": "text",
-    "hashtags:string[]": "nullif(array_to_string(hashtags, ';'), '')",
+    **_lists("hashtags", "given_hashtags"),
     "lang": "lang",
+    "visibility": "nullif(visibility, 'public')",
     "group": '"group"',
-    **_stored_while_true("awaited", *(flag.name for flag in FLAGS_ON["post"])),
+    **_stored_while_true("sensitive", "awaited", *(flag.name for flag in FLAGS_ON["post"])),
 }
 _USER_COLUMNS = {
     ":ID(User)": "n",
@@ -33,7 +42,8 @@ _USER_COLUMNS = {
     "name": 'coalesce(handle, "user")',
     "joined:long": "joined",
     **_stored_while_true("trusted", *(flag.name for flag in FLAGS_ON["user"])),
-    "hashtags:string[]": "nullif(array_to_string(hashtags, ';'), '')",
+    "discoverable:boolean": "nullif(discoverable, true)",
+    **_lists("hashtags", "interests"),
 }
 
 
@@ -60,10 +70,10 @@ def _relationships() -> dict[str, tuple[dict[str, str], str]]:
     author = "coalesce(author, cited_author)"
     return {
         "POSTED": ({":START_ID(User)": author, ":END_ID(Post)": "n"}, f"posts WHERE {author} NOTNULL"),
-        "REPLY_TO": (
-            {":START_ID(Post)": "n", ":END_ID(Post)": "reply_to"},
-            "posts WHERE reply_to NOTNULL",
-        ),
+        **{
+            relationship: ({":START_ID(Post)": "n", ":END_ID(Post)": column}, f"posts WHERE {column} NOTNULL")
+            for relationship, column in (("REPLY_TO", "reply_to"), ("QUOTES", "quote_of"))
+        },
         **{
             link.relationship: (
                 {

@@ -19,6 +19,7 @@ from simgraph.network.tables import Batch
 from simgraph.network.text import hashtags_in
 
 _RENAMED = {"follower": "source", "followee": "target", "user": "source", "post": "target"}
+_RENAMED_IN_POSTS = {"time": "published", "hashtags": "given_hashtags"}
 _OF_POSTS = {"reply", "replies", "replies to", "replied_to", "quote", "quoted", "mention", "mentions"}
 _EVENTS = (
     {word for kind in KINDS.values() for word in kind.file_words.split()}
@@ -43,8 +44,8 @@ class RowReader:
         values = Values(chunk, self._now, self._times)
         rows, batches = _checked_rows(chunk, values), []
         kind, left_out = chunk.layout.kind, list(values.problems)
-        if chunk.layout.signs.keys() & {"private", "visibility"}:
-            private = pc.indices_nonzero(pc.and_not(tweets.not_public(chunk), repeats_header(chunk)))
+        if {*chunk.layout.signs, *chunk.layout.fields} & {"private", "visibility"}:
+            private = pc.indices_nonzero(pc.and_not(tweets.not_public(chunk, rows), repeats_header(chunk)))
             self.counts["not_public"] += len(private)
             for row in private.to_pylist():
                 values.problems.pop(row, None)  # or the file of bad rows would show it
@@ -72,10 +73,15 @@ def _checked_rows(chunk: Chunk, values: Values) -> pa.Table:
     values.reject(repeats_header(chunk), "the header is repeated")
     if layout.kind.name == "users" and chunk.grid:
         values.problems = dict.fromkeys(notes_in(chunk), A_NOTE) | values.problems
-        values.reject(pc.equal(chunk.cells[layout.fields["user"]], "-"), "user is empty")
+    if chunk.grid:
+        first = layout.kind.required[0]
+        values.reject(pc.equal(chunk.cells[layout.fields[first]], "-"), f"{first} is empty")
     columns = {field: values.read(field) for field in layout.fields}
     for field in _never_empty(layout):
         values.reject(columns[field].is_null(), f"{field} is empty")
+    if {"group", "ungroup"} <= columns.keys():
+        both = pc.and_(columns["ungroup"], columns["group"].is_valid())
+        values.reject(both, "ungroup is true beside the group {}: keep one of the two", columns["group"])
     if layout.kind.name == "posts":
         columns = tweets.resolved(chunk, values, columns)
     elif "retweet_id" in columns:
@@ -132,7 +138,7 @@ def _as_batch(kind: Kind, rows: pa.Table) -> Batch:
         lists = pa.ListArray.from_arrays(np.arange(len(rows) + 1), rows["hashtag"].combine_chunks())
         return Batch("users", pa.table({"user": rows["user"], "hashtags": lists}))
     if kind.name == "posts":
-        rows = rows.rename_columns(["published" if name == "time" else name for name in rows.column_names])
+        rows = rows.rename_columns([_RENAMED_IN_POSTS.get(name, name) for name in rows.column_names])
     if "text" in rows.column_names:
         rows = rows.append_column("hashtags", _hashtags_of(rows["text"].to_pylist()))
     return Batch(kind.name, rows)

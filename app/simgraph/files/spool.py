@@ -86,7 +86,7 @@ class Spool:
             return f"if({kept(column, kind)}, {column}, NULL) AS {column}"
 
         self._narrow("users", kept('"user"'))
-        mentions = f"{blanked('cited_author')}, {blanked('reply_to', 'post')}"
+        mentions = f"{blanked('cited_author')}, {blanked('reply_to', 'post')}, {blanked('quote_of', 'post')}"
         self._narrow("posts", f"{kept('post', 'post')} AND {kept('author')}", mentions)
         for link in LINKS:
             self._narrow(link.table, f"{kept('source')} AND {kept('target', link.to)}", blanked("author"))

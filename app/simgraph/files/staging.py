@@ -22,6 +22,7 @@ from simgraph.network.text import tombstone_of
 IsErased = Callable[[list[str]], set[str]]
 
 _TOMBSTONES_A_CALL = 50_000
+_UNDISCOVERABLE = "users WHERE NOT discoverable"
 _ORDER = {"tombstones": "tombstone", "users": "n", "posts": "n"}
 # For each table, the columns that hold the number of a user or of a post.
 _REFERENCES: dict[str, dict[str, str]] = {
@@ -51,7 +52,8 @@ class Staged:
     def traits(self) -> set[Trait]:
         """The traits that these rows give a network."""
         rows: list[tuple[Trait, str]] = [
-            ("restricted_post", 'posts WHERE "group" NOTNULL'),
+            ("restricted_post", """posts WHERE "group" NOTNULL OR sensitive OR visibility = 'followers'"""),
+            ("restricted_account", _UNDISCOVERABLE),
             ("known_author", "posts WHERE coalesce(author, cited_author) NOTNULL"),
         ]
         for kind in EVENT_TYPES.values():
@@ -66,6 +68,11 @@ class Staged:
         """Whether these rows could keep from some reader what is shown now."""
         personal = (link for link in LINKS if link.restricts)
         return bool(self.traits - {"known_author"}) or any(self.count(link.table) for link in personal)
+
+    @property
+    def undiscoverable(self) -> int:
+        """The number of accounts that may reach only their followers."""
+        return len(self._db.sql(f"FROM {_UNDISCOVERABLE}"))
 
     def count(self, table: str) -> int:
         return len(self._db.table(table))
@@ -96,7 +103,9 @@ class Staged:
         undo = {
             link.table: (link.undo_event or "", "target" if link.to == "user" else "post") for link in LINKS
         }
-        query = "SELECT DISTINCT link, source, target FROM read_undoings WHERE target NOTNULL"
+        # In order, since an `unfollow` implies a dismissal that an `undismiss` may take back.
+        query = """SELECT link, source, target FROM read_undoings WHERE target NOTNULL
+            GROUP BY link, source, target ORDER BY max(seq)"""
         with self._db.cursor() as cursor:
             cursor.execute(query)
             while rows := cursor.fetchmany(size):

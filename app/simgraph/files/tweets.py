@@ -23,14 +23,22 @@ _TIMED_ID = r"^\d{17,19}$"  # Twitter's and Mastodon's, which grow with time
 _NAME_IT = "Name the column of the original posts with --columns retweet_of=HEADER"
 
 
-def not_public(chunk: Chunk) -> pa.Array:
-    """Tell for each row whether it is a protected account's, or visible to fewer than everyone."""
-    found = _stated(chunk, "private")
-    for i in chunk.layout.signs.get("visibility", ()):
+def not_public(chunk: Chunk, rows: pa.Table) -> pa.Array:
+    """Tell for each row whether it is a protected account's, or has an audience that we cannot keep to.
+
+    A post may be for `followers`, but a share may not.
+    """
+    layout, found = chunk.layout, _stated(chunk, "private")
+    own = [layout.fields["visibility"], *layout.rivals["visibility"]] if "visibility" in layout.fields else []
+    for i in (*own, *layout.signs.get("visibility", ())):
         words = pc.ascii_lower(pc.utf8_trim_whitespace(chunk.cells[i]))
-        problem = "does not say whether the post is public. Write public, unlisted, private or direct there."
-        chunk.refuse(pc.match_substring_regex(words, r"^(\d+|true|false)$"), i, problem)
-        found = pc.or_(found, pc.and_not(stated(words), pc.is_in(words, _PUBLIC)))
+        problem = "does not say whether the post is public. Write public, followers or private there."
+        chunk.refuse(pc.match_substring_regex(words, r"^(\d+|true|false|yes|no)$"), i, problem)
+        kept = pc.is_in(words, _PUBLIC)
+        if i in own:
+            is_post = rows["retweet_of"].is_null().combine_chunks()
+            kept = pc.or_(kept, pc.and_(is_post, pc.equal(words, "followers").fill_null(False)))
+        found = pc.or_(found, pc.and_not(stated(words), kept))
     return found
 
 
@@ -55,8 +63,9 @@ def resolved(chunk: Chunk, values: Values, columns: Columns) -> Columns:
                 f"{_NAME_IT}, and remove this one."
             )
         original = pc.coalesce(original, pc.if_else(marked, columns["referenced"], None))
-        parent = pc.if_else(_typed(chunk, "^replied_to$"), columns["referenced"], None)
-        columns = columns | {"reply_to": pc.coalesce(columns.get("reply_to", parent), parent)}
+        for field, type_ in (("reply_to", "^replied_to$"), ("quote_of", "^quoted?$")):
+            subject = pc.if_else(_typed(chunk, type_), columns["referenced"], None)
+            columns = columns | {field: pc.coalesce(columns.get(field, subject), subject)}
     elif "retweet_of" in columns:
         problem = f"is newer than {layout.name_of('post')}, so it is not what this row retweets. {_NAME_IT}."
         chunk.refuse(_is_newer(original, columns["post"]), layout.fields["retweet_of"], problem)
@@ -69,7 +78,8 @@ def resolved(chunk: Chunk, values: Values, columns: Columns) -> Columns:
         values.reject(pc.and_(columns["reposter"].is_valid(), undated), "reposted_at is empty")
     for field in ("author", "time"):
         values.reject(pc.and_(original.is_valid(), columns[field].is_null()), f"{field} is empty")
-    return (columns if layout.native else _as_platforms_read(chunk, columns)) | {"retweet_of": original}
+    columns = columns if layout.native else _as_platforms_read(chunk, columns)
+    return columns | _restrictions(chunk, columns) | {"retweet_of": original}
 
 
 def split(chunk: Chunk, rows: pa.Table) -> list[tuple[str, pa.Table]]:
@@ -78,21 +88,38 @@ def split(chunk: Chunk, rows: pa.Table) -> list[tuple[str, pa.Table]]:
     writer = "original_handle" if by_handle else "original_author"
     retweets = rows.filter(rows["retweet_of"].is_valid())
     own = rows.filter(rows["retweet_of"].is_null()) if len(retweets) else rows
+    details = {"time": "original_time", "text": "original_text", "sensitive": "original_sensitive"}
     parts = [
-        (
-            "originals",
-            _pick(retweets, post="retweet_of", author=writer, time="original_time", text="original_text"),
-        ),
+        ("originals", _pick(retweets, post="retweet_of", author=writer, **details)),
         ("posts", _pick(own, **{field: field for field in KINDS["posts"].synonyms})),
         ("retweets", _pick(retweets, user="author", post="retweet_of", time="time")),
     ]
     if "reposted_at" in own.column_names and "reposter" in own.column_names:
         reposts = own.filter(own["reposter"].is_valid())
         parts.append(("retweets", _pick(reposts, user="reposter", post="post", time="reposted_at")))
-    for some, user, handle in ((retweets, writer, "original_handle"), (rows, "author", "handle")):
-        if {user, handle} <= set(some.column_names):
-            parts.append(("users", _pick(some, user=user, handle=handle).drop_null()))
+    for some, user, whose in ((retweets, writer, "original_"), (rows, "author", "")):
+        users = _pick(some, user=user, handle=f"{whose}handle", discoverable=f"{whose}discoverable")
+        if user in some.column_names and users.num_columns > 1:
+            is_described = reduce(pc.or_, (column.is_valid() for column in users.columns[1:]))
+            parts.append(("users", users.filter(pc.and_(users["user"].is_valid(), is_described))))
     return [(kind, part) for kind, part in parts if len(part)]
+
+
+def _restrictions(chunk: Chunk, columns: Columns) -> Columns:
+    """Give the columns that say which posts are sensitive, and which of Mastodon's accounts discoverable."""
+    signs = chunk.layout.signs
+    # An empty cell is Mastodon's null: the account has not opted in.
+    found = {
+        sign: _stated(chunk, sign) for sign in ("discoverable", "original_discoverable") if sign in signs
+    }
+    if "sensitive" in columns or signs.keys() & {"warning", "labels"}:
+        is_adult = chunk.says("labels", "|".join(map(re.escape, ADULT_LABELS)))
+        is_adult = pc.and_(is_adult, pc.starts_with(columns["post"], "at://").fill_null(False))
+        own = columns.get("sensitive", pa.nulls(len(is_adult), pa.bool_()))
+        found["sensitive"] = pc.if_else(pc.or_(is_adult, _stated(chunk, "warning")), True, own)
+        # A retweet's row may flag its original, but cannot clear it.
+        found["original_sensitive"] = pc.if_else(found["sensitive"], True, None)
+    return found
 
 
 def _pick(rows: pa.Table, **sources: str) -> pa.Table:
@@ -134,7 +161,7 @@ def _is_newer(ids: pa.Array, others: pa.Array) -> pa.Array:
 
 
 def _as_platforms_read(chunk: Chunk, columns: Columns) -> Columns:
-    """Give texts, languages and Bluesky's hidden posts as the readers of platform files do."""
+    """Give texts, languages and Bluesky's hidden replies as the readers of platform files do."""
     columns = dict(columns)
     if "text" in columns and columns.keys() & {"retweet_of", "referenced"}:
         columns |= _retweeted_texts(chunk, columns)
@@ -146,11 +173,8 @@ def _as_platforms_read(chunk: Chunk, columns: Columns) -> Columns:
             columns[field] = pc.replace_with_mask(columns[field], is_html, pa.array(texts, pa.string()))
     if "lang" in columns:
         columns["lang"] = pc.if_else(pc.is_in(columns["lang"], pa.array(NO_LANGUAGE)), None, columns["lang"])
-    if pc.any(on_bluesky := pc.starts_with(columns["post"], "at://")).as_py():
-        hidden = chunk.says("labels", "|".join(map(re.escape, ADULT_LABELS)))
-        if "reply_to" in columns:
-            hidden = pc.or_(hidden, columns["reply_to"].is_valid())
-        hidden = pc.if_else(pc.and_(on_bluesky, hidden), True, None)
+    if "reply_to" in columns and pc.any(on_bluesky := pc.starts_with(columns["post"], "at://")).as_py():
+        hidden = pc.if_else(pc.and_(on_bluesky, columns["reply_to"].is_valid()), True, None)
         columns["hidden"] = pc.coalesce(columns.get("hidden", hidden), hidden)
     return columns
 

@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial, reduce
+from typing import get_args
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simgraph.files import escaping
+from simgraph.files import escaping, lists
 from simgraph.files.formats.chunks import Chunk
 from simgraph.files.kinds import ID_FIELDS, plain
 from simgraph.files.layout import Layout
 from simgraph.files.times import THOUSANDS, DoubtfulCellError, TimeReader, refuse_any
+from simgraph.network.events import Visibility
 from simgraph.network.tables import BOOLEAN_COLUMNS
 from simgraph.network.text import MAX_ID_LENGTH, MAX_TEXT_LENGTH
 
@@ -29,8 +31,10 @@ _EXPORT_AGAIN = "Export the table again from its source, with this column as tex
 _CLOCK = r"^\d\d?:\d\d"
 
 _NO_VALUE = pa.array(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-"])
-_TRUE, _FALSE = pa.array(["true", "t", "yes", "y", "1"]), pa.array(["false", "f", "no", "n", "0"])
+_TRUE = pa.array(["true", "t", "yes", "y", "1", "1.0"])
+_FALSE = pa.array(["false", "f", "no", "n", "0", "0.0"])
 _NOTHING = pa.array(["0", "0.0", "-1", "false", "[]", "{}", "list()"])
+_VISIBILITIES = pa.array(get_args(Visibility))
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
@@ -52,7 +56,7 @@ class Values:
         values = self._column(field, column)
         for rival in chunk.layout.rivals[field]:
             others = Values(chunk, self._now, self._times)._column(field, rival)  # its faults cost no row
-            differ = pc.and_not(pc.not_equal(values, others), repeats_header(chunk))
+            differ = pc.and_not(_differ(values, others), repeats_header(chunk))
             if (row := pc.index(differ, True).as_py()) >= 0:
                 advice = f"Choose one with --columns {field}=HEADER, or remove the other."
                 problem = f"and {chunk.shown(row, rival)} differ, and either could be the {field}. {advice}"
@@ -72,6 +76,9 @@ class Values:
             **dict.fromkeys(("text", "original_text"), self.texts),
             "weight": self._weights,
             "hashtag": self._hashtags,
+            "hashtags": partial(self._lists, lists.given_hashtags_in),
+            "interests": partial(self._lists, lists.interests_in),
+            "visibility": self._visibilities,
             "tombstone": self._tombstones,
         }
         try:
@@ -156,6 +163,27 @@ class Values:
         )
         return tags
 
+    def _lists(self, items_in: Callable[[str], list[str]], field: str, cells: pa.Array) -> pa.Array:
+        distinct = pc.if_else(
+            _word(cells).is_null(), None, pc.utf8_trim_whitespace(cells)
+        ).dictionary_encode()
+        found, faults = [], {}
+        for place, cell in enumerate(distinct.dictionary.to_pylist()):
+            try:
+                found.append(items_in(cell))
+            except ValueError as error:
+                found.append([])
+                faults[place] = f"{field} {cell[:60]!r} {error}"
+        for row, place in enumerate(distinct.indices.to_pylist() if faults else ()):
+            if place in faults:
+                self.problems.setdefault(row, faults[place])
+        return pa.array(found, pa.list_(pa.string())).take(distinct.indices)
+
+    def _visibilities(self, _field: str, cells: pa.Array) -> pa.Array:
+        """Read `public` and `followers`. `tweets.not_public` judges the rows that say anything else."""
+        words = _word(cells)
+        return pc.if_else(pc.is_in(words, _VISIBILITIES), words, None)
+
     def _tombstones(self, field: str, cells: pa.Array) -> pa.Array:
         hashes = _word(cells)
         malformed = pc.invert(pc.match_substring_regex(hashes, "^[0-9a-f]{32}$"))
@@ -187,6 +215,12 @@ def repeats_header(chunk: Chunk) -> pa.Array:
     return pc.and_(reduce(pc.and_, same), chunk.grid).fill_null(False)
 
 
+def _differ(values: pa.Array, others: pa.Array) -> pa.Array:
+    if pa.types.is_list(values.type):  # Arrow compares no lists
+        values, others = pc.binary_join(values, " "), pc.binary_join(others, " ")
+    return pc.not_equal(values, others)
+
+
 def _normalised(layout: Layout, field: str, cells: pa.Array) -> pa.Array:
     """Undo the ways in which collectors spell ids and gaps. Under our own header, `NA` is an id."""
     is_extra = field in layout.kind.extras
@@ -206,7 +240,7 @@ def _normalised(layout: Layout, field: str, cells: pa.Array) -> pa.Array:
             )
     if field in ("text", "original_text"):
         return pc.if_else(pc.equal(cells, "NA"), None, cells)
-    if is_extra or field in ("lang", "reply_to"):
+    if is_extra or field in ("lang", "reply_to", "quote_of"):
         words = _word(cells)
         return pc.if_else(pc.or_(words.is_null(), pc.is_in(words, _NOTHING)), None, cells)
     return cells

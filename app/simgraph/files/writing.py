@@ -17,7 +17,8 @@ from simgraph import progress
 from simgraph.errors import InvalidInputError, SimGraphError
 from simgraph.files import escaping
 from simgraph.files.files import UNFINISHED, File
-from simgraph.files.kinds import ID_FIELDS, KINDS
+from simgraph.files.formats.chunks import texts_of
+from simgraph.files.kinds import ID_FIELDS, KINDS, LIST_FIELDS
 from simgraph.files.layout import property_names
 from simgraph.files.values import DOUBTFUL_ID
 from simgraph.network.tables import BOOLEAN_COLUMNS, Batch
@@ -92,7 +93,7 @@ def _public_tables(table: str, columns: Columns) -> Iterator[tuple[str, Columns]
         values = (pc.map_lookup(maps, key, "last") for key in keys)
         columns.update(zip(property_names(keys), values, strict=True))
     elif table == "posts":
-        del columns["hashtags"]  # they follow from the text
+        columns["hashtags"] = columns.pop("given_hashtags")  # the others follow from the text
         columns["time"] = columns.pop("published")
     elif KINDS[table].link:
         source, target = KINDS[table].required[:2]
@@ -113,11 +114,13 @@ class _Draft:
         self.rows = 0
 
     def add(self, columns: Columns) -> None:
+        if self._format == "csv":
+            columns = columns | {name: _as_json(columns[name]) for name in LIST_FIELDS & columns.keys()}
         risky = {
             name: self._risky(name, cells) for name, cells in columns.items() if cells.type == pa.string()
         }
         rows = pa.table(escaping.escape(columns, risky))
-        self._needed.update(name for name in rows.column_names if _has_values(rows[name]))
+        self._needed.update(name for name in rows.column_names if _has_values(name, rows[name]))
         if self._kind.name == "posts" and rows["time"].null_count:
             self._needed.add("first_seen")  # which lets a post have no time
         with self._parked.open("ab") as file, pa.ipc.new_stream(file, rows.schema) as stream:
@@ -147,7 +150,10 @@ class _Draft:
         return self._path
 
     def _schema(self) -> pa.Schema:
-        types = {name: _TYPES.get(name, pa.string()) for name in self._kind.synonyms if name in self._needed}
+        known = _TYPES | dict.fromkeys(
+            LIST_FIELDS if self._format == "parquet" else (), pa.list_(pa.string())
+        )
+        types = {name: known.get(name, pa.string()) for name in self._kind.synonyms if name in self._needed}
         types |= dict.fromkeys(sorted(self._needed - {*types, escaping.MARKER}), pa.string())
         if escaping.MARKER in self._needed or escaping.header_cells(list(types)) != list(types):
             types[escaping.MARKER] = pa.bool_()
@@ -164,8 +170,15 @@ class _Draft:
                 advance(len(rows))
 
 
-def _has_values(cells: pa.ChunkedArray) -> bool:
-    return bool(pc.any(cells).as_py() if cells.type == pa.bool_() else cells.null_count < len(cells))
+def _as_json(lists: pa.Array) -> pa.Array:
+    return texts_of(lists.to_pylist()) if lists.null_count < len(lists) else pa.nulls(len(lists), pa.string())
+
+
+def _has_values(name: str, cells: pa.ChunkedArray) -> bool:
+    """Tell whether a column says more than its absence would."""
+    if cells.type != pa.bool_():
+        return bool(cells.null_count < len(cells))
+    return bool(pc.any(pc.invert(cells) if name == "discoverable" else cells).as_py())
 
 
 def _write_parquet(path: Path, schema: pa.Schema, parts: Iterable[list[pa.Array]]) -> None:

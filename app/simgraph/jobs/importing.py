@@ -21,7 +21,7 @@ from simgraph.jobs.rejects import scrub_rejects
 from simgraph.jobs.topics.learning import label_new_posts
 from simgraph.network.events import Event
 from simgraph.network.tables import SCHEMAS
-from simgraph.network.text import tombstone_of
+from simgraph.network.text import LIST_SEPARATOR, tombstone_of
 from simgraph.store import erasure, events, log, state, tables
 from simgraph.store.database import Database
 from simgraph.store.foreign import ForeignDatabase
@@ -50,9 +50,14 @@ def import_tables(
         if not dry_run:
             _write(home, staged)
             scrub_rejects(home)
-        summary = staged.summary
+        summary, undiscoverable = staged.summary, staged.undiscoverable
+    if undiscoverable:
+        progress.note(
+            f"Accounts that are not discoverable, and reach only their followers: {undiscoverable:,}."
+        )
     return {
         **summary.rows,
+        "undiscoverable": undiscoverable,
         "rejected": summary.rejected,
         "rejects": str(summary.rejects) if summary.rejects else None,
         "files": [asdict(file) for file in summary.files],
@@ -125,7 +130,8 @@ def _write_offline(home: Home, staged: Staged, clock: dict[str, Any]) -> bool:
             return False
     with scratch_in(home.settings.home / "scratch") as folder:
         nodes, relationships = staged.write_neo4j_csv(folder)
-        nodes["SimGraphState"] = [_state_file(folder, kept | clock | {"traits": ";".join(staged.traits)})]
+        traits = LIST_SEPARATOR.join(staged.traits)
+        nodes["SimGraphState"] = [_state_file(folder, kept | clock | {"traits": traits})]
         with (
             server.prepare_import(nodes, relationships) as prepared,
             server.exclusive(),

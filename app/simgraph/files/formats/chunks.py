@@ -101,7 +101,9 @@ def cell_text(value: object) -> str | None:
         if abs(value) >= _EXACT_FLOATS:
             return f"{value:.16E}"
         return None if np.isnan(value) else repr(float(value)).removesuffix(".0")
-    if isinstance(value, bool | list | dict):
+    if isinstance(value, np.ndarray):  # as pandas reads a list from Parquet
+        return cell_text(value.tolist())
+    if isinstance(value, bool | list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)
 

@@ -87,7 +87,7 @@ def _without_mended_ids(
 def _without_nesting(
     records: list[_Record], layout: Layout, names: list[str], broken: list[BadRow]
 ) -> list[_Record]:
-    for name in (names[i] for i in layout.fields.values()):
+    for name in (names[i] for i in layout.single_valued):
         nested = {record.line for record in records if isinstance(record.values.get(name), dict | list)}
         reason = f"{name} holds a list or an object, not one value"
         if len(nested) == len(records) > 1:

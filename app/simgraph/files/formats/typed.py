@@ -56,7 +56,7 @@ def _from_pandas(column: pd.Series) -> pa.Array:
 
 
 def _chunk(format_: str, layout: Layout, columns: Mapping[int, pa.Array], start: int) -> Chunk:
-    for i in layout.fields.values():
+    for i in layout.single_valued:
         if pa.types.is_nested(columns[i].type):
             raise InvalidInputError(f"{layout.header[i]} holds lists or records. Give it one value a row.")
     cells = {i: _as_text(column) for i, column in columns.items()}
