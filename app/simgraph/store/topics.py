@@ -71,9 +71,8 @@ def save(database: Database, learned: Learned, labels: list[Label]) -> None:
                 _label(run, labels[start : start + _LABELS_A_BATCH], anew=True)
             advance(_LABELS_A_BATCH)
     with pace.batch(bulk=True) as run:
-        run(
-            query("topics/save"), topics=topics
-        )  # a purge meanwhile took the terms of posts yet to be labelled
+        # A purge meanwhile would have taken the terms of the posts yet to be labelled.
+        run(query("topics/save"), topics=topics)
 
 
 def drop_others(database: Database, kept: list[int]) -> None:

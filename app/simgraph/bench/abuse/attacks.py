@@ -18,6 +18,7 @@ class Scene:
 
     now: int
     readers: list[str]  # the targets
+    handles: list[str]  # theirs
     shares: list[Event]  # the readers' latest
     live_post: str  # the one that is shared most
     author: str  # an established account
@@ -43,6 +44,11 @@ def _flood(scene: Scene) -> Iterator[Event]:
 
 def _reply(scene: Scene) -> Iterator[Event]:
     yield Event("post", scene.now - 60, _AUTHOR, _POST, reply_to=scene.live_post)
+
+
+def _mentions(scene: Scene) -> Iterator[Event]:
+    text = " ".join(f"@{handle.removeprefix('@')}" for handle in scene.handles)
+    yield Event("post", scene.now - 60, _AUTHOR, _POST, text=text)
 
 
 def _self_like(scene: Scene) -> Iterator[Event]:
@@ -103,6 +109,7 @@ _EVERYTHING: tuple[_Tactic, ...] = ("age", "follow each other", "follow the read
 ATTACKS = (
     Attack("a lone post", [_lone_post]),
     Attack("40 posts", [_flood]),
+    Attack("a post that mentions the readers", [_mentions]),
     Attack("a reply", [_reply]),
     Attack("a self-like", [_self_like]),
     _rings("a fresh ring"),

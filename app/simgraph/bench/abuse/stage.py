@@ -79,6 +79,7 @@ class Stage:
         self.scene = Scene(
             int(moment),
             network.users.named(np.array(readers)),
+            [network.handles.get(user) or network.users[user] for user in readers],
             shares,
             most_shared,
             self.established[-1],
