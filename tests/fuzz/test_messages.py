@@ -12,6 +12,7 @@ from fuzz.samples import EVENTS
 from jetstream_messages import T0, did
 from simgraph.config.settings import FILE_NAME, Settings, load_settings
 from simgraph.connectors.bluesky.tokens import TokenError
+from simgraph.engine.engine import FeedOptions
 from simgraph.engine.state import State
 from simgraph.files.events import read_events
 from simgraph.models.posts import Scored
@@ -53,13 +54,14 @@ def test_a_cursor_gives_its_ranking_or_nothing():
     for post in "pqr":
         state.apply(Event("retweet", T0, "a", post))
     rest = Scored(np.array([2, 0], np.int32), np.array([0.5, 0.25]))
-    cursor = to_cursor(b"secret", "a", "feed", rest, state.window)
+    cursor = to_cursor(b"secret", "a", FeedOptions(feed="news", model="feed"), rest, state.window)
     texts = [damaged(draw, cursor.encode()).decode(errors="replace") for draw in cases("cursors", 600)]
     taken = set()
     for text in (cursor, *texts):
         with at_worst_refused(text):
-            model, found = from_cursor(b"secret", "a", text, state.window)
-            assert (model, found.posts.tolist(), found.scores.tolist()) == ("feed", [2, 0], [0.5, 0.25])
+            feed, model, found = from_cursor(b"secret", "a", text, state.window)
+            assert (feed, model) == ("news", "feed")
+            assert (found.posts.tolist(), found.scores.tolist()) == ([2, 0], [0.5, 0.25])
             taken.add(text)
     assert cursor in taken
 
