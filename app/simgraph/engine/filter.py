@@ -32,7 +32,8 @@ class Filter:
     """The rules for what one user, or NOBODY, may be shown.
 
     Empty `languages` allow any language. `groups` are those that the user is in. `only` confines a request to
-    some posts, and `excluded` bars some. Without `as_follower`, the user counts as following no one.
+    some posts, and `excluded` bars some. `for_prob` leaves out what PROB is not kept in step with: the
+    user then counts as following no one, and as having engaged with nothing.
     Make one for each request.
     """
 
@@ -47,12 +48,12 @@ class Filter:
         *,
         only: Numbers | None = None,
         excluded: Numbers = NO_NUMBERS,
-        as_follower: bool = True,
+        for_prob: bool = False,
     ) -> None:
         self._network, self._window, self.user = network, window, user
         self._languages, self._groups, self._settings = languages, groups, settings
         self.only, self._excluded = None if only is None else only[window.is_live[only]], excluded
-        self._follower = user if as_follower else NOBODY
+        self._follower, self._as_seen = (NOBODY, (SEEN,)) if for_prob else (user, (SEEN, *ENGAGEMENTS))
         self.public_shares = window.shared if settings.public_likes else network.links[PUBLIC_SHARES]
         shunning = (
             ("blocked", network.links[BLOCKS]),
@@ -123,7 +124,7 @@ class Filter:
             for link in SHARES if network.suspended[self.user] else ():  # the window lacks those
                 yield from self._linked("shared", network.links[link], posts)
             yield from self._linked("show_less", network.links[SHOW_LESS], posts)
-            for link in (SEEN, *ENGAGEMENTS):
+            for link in self._as_seen:
                 yield from self._linked("seen", network.links[link], posts)
 
     def _bars_on_access(self, posts: Numbers) -> Iterator[tuple[str, Flags]]:

@@ -35,7 +35,7 @@ def best_posts(
     if among is not None:
         posts, scores, *_ = scored.part(among[scored.posts])
         scored = Scored(np.append(beside.posts, posts), np.append(beside.scores, scores))
-    post_filter = Filter(filtered_by or state.network, state.window, user, as_follower=False)
+    post_filter = Filter(filtered_by or state.network, state.window, user, for_prob=True)
     return best_allowed(state.context, post_filter, scored, length)
 
 
