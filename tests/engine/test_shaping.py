@@ -266,8 +266,17 @@ def test_a_reason_tells_an_author_from_a_retweeter_and_shows_no_id(model):
 
 
 def test_a_reader_is_caught_up_when_only_filler_is_left():
+    words = " ".join(f"w{n}" for n in range(30))
+    faint = [write("reader", "own")._replace(text=words), write("m0", "faint", 70 * HOUR)._replace(text="w1")]
     engine = engine_of(
-        [*community(), *hit(), follow("reader", "friend"), write("friend", "a", HOUR), write("friend", "b")]
+        [
+            *community(),
+            *hit(),
+            *faint,
+            follow("reader", "friend"),
+            write("friend", "a", HOUR),
+            write("friend", "b"),
+        ]
     )
 
     def is_caught_up(user, **options):

@@ -181,6 +181,7 @@ class FeedSettings(Validated):
 
     # Reasons
     public_likes: bool = Field(False, description="Reasons may name those who liked a post.")
+    least_wanted: _Weight = Field(0.05, description="With a lower blend and no tie, a post is only filler.")
     least_crowd: _Count = Field(5, description="Among fewer, 'similar users shared it' would point at one.")
 
     @property

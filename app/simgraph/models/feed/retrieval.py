@@ -66,8 +66,10 @@ class Candidates(NamedTuple):
         """Flag the posts that nothing about the reader chose. For a newcomer, trends are no filler."""
         if query.post_filter.only is not None:
             return self.is_held
-        is_general: Flags = self.leads >= (_FRESHNESS if query.is_newcomer else _HEAT)
-        return self.is_held | (is_general & ~self.is_tied)
+        is_wanted: Flags = self.is_tied | ((self.leads < _HEAT) & (self.blend >= query.settings.least_wanted))
+        if query.is_newcomer:
+            is_wanted |= self.leads == _HEAT
+        return self.is_held | ~is_wanted
 
 
 class Retriever:
