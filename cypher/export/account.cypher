@@ -1,5 +1,5 @@
 // The user $id: the node's properties, the posts, and every link that the user made. No row if there is none.
-// What was erased is left out, since its purge may still be due.
+// What was erased is left out, since its purge may still be due. `texts` are those of the posts $read.
 MATCH (user:User {id: $id}) WHERE NOT user:SimGraphErased
 RETURN properties(user) AS profile,
   COLLECT {
@@ -14,4 +14,5 @@ RETURN properties(user) AS profile,
   COLLECT {
     MATCH (user)-[link]->(target) WHERE type(link) IN $relationships AND NOT target:SimGraphErased
     RETURN [type(link), target.id, link.at, link.weight] ORDER BY link.at, target.id
-  } AS links
+  } AS links,
+  COLLECT { UNWIND $read AS id MATCH (post:Post {id: id}) WHERE post.text IS NOT NULL RETURN post.text } AS texts

@@ -42,7 +42,7 @@ def on_subject(engine, user):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_likeness_equals_the_slow_version(seed):
+def test_the_overlap_equals_the_slow_version(seed):
     draw = random.Random(seed)
     said = {
         f"p{n}": {draw.choice(WORDS[: draw.randrange(1, 200)]) for _ in range(draw.randrange(1, 40))}
@@ -66,7 +66,7 @@ def test_likeness_equals_the_slow_version(seed):
         np.array(list(map(network.find_post, weights)), np.int32),
     )
     profile = content.profile(posts, np.array([*weights.values()], float), ["bak"], settings)
-    found, likeness = content.likeness(profile, settings)
+    found, overlaps = content.overlaps(profile, settings)
     assert profile.focus >= 5 / (sum(weights.values()) + 6) - 1e-6
     sharpened = {word: strength(word) ** (1 + profile.focus) for word in frequency}
     norm = math.hypot(*sharpened.values())
@@ -74,8 +74,8 @@ def test_likeness_equals_the_slow_version(seed):
         post: sum(map(sharpened.get, words)) / norm * min(5 / len(words) ** 0.5, 1)
         for post, words in said.items()
     }
-    expected = {post: math.tanh(total) for post, total in sums.items() if total}
-    assert dict(zip(network.posts.named(found), likeness, strict=True)) == pytest.approx(expected, rel=1e-5)
+    expected = {post: total for post, total in sums.items() if total}
+    assert dict(zip(network.posts.named(found), overlaps, strict=True)) == pytest.approx(expected, rel=1e-5)
 
 
 def test_terms_that_meet_in_one_row_are_told_apart(monkeypatch):

@@ -42,7 +42,9 @@ def run(load: Load) -> Iterator[Figure]:
             users = active_users(home)
             yield from _routes(home, server, users, posts, topics)
             yield _cost_in_feeds(home, server, users)
-            yield _cost_in_events(server, load, posts)
+    # Without topics, whose labelling of each text is not what is measured here.
+    with load.home("propagated") as home, serving(home) as server, progress.task("Sending events"):
+        yield _cost_in_events(server, load, posts)
 
 
 def _routes(

@@ -76,8 +76,11 @@ def _spread(
             return order[:place]
         if len(is_followed):
             wants_followed = followed + 0.5 <= share * (place + 1)
-            while chosen < end and is_followed[order[chosen]] != wants_followed:
-                chosen = _next_under_cap(authors, order, place, chosen + 1, end, most)
+            while chosen < end and (
+                is_followed[order[chosen]] != wants_followed
+                or _next_under_cap(authors, order, place, chosen, chosen + 1, most) > chosen
+            ):
+                chosen += 1
         for i in range(chosen if chosen < end else first if first < end else place, place, -1):
             order[i], order[i - 1] = order[i - 1], order[i]
         followed += len(is_followed) > 0 and is_followed[order[place]]

@@ -11,7 +11,7 @@ from simgraph.engine.inferences import Inferences, inferences_about
 from simgraph.errors import InvalidInputError
 from simgraph.jobs.loading import load_engine, settle
 from simgraph.network.terms import words_by_checksum
-from simgraph.store import lookup, topics
+from simgraph.store import topics
 from simgraph.store.account_data import account_data
 
 
@@ -26,12 +26,12 @@ def export_user(home: Home, user: str) -> dict[str, Any]:
 
 def user_data(home: Home, user: str, inferred: Inferences) -> dict[str, Any]:
     """Join what the database holds about a user to what an engine has inferred."""
-    texts = [post["text"] or "" for post in lookup.posts(home.database, inferred.profile_posts).values()]
+    held, texts = account_data(home.database, user, inferred.profile_posts)
     words = words_by_checksum([*texts, *inferred.interests])
     terms = zip(inferred.profile.terms.tolist(), inferred.profile.weights.tolist(), strict=True)
     interests = [{"term": words[term], "weight": weight} for term, weight in terms if term in words]
     more = {"interests": interests, "topics": topics.of_user(home.database, user)}
-    return account_data(home.database, user) | {"inferred": inferred.facts | more}
+    return held | {"inferred": inferred.facts | more}
 
 
 def save_user_data(data: dict[str, Any], folder: Path) -> Path:

@@ -92,13 +92,16 @@ class Content:
             )
         )
 
-    def likeness(self, profile: Profile, settings: ContentSettings) -> tuple[Numbers, Floats]:
-        """Give the live posts that have any of a profile's terms, and their likeness to it from 0 to 1."""
+    def overlaps(self, profile: Profile, settings: ContentSettings) -> tuple[Numbers, Floats]:
+        """Give the live posts that have any of a profile's terms, and the sum of those terms' weights.
+
+        A post's likeness, from 0 to 1, is the tanh of that. Most callers need it for only a few.
+        """
         if not len(profile.terms):
             return NO_NUMBERS, NO_FLOATS
         index = self._window.terms
         self._by_post = grown(self._by_post, len(index.lengths))
-        return _likeness(*profile[:2], index.rows.arrays, index.lengths, settings.max_postings, self._by_post)
+        return _overlaps(*profile[:2], index.rows.arrays, index.lengths, settings.max_postings, self._by_post)
 
     def mentioning(self, user: int) -> Numbers:
         """List the live posts that name a user's handle or, for a user without one, the id."""
@@ -188,7 +191,7 @@ def _profile(
 
 
 @kernel
-def _likeness(
+def _overlaps(
     terms: Checksums, weights: Floats, index: RowArrays, lengths: Numbers, budget: int, sums: Floats
 ) -> tuple[Numbers, Floats]:
     """Add up the weights of each live post's terms, strongest first, until `budget` pairs have been read.
@@ -206,8 +209,9 @@ def _likeness(
                 found[count] = posts[i]
                 count += sums[posts[i]] == 0
                 sums[posts[i]] += weights[k]
-    likeness = np.empty(count)
+    overlaps = np.empty(count)
     for i, post in enumerate(found[:count]):
-        likeness[i] = np.tanh(sums[post] * np.sqrt(_USUAL_LENGTH / max(lengths[post], _USUAL_LENGTH)))
-        sums[post] = 0.0
-    return found[:count], likeness
+        overlaps[i], sums[post] = sums[post], 0.0
+        if lengths[post] > _USUAL_LENGTH:
+            overlaps[i] *= np.sqrt(_USUAL_LENGTH / lengths[post])
+    return found[:count], overlaps

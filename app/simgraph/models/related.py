@@ -25,11 +25,13 @@ class Related:
         trend, source = self._trends.current(settings), np.array([post], np.int32)
         profile = self._content.profile(source, np.ones(1), (), settings.content)
         by_words, by_sharers = (
-            self._content.likeness(profile, settings.content),
+            self._content.overlaps(profile, settings.content),
             self._co_shared(post, trend.standings.trust),
         )
         posts, places = np.unique(np.append(by_words[0], by_sharers[0]), return_inverse=True)
-        scores = np.bincount(places, np.append(by_words[1], by_sharers[1]), len(posts)).astype(np.float64)
+        scores = np.bincount(places, np.append(np.tanh(by_words[1]), by_sharers[1]), len(posts)).astype(
+            np.float64
+        )
         is_kept = (posts != post) & (scores >= _LEAST_LIKENESS)
         if not settings.replies:
             is_kept &= ~trend.is_unshared_reply(posts)

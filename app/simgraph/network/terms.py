@@ -79,8 +79,10 @@ def signed_in(text: str) -> list[str]:
 
 def compact_terms(text: str) -> bytes:
     """Pack the checksums of a text's stems, hashtags and mentions, at four bytes each."""
-    stems = sorted(map(zlib.crc32, map(str.encode, stems_in(text))))[:_MOST_TERMS]
-    return array("I", sorted({*stems, *map(zlib.crc32, map(str.encode, signed_in(text)))})).tobytes()
+    stems = stems_in(text)
+    if len(stems) > _MOST_TERMS:
+        stems = set(sorted(stems, key=lambda stem: zlib.crc32(stem.encode()))[:_MOST_TERMS])
+    return _packed([*stems, *signed_in(text)])
 
 
 def words_by_checksum(texts: Collection[str]) -> dict[int, str]:
@@ -94,16 +96,20 @@ def words_by_checksum(texts: Collection[str]) -> dict[int, str]:
 
 def compact_hashtags(hashtags: Iterable[str]) -> bytes:
     """Pack hashtags that were given beside a text, as if they stood in it."""
-    tags = [tag.lstrip("#") for tag in hashtags]
-    return merged_terms(checksums_of(stems_in(" #".join(["", *tags]))).tobytes(), *map(hashtag_term, tags))
+    signed = [f"#{plain_hashtag(tag)}" for tag in hashtags]
+    return _packed([*stems_in(" ".join(signed)), *signed])
 
 
 def hashtag_term(hashtag: str) -> bytes:
-    return checksums_of([f"#{plain_hashtag(hashtag)}"]).tobytes()
+    return _packed([f"#{plain_hashtag(hashtag)}"])
 
 
 def mention_term(handle: str) -> bytes:
-    return checksums_of([f"@{handle.removeprefix('@').lower()}"]).tobytes()
+    return _packed([f"@{handle.removeprefix('@').lower()}"])
+
+
+def _packed(terms: Iterable[str]) -> bytes:
+    return array("I", sorted(set(map(zlib.crc32, map(str.encode, terms))))).tobytes()
 
 
 def merged_terms(*compact: bytes) -> bytes:

@@ -1,10 +1,11 @@
 """What an engine keeps of texts: each post's terms, and the index from a term to the live posts."""
 
+import sys
 from collections.abc import Sequence
 
 import numpy as np
 
-from simgraph.network.arrays import Numbers, grown
+from simgraph.network.arrays import NO_NUMBERS, Numbers, grown
 from simgraph.network.rows import Rows
 from simgraph.network.terms import compact_hashtags, compact_terms, merged_terms, unpacked
 
@@ -80,9 +81,9 @@ class TermIndex:
 
     def posts_with(self, term: bytes) -> Numbers:
         """List exactly the live posts that have one compact term."""
-        checksum = int(unpacked(term)[0])
+        checksum = int.from_bytes(term, sys.byteorder)
         if not (self._indexed and self.rows.size(row := checksum & ROW_MASK)):
-            return np.empty(0, np.int32)
+            return NO_NUMBERS
         posts, has_term = self.rows.keys(row), self.rows.values(row) == checksum
         has_term[~has_term] = [term in self._indexed[post] for post in posts[~has_term].tolist()]
         found: Numbers = posts[has_term]

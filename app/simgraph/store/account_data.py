@@ -8,12 +8,17 @@ from simgraph.store.database import Database
 from simgraph.store.queries import query
 
 
-def account_data(database: Database, user: str) -> dict[str, Any]:
-    """Read a user's profile, posts and acts. Nothing that others did to the user is among them."""
+def account_data(database: Database, user: str, read: list[str]) -> tuple[dict[str, Any], list[str]]:
+    """Read a user's profile, posts and acts, and beside them the texts of the posts in `read`.
+
+    Nothing that others did to the user is among them.
+    """
     by_relationship = {link.relationship: link for link in LINKS}
-    if not (rows := database.run(query("export/account"), id=user, relationships=list(by_relationship))):
+    if not (
+        rows := database.run(query("export/account"), id=user, read=read, relationships=list(by_relationship))
+    ):
         raise NotFoundError.of("user", user)
-    profile, posts, links = rows[0]
+    profile, posts, links, texts = rows[0]
     acts: dict[str, list[dict[str, Any]]] = {link.table: [] for link in LINKS}
     for relationship, target, time, weight in links:
         link = by_relationship[relationship]
@@ -21,9 +26,5 @@ def account_data(database: Database, user: str) -> dict[str, Any]:
         acts[link.table].append(act if weight is None else act | {"weight": weight})
     handle = profile.pop("name", user)
     profile = {"handle": None if handle == user else handle, **profile}
-    return {
-        "user": profile.pop("id"),
-        "profile": profile,
-        "posts": [{"post": post.pop("id"), **post} for post in posts],
-        **acts,
-    }
+    own = [{"post": post.pop("id"), **post} for post in posts]
+    return {"user": profile.pop("id"), "profile": profile, "posts": own, **acts}, texts

@@ -19,10 +19,10 @@ class InterestWriters:
         self._graph, self._user, network = graph, user, graph.network
         content = graph.fitted(_content)
         profile = content.profile(NO_NUMBERS, NO_FLOATS, network.interests.get(user, ()), _SETTINGS)
-        posts, likeness = content.likeness(profile, _SETTINGS)
+        posts, overlaps = content.overlaps(profile, _SETTINGS)
         is_open = network.is_public(posts) & ~network.sensitive[posts] & (network.author[posts] != NOBODY)
         self._posts: Numbers = posts[is_open]
-        self._likeness: Floats = likeness[is_open]
+        self._likeness: Floats = np.tanh(overlaps[is_open])
 
     def scored(self) -> Sparse:
         """Score each author by those posts, less for writing much else, and more for being followed."""

@@ -152,6 +152,8 @@ class Feed(PostModel):
         return query, None if is_new else self.ranker
 
     def _pre_rank(self, query: Query, depth: int, also: Numbers = NO_NUMBERS) -> PreRanking:
+        if query.settings.followed_share is not None:  # it looks deep for followees, whom no filler adds
+            depth = min(depth, query.settings.depth)
         candidates = self._retriever.retrieve(query, max(depth, query.settings.head), also)
         penalties = self._rules.penalties(query, candidates)
         penalised = reduce(np.multiply, penalties.values(), candidates.blend)

@@ -24,6 +24,7 @@ _CONTENT, _PROPAGATION = COLUMN[signals.FROM_CONTENT[0]], COLUMN[signals.PROPAGA
 _HEAT, _FRESHNESS, _BLENDED = COLUMN[signals.HEAT], COLUMN[signals.FRESHNESS], len(signals.BLENDED_AT)
 _IS_TIE = np.array([getattr(signal, "is_tie", False) for signal in signals.BLENDED_AT])  # by column
 _DECAYING = tuple(COLUMN[signal] for signal in signals.BLENDED if isinstance(signal, signals.Decaying))
+_LONG_MENTION = signals.FEATURES.index("mentions_you_long")
 _LONG_AGO, _LEAST_BLEND = 1e9, 1e-12
 
 
@@ -45,7 +46,7 @@ class ByText(NamedTuple):
     """The live posts that a reader's interest profile finds, and those that mention the reader."""
 
     alike: Numbers
-    likeness: Floats
+    overlaps: Floats
     mentioning: Numbers
 
 
@@ -60,7 +61,7 @@ class Candidates(NamedTuple):
     rows: Longs
     table: Floats
     sources: CandidateSources
-    by_text: ByText
+    likeness: Floats  # of each post's terms to the reader's interest profile
 
     def is_filler(self, query: Query) -> Flags:
         """Flag the posts that nothing about the reader chose. For a newcomer, trends are no filler."""
@@ -79,7 +80,6 @@ class Retriever:
         self._context, self._table = context, FeatureTable(_BLENDED)
         self.content = Content(context.network, context.window)
         self._by_user: Floats = np.zeros(0)
-        self._by_post: Floats = np.zeros(0)
 
     def retrieve(self, query: Query, at_least: int, also: Numbers = NO_NUMBERS) -> Candidates:
         """Gather the posts of every source and those in `also`, filter them, and blend their features.
@@ -125,9 +125,9 @@ class Retriever:
         network, window, trend = self._context.network, self._context.window, query.trend.rows
         user, settings = query.post_filter.user, query.settings
         posts, times = candidates.posts.take(places), network.share_index()[0].values(user)
-        blend, (alike, likeness, mentioning) = candidates.blend, candidates.by_text
+        blend, rows = candidates.blend, candidates.rows.take(places)
         if query.rankers_weights is not query.weights:
-            blend = candidates.table[candidates.rows] @ query.rankers_weights + _LEAST_BLEND
+            blend = (candidates.table @ query.rankers_weights).take(candidates.rows) + _LEAST_BLEND
         head = signals.Head(
             network,
             window,
@@ -138,41 +138,34 @@ class Retriever:
             posts=posts,
             authors=network.author.take(posts),
             last_shared=trend[:, LAST][posts],
-            likeness=self._looked_up(posts, alike, likeness),
-            is_mention=self._looked_up(posts, mentioning, 1) > 0,
+            likeness=candidates.likeness.take(places),
+            is_mention=candidates.table[:, _LONG_MENTION][rows] > 0,
             blend=blend.take(places),
             best_blend=blend.max(initial=0),
         )
         by_column = np.empty((len(signals.FEATURES), len(places)), np.float32)
-        by_column[:_BLENDED] = candidates.table.take(candidates.rows.take(places), axis=0).T
+        by_column[:_BLENDED] = candidates.table.take(rows, axis=0).T
         for column, signal in enumerate(signals.FOR_RANKER, start=_BLENDED):
             by_column[column] = signal.compute(head)
         if settings.without:
             by_column[signals.columns_of(settings.without)] = 0
         return by_column.T
 
-    def _looked_up(self, posts: Numbers, known: Numbers, values: Floats | float) -> Floats:
-        """Give for each post its value if it is `known`, and otherwise 0."""
-        if not len(known):
-            return np.zeros(len(posts))
-        self._by_post = by_post = grown(self._by_post, len(self._context.network.at))
-        by_post[known] = values
-        found, by_post[known] = by_post.take(posts), 0
-        return found
-
     def _by_text(self, query: Query) -> ByText:
         """Search the live posts' terms, and make the best finds candidates."""
         (post_filter, settings, trend, *_), content = query, self.content
         if not (len(self._context.window.terms) and settings.reads_content):
             return ByText(NO_NUMBERS, NO_FLOATS, NO_NUMBERS)
-        found = ByText(
-            *content.likeness(query.profile, settings.content), content.mentioning(post_filter.user)
+        alike, overlaps = content.overlaps(query.profile, settings.content)
+        found, most = (
+            ByText(alike, overlaps, content.mentioning(post_filter.user)),
+            settings.content.max_alike,
         )
         # Backing counts, or anyone could take these places by stuffing a post with words.
-        worth = found.likeness * trend.rows[:, BACKING][found.alike]
-        best = top_k(worth, 4 * settings.content.max_alike)
-        best = best[post_filter.may_see(found.alike.take(best))]
-        self._table.include(found.alike.take(best[top_k(worth.take(best), settings.content.max_alike)]))
+        worth = overlaps * trend.rows[:, BACKING][alike]
+        best = top_k(worth, 4 * most)
+        best = best[post_filter.may_see(alike.take(best))]
+        self._table.include(alike.take(best[top_k(worth.take(best), most)]))
         self._table.include(found.mentioning)
         return found
 
@@ -204,14 +197,7 @@ class Retriever:
         posts = posts.take(rows)
         for of_post in signals.OF_POSTS:
             of_post.fill(posts, rows, table[:, COLUMN[of_post] :], self._context, trend, settings)
-        alike, likeness, mentioning = by_text
-        for signal, found, weights in (
-            (signals.LIKENESS, alike, likeness**settings.content.sharpness),
-            (signals.MENTIONS, mentioning, np.ones(len(mentioning))),
-        ):
-            if len(found):
-                ages = self._context.window.now - self._context.network.at.take(found)
-                self._table.set_decayed(signal, found, weights, ages, settings.time_scales)
+        likeness = self._table.set_content(*by_text, self._context, settings).take(rows)
         if settings.without:
             table[:, [column for column in signals.columns_of(settings.without) if column < _BLENDED]] = 0
         backing = trend[:, BACKING][posts]
@@ -219,7 +205,7 @@ class Retriever:
             backing[self._is_brought_only_by(query, shunned, posts)] = 0
         blend, leads, is_tied = _blend(rows, table, query.weights, backing, _IS_TIE)
         is_held = ~is_tied & (backing < settings.least_backing)
-        return Candidates(posts, blend, leads, is_tied, is_held, rows, table, sources, by_text)
+        return Candidates(posts, blend, leads, is_tied, is_held, rows, table, sources, likeness)
 
     def _is_barred_reply(self, query: Query, posts: Numbers) -> Flags:
         """Flag the replies that are no candidates for a user. One counts as following oneself."""

@@ -7,9 +7,13 @@ from simgraph.models.feed import signals
 from simgraph.models.feed.signals import COLUMN, decay
 from simgraph.models.feed.sources import Accounts
 from simgraph.models.feed.trend import VOUCHED
+from simgraph.models.posts import Context
+from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import Floats, Numbers, grown
 from simgraph.network.rows import END, START, RowArrays
 from simgraph.network.window import Window
+
+_LIKENESS, _MENTIONS = COLUMN[signals.LIKENESS], COLUMN[signals.MENTIONS]
 
 # Each post's author, each user's trust, and `Trend.rows`.
 _Evidence = tuple[Numbers, Floats, Floats]
@@ -45,16 +49,16 @@ class FeatureTable:
         """Set one column for those of the posts that have a row."""
         _set(posts, values, column, self._row_of, self._values)
 
-    def set_decayed(
-        self,
-        signal: signals.Decaying,
-        posts: Numbers,
-        weights: Floats,
-        ages: Floats,
-        scales: tuple[float, float, float],
-    ) -> None:
-        """Set a signal's three columns, for those of the posts that have a row."""
-        _set_decayed(posts, weights, ages, scales, COLUMN[signal], self._row_of, self._values)
+    def set_content(
+        self, alike: Numbers, overlaps: Floats, mentioning: Numbers, context: Context, settings: FeedSettings
+    ) -> Floats:
+        """Set the content signals for those of the posts that have a row, and give each row's likeness."""
+        likeness = np.zeros(self._count)
+        if len(alike) or len(mentioning):
+            ages = context.network.at, float(context.window.now), settings.time_scales
+            found = alike, overlaps, float(settings.content.sharpness), mentioning
+            _set_content(*found, *ages, self._row_of, self._values, likeness)
+        return likeness
 
     def add(
         self,
@@ -100,20 +104,33 @@ def _set(posts: Numbers, given: Floats, column: int, row_of: Numbers, values: Fl
 
 
 @kernel
-def _set_decayed(
-    posts: Numbers,
-    weights: Floats,
-    ages: Floats,
+def _set_content(
+    alike: Numbers,
+    overlaps: Floats,
+    sharpness: float,
+    mentioning: Numbers,
+    at: Floats,
+    now: float,
     scales: tuple[float, float, float],
-    column: int,
     row_of: Numbers,
     values: Floats,
+    likeness: Floats,
 ) -> None:
-    """Write `weights`, decayed by `ages`, to three columns from `column`. The rest is as in `_set`."""
-    for i, post in enumerate(posts):
+    """Write the likeness to a power, and 1 for a mention, each decayed by the post's age.
+
+    `alike` and `overlaps` are parallel, `at` goes by post and `likeness` by row. The rest is as in `_set`.
+    """
+    for i, post in enumerate(alike):
+        row = row_of[post]
+        if row >= 0:
+            likeness[row] = np.tanh(overlaps[i])
+            weight = likeness[row] ** sharpness
+            for k in range(3):
+                values[row, _LIKENESS + k] = weight * decay(now - at[post], scales[k])
+    for post in mentioning:
         if row_of[post] >= 0:
             for k in range(3):
-                values[row_of[post], column + k] = weights[i] * decay(ages[i], scales[k])
+                values[row_of[post], _MENTIONS + k] = decay(now - at[post], scales[k])
 
 
 @kernel
