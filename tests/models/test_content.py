@@ -60,7 +60,7 @@ def test_the_overlap_equals_the_slow_version(seed):
         learned = sum(having) * (1 - 0.7 / len(having)) * math.log(lift) if lift > 1 else 0
         return learned + 5 * math.log(200) * (word == "bak")
 
-    network, settings = engine.state.network, ContentSettings(terms=999)
+    network, settings = engine.state.network, ContentSettings(terms=999, max_postings=99_999)
     content, posts = (
         Content(network, engine.state.window),
         np.array(list(map(network.find_post, weights)), np.int32),
@@ -118,6 +118,16 @@ def test_one_interest_gives_a_first_feed_and_first_accounts_in_any_script(intere
     suggestions = suggest(graph, "blend", Blend(graph, BlendSettings()), "new", 10)
     assert {one["user"] for one in suggestions} <= set(MEMBERS[:12])
     assert [one["reason"] for one in suggestions] == [f"writes about {interest}"] * 10
+
+
+def test_every_stated_interest_is_searched_whatever_the_budget():
+    events = [
+        *talk("tea", 3),
+        say("m9", "other", "chess"),
+        Event("user", NOW, "new", interests=["tea", "chess"]),
+    ]
+    found = page(engine_of(events, content={"max_postings": 1}), "feed", "new", 4)
+    assert sorted(item["post"] for item in found) == ["on0", "on1", "on2", "other"]
 
 
 def test_five_likes_choose_a_subject_until_they_are_undone():

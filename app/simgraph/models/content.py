@@ -5,6 +5,7 @@ A profile is made for each request from what stands, so undoing a like takes its
 
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from simgraph.compiled import kernel
 from simgraph.models.activity import Activity
 from simgraph.models.settings import ContentSettings
-from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Longs, Numbers, grown, top_k
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Longs, Numbers, grown, top_k
 from simgraph.network.network import NOBODY, Network
 from simgraph.network.rows import END, START, RowArrays
 from simgraph.network.terms import Checksums, compact_terms, mention_term, unpacked
@@ -34,10 +35,11 @@ class Profile(NamedTuple):
 
     terms: Checksums
     weights: Floats
+    is_stated: Flags  # the term is one of the user's interests
     focus: float  # from 0 to 1: how much of what it was made of is on one subject
 
 
-NO_PROFILE = Profile(np.empty(0, np.uint32), NO_FLOATS, 0)
+NO_PROFILE = Profile(np.empty(0, np.uint32), NO_FLOATS, np.empty(0, np.bool_), 0)
 
 
 class Content:
@@ -52,12 +54,11 @@ class Content:
     ) -> tuple[Numbers, Floats]:
         """Choose the posts that a user's profile is made of, and give each its weight."""
         at, since = self._network.at, self._window.now - PROFILE_SECONDS
-        (recent,) = (at.take(activity.posts) > since).nonzero()
-        engaged = recent[
-            top_k(activity.times.take(recent), settings.latest_engaged, 4 * settings.latest_engaged)
-        ]
-        written = self._window.written.keys(user)
-        written = written[top_k(at.take(written), settings.latest_written, 4 * settings.latest_written)]
+        (engaged,) = (at.take(activity.posts) > since).nonzero()
+        if len(engaged) > (most := settings.latest_engaged):
+            engaged = engaged[top_k(activity.times.take(engaged), most, 4 * most)]
+        if len(written := self._window.written.keys(user)) > (most := settings.latest_written):
+            written = written[top_k(at.take(written), most, 4 * most)]
         weights = np.concatenate((activity.weights.take(engaged), np.full(len(written), settings.written)))
         return np.concatenate((activity.posts.take(engaged), written)), weights
 
@@ -72,25 +73,12 @@ class Content:
     ) -> Profile:
         """Make the profile of some weighted posts and stated interests."""
         known, index = self._network.texts.terms, self._window.terms
-        texts, stated = (
-            [known.get(post, b"") for post in posts.tolist()],
-            list(map(interest_terms, interests)),
-        )
-        if not (len(index) and len(terms := unpacked(b"".join(texts + stated)))):
+        texts = [*map(known.get, posts.tolist(), repeat(b"")), *map(interest_terms, interests)]
+        if not (len(index) and len(terms := unpacked(b"".join(texts)))):
             return NO_PROFILE
-        counts = np.fromiter(map(len, texts + stated), np.int64) // 4
-        sizes = index.rows.arrays[0], len(index)
-        return Profile(
-            *_profile(
-                terms,
-                counts,
-                weights,
-                self._network.author.take(posts),
-                float(settings.interest),
-                *sizes,
-                settings.terms,
-            )
-        )
+        counts = np.fromiter(map(len, texts), np.int64, len(texts)) >> 2
+        of_texts = terms, counts, weights, self._network.author.take(posts), float(settings.interest)
+        return Profile(*_profile(*of_texts, index.rows.arrays[0], len(index), settings.terms))
 
     def overlaps(self, profile: Profile, settings: ContentSettings) -> tuple[Numbers, Floats]:
         """Give the live posts that have any of a profile's terms, and the sum of those terms' weights.
@@ -101,7 +89,7 @@ class Content:
             return NO_NUMBERS, NO_FLOATS
         index = self._window.terms
         self._by_post = grown(self._by_post, len(index.lengths))
-        return _overlaps(*profile[:2], index.rows.arrays, index.lengths, settings.max_postings, self._by_post)
+        return _overlaps(*profile[:3], index.rows.arrays, index.lengths, settings.max_postings, self._by_post)
 
     def mentioning(self, user: int) -> Numbers:
         """List the live posts that name a user's handle or, for a user without one, the id."""
@@ -134,7 +122,7 @@ def _profile(
     spans: Longs,
     live: int,
     most: int,
-) -> tuple[Checksums, Floats, float]:
+) -> tuple[Checksums, Floats, Flags, float]:
     """Weigh each term that a live post has, keep the `most` strongest, and give the focus.
 
     `terms` has those of one text after another, and `counts` says how many each has. The first are posts
@@ -187,28 +175,35 @@ def _profile(
     kept = kept[np.argsort(-strengths[kept])]
     focus = np.float64(np.float32(focus))
     sharpened = strengths[kept] ** (1 + focus)
-    return distinct[kept], sharpened / np.sqrt(np.sum(sharpened**2)), focus
+    return distinct[kept], sharpened / np.sqrt(np.sum(sharpened**2)), sums[kept, 1] > 0, focus
 
 
 @kernel
 def _overlaps(
-    terms: Checksums, weights: Floats, index: RowArrays, lengths: Numbers, budget: int, sums: Floats
+    terms: Checksums,
+    weights: Floats,
+    is_stated: Flags,
+    index: RowArrays,
+    lengths: Numbers,
+    budget: int,
+    sums: Floats,
 ) -> tuple[Numbers, Floats]:
-    """Add up the weights of each live post's terms, strongest first, until `budget` pairs have been read.
+    """Add up the weights of each live post's terms: the strongest, the stated, and those within `budget`.
 
     `index` is `TermIndex.rows`. `lengths` goes by post, as does `sums`, which is zero and is left so.
     """
-    (spans, posts, their_terms), room, searched = index, 0, 0
-    while searched < len(terms) and room < budget:
-        room += spans[terms[searched] & ROW_MASK, END] - spans[terms[searched] & ROW_MASK, START]
-        searched += 1
+    (spans, posts, their_terms), is_read, room = index, is_stated.copy(), 0
+    for k, term in enumerate(terms):
+        size = spans[term & ROW_MASK, END] - spans[term & ROW_MASK, START]
+        is_read[k] |= k == 0 or room + size <= budget
+        room += size * is_read[k]
     found, count = np.empty(room, np.int32), 0
-    for k in range(searched):
-        for i in range(spans[terms[k] & ROW_MASK, START], spans[terms[k] & ROW_MASK, END]):
-            if their_terms[i] == terms[k]:
+    for term, weight in zip(terms[is_read], weights[is_read]):  # noqa: B905
+        for i in range(spans[term & ROW_MASK, START], spans[term & ROW_MASK, END]):
+            if their_terms[i] == term:
                 found[count] = posts[i]
                 count += sums[posts[i]] == 0
-                sums[posts[i]] += weights[k]
+                sums[posts[i]] += weight
     overlaps = np.empty(count)
     for i, post in enumerate(found[:count]):
         overlaps[i], sums[post] = sums[post], 0.0

@@ -83,7 +83,7 @@ class ContentSettings(Validated):
     written: _Weight = Field(1, description="What one of their own counts for, beside a share's 1.")
     interest: _Weight = Field(5, description="A stated interest counts as so many posts that have its term.")
     terms: _Count = Field(32, description="So many of its strongest terms are kept.")
-    max_postings: _Count = Field(6_000, description="Its search reads about so many pairs of term and post.")
+    max_postings: _Count = Field(3_000, description="Its search reads about so many pairs of term and post.")
     max_alike: _Count = Field(40, description="So many of the posts that it finds are candidates.")
     sharpness: _Weight = Field(4, description="In the blend, a post weighs its likeness to this power.")
     focus_boost: _Weight = Field(

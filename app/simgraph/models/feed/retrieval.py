@@ -166,7 +166,8 @@ class Retriever:
         best = top_k(worth, 4 * most)
         best = best[post_filter.may_see(alike.take(best))]
         self._table.include(alike.take(best[top_k(worth.take(best), most)]))
-        self._table.include(found.mentioning)
+        if len(found.mentioning):
+            self._table.include(found.mentioning)
         return found
 
     def _propagated(self, user: int, shunned: Numbers, trend: Trend) -> tuple[Numbers, Floats]:
