@@ -46,7 +46,9 @@ def _brief_servers():
 
     def quick_to_start(distribution, heap_mb, *_, is_brief):
         unverified = "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"
-        return command(distribution, heap_mb, "-XX:+UseSerialGC", *unverified, is_brief=True)
+        return command(
+            distribution, heap_mb, "-XX:+UseSerialGC", f"-Xms{heap_mb}m", *unverified, is_brief=True
+        )
 
     # Tests empty and fill the database all the time, and Neo4j would plan every query anew for that.
     settled = {"dbms.cypher.min_replan_interval": "1h"}

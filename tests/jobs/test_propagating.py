@@ -6,6 +6,7 @@ import pytest
 
 import slow
 from graphs import frames_of, send, stored_edges
+from simgraph.engine.engine import FeedOptions
 from simgraph.jobs import propagating
 from simgraph.jobs.asking import recommend
 from simgraph.jobs.importing import import_tables
@@ -107,7 +108,10 @@ def test_on_real_data_the_default_top_ten_is_the_exact_one(open_home, shared_dat
     rebuild(home, engine="native")
     propagate(home)
     found = pd.Series(stored_edges(home, "PROB"))
-    listed = {item["post"]: item["score"] for item in recommend(home, "231510077", "simgraph")["items"]}
+    listed = {
+        item["post"]: item["score"]
+        for item in recommend(home, "231510077", 10, FeedOptions(model="simgraph"))["items"]
+    }
     assert listed == pytest.approx(found["231510077"].to_dict())
 
     propagate(open_home(prob_per_user=10, beta=0))

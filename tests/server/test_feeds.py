@@ -1,6 +1,7 @@
 """Named feeds and the rest of a feed page, as a site meets them."""
 
 import csv
+import http.client
 import json
 import time
 
@@ -41,6 +42,9 @@ def test_a_site_shapes_its_feed_page(start_server, simadmin):
     assert posts_of(server.http.get("/v1/users/reader/recommendations?exclude=tea,x%2Cy").json()) == [
         "filler"
     ]
+    too_long = http.client.HTTPConnection(server.url.removeprefix("http://"))
+    too_long.request("GET", f"/v1/users/reader/recommendations?exclude={'p,' * 40_000}")
+    assert (too_long.getresponse().status, too_long.close()) == (431, None)
     assert posts_of(server.page("reader", hashtag="tea")) == ["tea", "x,y"]
     assert posts_of(server.get("/v1/posts/tea/similar", user="reader")) == ["x,y"]
 

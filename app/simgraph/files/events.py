@@ -51,6 +51,12 @@ _SHAPES = {
     "delete_user": "Account",
     "delete_post": "Moderation",
 }
+_NOT_BOTH: dict[str, Any] = {
+    "not": {
+        "required": ["group", "ungroup"],
+        "properties": {"group": {"type": "string"}, "ungroup": {"const": True}},
+    }
+}
 
 
 def _shapes() -> Iterator[Any]:
@@ -65,7 +71,8 @@ def _shapes() -> Iterator[Any]:
         fields |= {name: NotRequired[_FIELDS[name] | None] for name in optional}
         shape = TypedDict(f"{_SHAPES.get(types[0], types[0].title())}Event", fields)  # type: ignore[misc]
         # A misspelt field is refused: a lost `group` would make a private post public.
-        yield with_config(ConfigDict(extra="forbid", strict=True))(shape)
+        rules = _NOT_BOTH if "ungroup" in optional else None
+        yield with_config(ConfigDict(extra="forbid", strict=True, json_schema_extra=rules))(shape)
 
 
 AnyEvent: Any = Annotated[Union[tuple(_shapes())], Field(discriminator="type")]  # noqa: UP007

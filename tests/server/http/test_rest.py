@@ -78,6 +78,7 @@ def test_a_share_is_in_the_next_feed_and_its_undoing_takes_it_back(server, pair)
         "score": pytest.approx(0.910239),
         "source": "simgraph",
         "because": [pair.friend],
+        "reason": "People whose taste is like yours engaged with it.",
     }
     assert [found["user"] for found in server.get(f"/v1/posts/{post}/audience")["items"]] == [pair.reader]
     explanation = server.get(f"/v1/users/{pair.reader}/explanation", post=post, model="simgraph")
@@ -87,7 +88,7 @@ def test_a_share_is_in_the_next_feed_and_its_undoing_takes_it_back(server, pair)
     )
 
     server.send(event("unretweet", pair.friend, post=post))
-    assert server.page(pair.reader, model="simgraph") == {"items": [], "cursor": None}
+    assert server.page(pair.reader, model="simgraph") == {"items": [], "cursor": None, "caught_up": True}
 
 
 def test_prob_follows_behind(server, pair, database):
@@ -340,9 +341,12 @@ def test_a_failed_job_says_why(server):
 
 def test_the_api_keeps_to_its_openapi_document(server, tmp_path):
     # Last in this file, since it sends anything. Each accepted job would start a process, so none is sent.
-    # A cursor that the server did not sign is refused, which no schema can say.
+    # No schema can say that a cursor is signed, how long a URL may be, or which settings a model takes.
     (tmp_path / "schemathesis.toml").write_text(
-        '[[operations]]\ninclude-operation-id = "recommendations"\nparameters = { cursor = "" }\n'
+        '[[operations]]\ninclude-operation-id = "recommendations"\n'
+        'parameters = { cursor = "", exclude = "p" }\n'
+        '[[operations]]\ninclude-operation-id = "similar_posts"\nparameters = { exclude = "p" }\n'
+        '[[operations]]\ninclude-operation-id = "put_feed"\nchecks.positive_data_acceptance.enabled = false\n'
     )
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     command += ["-H", f"Authorization: Bearer {KEY}", "--exclude-operation-id", "start_job"]

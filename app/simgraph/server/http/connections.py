@@ -15,6 +15,7 @@ _TOO_SLOW = (
     f"The request took over {_ARRIVAL_SECONDS} s to arrive, plus 1 s for every {_BODY_BYTES_A_SECOND:,} "
     "bytes of its body. Send it again, without pauses."
 )
+_MAX_URL_BYTES = 65_535  # the parser's own limit
 _TOO_LONG = f"The URL and headers are over the limit of {_MAX_HEADER_BYTES:,} bytes. Send shorter ones."
 
 
@@ -44,6 +45,12 @@ class LimitedConnection(HttpToolsProtocol):
             self._refuse(431, _TOO_LONG)
         elif self._is_arriving and not self._timer:
             self._wait(0)
+
+    def send_400_response(self, msg: str) -> None:
+        if len(getattr(self, "url", b"")) > _MAX_URL_BYTES:
+            self._refuse(431, f"The URL is over the limit of {_MAX_URL_BYTES:,} bytes. Name fewer ids in it.")
+        else:
+            super().send_400_response(msg)
 
     def on_message_begin(self) -> None:
         self._is_arriving = True

@@ -61,9 +61,8 @@ async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         detail = _DETAILS.get(error.status_code, error.detail)
         # Starlette would allow only the methods of the first route on a path.
-        methods = (
-            request.app.openapi()["paths"].get(request.scope["path"]) if error.status_code == 405 else None
-        )
+        path = getattr(request.scope.get("route"), "path_format", None)
+        methods = request.app.openapi()["paths"].get(path) if error.status_code == 405 else None
         return problem(
             error.status_code, detail, {"Allow": ", ".join(methods).upper()} if methods else error.headers
         )

@@ -52,7 +52,8 @@ let description;
 /** The values that an operation's parameter may take, so that the console knows each model the server has. */
 export async function choices(path, parameter) {
   description ??= await request("openapi.json");
-  return description.paths[path].get.parameters.find(({ name }) => name === parameter).schema.enum;
+  const { schema } = description.paths[path].get.parameters.find(({ name }) => name === parameter);
+  return (schema.anyOf?.[0] ?? schema).enum;
 }
 
 async function request(url, options = {}, key = storedKey()) {
