@@ -45,6 +45,7 @@ def test_a_site_shapes_its_feed_page(start_server, simadmin):
     too_long = http.client.HTTPConnection(server.url.removeprefix("http://"))
     too_long.request("GET", f"/v1/users/reader/recommendations?exclude={'p,' * 40_000}")
     assert (too_long.getresponse().status, too_long.close()) == (431, None)
+    assert server.http.get("/v1/posts/tea/similar?user=reader&user=a").status_code == 422
     assert posts_of(server.page("reader", hashtag="tea")) == ["tea", "x,y"]
     assert posts_of(server.get("/v1/posts/tea/similar", user="reader")) == ["x,y"]
 

@@ -80,7 +80,7 @@ _ID_LISTS = re.compile(rb"(?<![^&])(groups=|exclude=)[^&]*")
 
 
 class StrictRoute(APIRoute):
-    """A route that, under /v1, refuses the query parameters that it does not declare.
+    """A route that, under /v1, refuses the query parameters that it does not declare, and two values for one.
 
     A dependency would cost far more.
     """
@@ -88,6 +88,7 @@ class StrictRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle, known = super().get_route_handler(), [field.alias for field in self.dependant.query_params]
         advice = f"This route takes {', '.join(known)}." if known else "This route takes none."
+        lists = {field.alias for field in self.dependant.query_params if isinstance(field.default, list)}
 
         async def strictly(request: Request) -> Response:
             if query := request.scope["query_string"]:
@@ -96,6 +97,8 @@ class StrictRoute(APIRoute):
                 for name in request.query_params:
                     if name not in known:
                         raise InvalidInputError(f"There is no query parameter {name!r:.60}. {advice}")
+                    if name not in lists and len(request.query_params.getlist(name)) > 1:
+                        raise InvalidInputError(f"{name}: it is given more than once. Send one value.")
             return await handle(request)
 
         return strictly if self.path.startswith("/v1/") else handle
