@@ -14,11 +14,8 @@ pytest_plugins = ["neo4j_fixtures"]
 
 
 def pytest_xdist_auto_num_workers():
-    """Each process empties its Neo4j between tests, so a given server can take only one.
-
-    Many tests wait for a lease or a restart, so three processes keep two cores busy.
-    """
-    return 0 if "TEST_NEO4J_URI" in os.environ else 3
+    """Each process empties its Neo4j between tests, so a given server can take only one."""
+    return 0 if "TEST_NEO4J_URI" in os.environ else 2
 
 
 @pytest.fixture(scope="session")

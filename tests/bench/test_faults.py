@@ -13,13 +13,13 @@ from simgraph.config.settings import load_settings
 from simgraph.jobs import keys as logins
 from simgraph.jobs.keys import list_keys
 
-# Restoring, and filling the home's own disk, take minutes. tests/localdb has its own tests of backups.
+# `simadmin bench faults` runs the longer ones too. Backups have their own tests in tests/localdb, and a
+# frozen Neo4j has one below.
 SHORT = [
     commands.kill_online_import,
     commands.kill_rebuild,
     processes.kill_server,
     processes.kill_neo4j,
-    processes.freeze_neo4j,
     storage.write_to_a_full_disk,
 ]
 

@@ -27,7 +27,9 @@ class DaskCluster:
         return set(self.client.run(os.getpid, on_error="ignore").values())
 
     def have_workers(self, count):
-        alive = [process for process in self._processes[1:] if process.poll() is None]
+        # A killed worker leaves the cluster a moment before its process can be seen to have ended.
+        known = self.workers()
+        alive = [process for process in self._processes if process.pid in known]
         for process in alive[count:]:
             process.kill()
         for _ in range(count - len(alive)):

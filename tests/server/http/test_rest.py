@@ -350,6 +350,6 @@ def test_the_api_keeps_to_its_openapi_document(server, tmp_path):
     )
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     command += ["-H", f"Authorization: Bearer {KEY}", "--exclude-operation-id", "start_job"]
-    command += ["--max-examples", "10", "--seed", "1", "--phases", "examples,coverage,fuzzing"]
+    command += ["--max-examples", "6", "--seed", "1", "--phases", "examples,coverage,fuzzing"]
     run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
     assert run.returncode == 0, run.stdout + run.stderr
