@@ -342,7 +342,10 @@ def test_a_failed_job_says_why(server):
 def test_the_api_keeps_to_its_openapi_document(server, tmp_path):
     # Last in this file, since it sends anything. Each accepted job would start a process, so none is sent.
     # No schema can say that a cursor is signed, how long a URL may be, or which settings a model takes.
+    # Drawn cases need only be answered as documented: one type's broken event may be a sound one of another.
     (tmp_path / "schemathesis.toml").write_text(
+        "[phases.fuzzing.checks]\n"
+        "negative_data_rejection.enabled = false\npositive_data_acceptance.enabled = false\n"
         '[[operations]]\ninclude-operation-id = "recommendations"\n'
         'parameters = { cursor = "", exclude = "p" }\n'
         '[[operations]]\ninclude-operation-id = "similar_posts"\nparameters = { exclude = "p" }\n'
@@ -350,6 +353,6 @@ def test_the_api_keeps_to_its_openapi_document(server, tmp_path):
     )
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     command += ["-H", f"Authorization: Bearer {KEY}", "--exclude-operation-id", "start_job"]
-    command += ["--max-examples", "6", "--seed", "1", "--phases", "examples,coverage,fuzzing"]
+    command += ["--max-examples", "10", "--seed", "1", "--phases", "examples,coverage,fuzzing"]
     run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
     assert run.returncode == 0, run.stdout + run.stderr
