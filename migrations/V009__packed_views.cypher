@@ -31,3 +31,7 @@ CALL (user) {
   CREATE (user)-[:VIEWED]->(:SimGraphViews {posts: posts, times: times, until: timestamp() / 1000})
   FOREACH (view IN views | DELETE view)
 } IN TRANSACTIONS OF 100 ROWS;
+
+// Whether any follow has a weight. Otherwise who-to-follow need not search for those.
+MATCH (state:SimGraphState {id: 0}) WHERE state.has_weights IS NULL
+SET state.has_weights = EXISTS { MATCH ()-[follow:FOLLOWS]->() WHERE follow.weight IS NOT NULL };

@@ -1,16 +1,18 @@
 """What the caps on hubs cost in hits: the same questions with each cap in place, and lifted.
 
-uv run python scripts/cost_of_caps.py feed|bayes|blend TABLES
+uv run python scripts/cost_of_caps.py feed|bayes|blend|memory TABLES
 """
 
 import sys
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 
 import simgraph
+from simgraph.choices import LEAD
 from simgraph.engine.pipeline import FeedRequest
 from simgraph.jobs.offline import read_network
 from simgraph.models.accounts import alike, signals
@@ -61,6 +63,19 @@ def posts(model: str, tables: Path) -> None:
             print(f"{label}, {chosen.sum()} shares, {name} lifted: hit@10 {np.mean(found, where=chosen):.4f}")
 
 
+def memory(tables: Path) -> None:
+    """The untrained feed on the same pages, with all history in memory and with a server's part of it."""
+    history = History(read_network([tables]))
+    asked = sampled(next(stretches_of(history, ReplaySettings().lifetime, LEAD)), QUERIES, 0)
+    similar = None
+    for name, posts in ("all history", NO_CAP), ("the defaults", None), ("recent_posts = 0", 0):
+        settings = ReplaySettings() if posts is None else ReplaySettings(recent_posts=posts)
+        replay = Replay(history, asked.times[0], settings, similar)
+        similar, rank = replay.similar, replay.engine.rank
+        hits = [query.post in rank(query.post_filter, "feed", 10).posts for query in replay.queries(asked)]
+        print(f"{name}, {len(hits)} shares: hit@10 {np.mean(hits):.4f}")
+
+
 def follows(tables: Path) -> None:
     for name, caps in ("nothing", []), ("hops", [(signals, "_BUDGET"), (alike, "_BUDGET")]):
         with lifted(caps):
@@ -70,4 +85,4 @@ def follows(tables: Path) -> None:
 
 if __name__ == "__main__":
     model, tables = sys.argv[1], Path(sys.argv[2])
-    follows(tables) if model == "blend" else posts(model, tables)
+    {"blend": follows, "memory": memory}.get(model, partial(posts, model))(tables)

@@ -46,7 +46,7 @@ def facts_of(network):
                 network.awaited[n],
             )
             for n, id_ in enumerate(posts)
-            if not network.deleted[n]
+            if not (network.deleted[n] or network.is_vacant[n])
         },
         **{
             link.table: {

@@ -4,6 +4,7 @@ import asyncio
 import os
 import random
 import threading
+from functools import partial
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -15,10 +16,11 @@ from hypothesis import strategies as st
 import slow
 from engine.feeds import feeds_of, slow_feeds
 from graphs import facts_of, send, stored_edges
+from simgraph.jobs.loading import load_engine
 from simgraph.jobs.rebuilding import rebuild
 from simgraph.models.feed import signals
 from simgraph.models.registry import MODELS
-from simgraph.network.events import Event
+from simgraph.network.events import ENGAGEMENTS, SHARES, Event
 from simgraph.server.follower import Follower, loaded_engine
 from simgraph.store import erasure, log, state
 
@@ -64,7 +66,7 @@ steps = st.builds(
 )
 
 
-@settings(
+quick = settings(
     max_examples=EXAMPLES,
     derandomize=True,
     database=None,
@@ -72,6 +74,9 @@ steps = st.builds(
     phases=[Phase.generate] if EXAMPLES < 100 else [Phase.generate, Phase.shrink],
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
+
+
+@quick
 @given(seed=st.integers(0, 2**16), story=st.lists(steps, min_size=2, max_size=5))
 def test_a_live_engine_equals_a_computation_from_nothing(open_home, seed, story):
     exact, default = (open_home(lifetime_hours=LIFETIME_HOURS, **beta) for beta in ({"beta": 0}, {}))
@@ -81,6 +86,79 @@ def test_a_live_engine_equals_a_computation_from_nothing(open_home, seed, story)
         state.set_state(exact.database, clock="archive", newest=T0)
         beginning = Step(0, any_events(random.Random(seed), 120), "everyone")
         asyncio.run(live_through([beginning, *story], exact, default))
+
+
+@pytest.mark.parametrize("seed", range(EXAMPLES // 4))
+def test_a_server_that_forgets_equals_a_fresh_one(open_home, seed):
+    with open_home(lifetime_hours=LIFETIME_HOURS, beta=0, recent_days=0, recent_posts=0) as home:
+        state.set_state(home.database, clock="archive", newest=T0)
+        asyncio.run(forget_and_compare(home, random.Random(seed)))
+
+
+async def forget_and_compare(home, draw):
+    """Each step has posts of its own, and names those of any earlier step too."""
+    follower, most_slots = Follower(home), 0
+    for step in range(8):
+        now = T0 + 6 * HOUR * step
+        events = [*any_events(draw, 60), Event("delete_post", 0, post=draw.choice(POSTS))]
+        events = [event for event in events if event.type != "seen"]  # which a renewed post has lost
+        send(home, *(in_step(event, step, draw)._replace(time=now + event.time) for event in events))
+        if step == 1:
+            rebuild(home, engine="native", wait_for_lock=True)
+        await follower.synchronise()
+        if step == 6:
+            erasure.prune(home.database, T0 + 8 * HOUR)
+        erasure.purge(home.database)
+        await follower.synchronise()
+        await follower.history.forget(follower.engine.state, follower.stored)
+        await follower.synchronise()
+
+        running, (fresh, _), (whole, _) = follower.engine, loaded_engine(home), load_engine(home, span="all")
+        assert running.state.network.past.horizon == fresh.state.network.past.horizon
+        assert past_of(running) == past_of(fresh)
+        assert acts_of(running) == acts_of(fresh)
+        for user in USERS:
+            for model in MODELS:
+                reference = whole if model in ("cf", "bayes", "affinity") else fresh
+                page = page_of(reference, model, user, approximately=True)
+                assert await follower.answer(partial(page_of, running, model, user)) == page, (model, user)
+            features = {post: pytest.approx(row, rel=1e-5) for post, row in features_of(fresh, user).items()}
+            assert features_of(running, user) == features
+        running.state.use_old_shares(None)  # a server would read them again at its next pass
+        most_slots = max(most_slots, len(running.state.network.posts))
+    assert running.state.network.past.share_counts.any()
+    assert most_slots < 8 * len(POSTS)
+
+
+def in_step(event, step, draw):
+    """A post keeps its author, as the past does not follow a change of an old post's."""
+    names = {field: getattr(event, field) for field in ("post", "reply_to", "quote_of")}
+    steps = {field: step if draw.random() < 0.8 else draw.randint(0, step) for field in names}
+    author = USERS[POSTS.index(event.post or "p0") % len(USERS)]
+    if event.kind.dates_a_post:
+        event = event._replace(author=author) if event.kind.is_share else event._replace(user=author)
+    return event._replace(**{field: post and f"{post}.{steps[field]}" for field, post in names.items()})
+
+
+def acts_of(engine):
+    facts = facts_of(engine.state.network)
+    return {
+        name: facts[name] for name in ("replies", "quotes", *(link.table for link in (*SHARES, *ENGAGEMENTS)))
+    }
+
+
+def past_of(engine):
+    network, past = engine.state.network, engine.state.network.past
+    return {
+        id_: (
+            sorted(
+                (time, "" if author < 0 else network.users[author])
+                for author, time in zip(*past.shares_of(user), strict=True)
+            ),
+            *(own[user] for own in (past.share_counts, past.first_act, past.last_act, past.is_author)),
+        )
+        for user, id_ in enumerate(network.users)
+    }
 
 
 async def live_through(story, exact, default):
@@ -100,7 +178,7 @@ async def live_through(story, exact, default):
             await follower.follow()
             await follower.load()
             await follower.settle()
-            await follower.forget_old_views()
+            await follower.history.forget(follower.engine.state, follower.stored)
         fresh, _ = loaded_engine(exact)
         compared += compare(*(follower.engine for follower in followers), fresh, exact)
     assert compared, "no feed held anything"
@@ -134,7 +212,7 @@ async def send_during_reload(home, followers, events):
 
 def compare(exact, default, fresh, home):
     facts, edges = facts_of(fresh.state.network), stored_edges(home, "SIMILAR")
-    assert facts_of(exact.state.network) == facts_of(default.state.network) == facts
+    assert known_to(exact) == known_to(default) == known_to(fresh)
     expected = slow_feeds(facts, edges, fresh.state.window.now, home.settings.lifetime)
     assert feeds_of(exact, facts["users"]) == pytest.approx(expected, abs=1e-12)
 
@@ -153,6 +231,12 @@ def compare(exact, default, fresh, home):
         features = {post: pytest.approx(row, rel=1e-5) for post, row in features_of(fresh, user).items()}
         assert features_of(default, user) == features
     return len(expected)
+
+
+def known_to(engine):
+    """A server lets go of the mere id of a post."""
+    facts = facts_of(engine.state.network)
+    return facts | {"posts": {id_: own for id_, own in facts["posts"].items() if any(own)}}
 
 
 def error_bound(edges, beta=0.001):

@@ -60,6 +60,19 @@ def test_a_repeated_pair_keeps_its_smallest_value():
     assert as_dict(Rows.of(3, [2, 0, 2, 2], [5, 1, 5, 4], [9, 1, 3, 7])) == {(0, 1): 1, (2, 4): 7, (2, 5): 3}
 
 
+@pytest.mark.parametrize("expected", [0, 40, 1_000])
+def test_rows_from_blocks_equal_those_from_all_entries_at_once(expected):
+    rng = np.random.default_rng(0)
+    rows, keys, values = *rng.integers(0, 12, (2, 200), np.int32), rng.random(200)
+    blocks = [(rows[own], keys[own], values[own]) for own in (rows % 3 == part for part in (2, 0, 3, 1))]
+    made = Rows.of_blocks(13, expected, blocks)
+    assert as_dict(made) == as_dict(whole := Rows.of(13, rows, keys, values))
+    for either in made, whole:
+        either.put(0, 50, 1.0)
+        either.put(12, 1, 2.0)
+    assert as_dict(made) == as_dict(whole)
+
+
 def test_memory_follows_what_is_held_not_what_ever_was():
     rows = Rows(10)
     for key in range(20_000):

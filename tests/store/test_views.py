@@ -8,6 +8,7 @@ import pytest
 
 from graphs import facts_of, send, stored_network
 from simgraph.config import sizing
+from simgraph.engine.forgetting import forget_views
 from simgraph.jobs.importing import export_tables, import_tables
 from simgraph.jobs.loading import load_engine
 from simgraph.jobs.pruning import prune
@@ -58,7 +59,7 @@ def test_only_the_views_of_live_posts_are_held_unless_the_clock_may_have_jumped(
 
     whole = stored_network(home)
     assert len(facts_of(whole)["seen"]) == 4
-    list(whole.forget_views(NOW - 3 * DAY))
+    list(forget_views(whole, NOW - 3 * DAY))
     assert set(facts_of(whole)["seen"]) == held(home)
 
     state.set_state(home.database, steady_time=NOW - 4 * DAY)

@@ -74,7 +74,7 @@ def _timed(home: Home, name: str, *arguments: object) -> Iterator[Figure]:
 
 def _sample(home: Home) -> tuple[list[str], list[str]]:
     """Choose users and live posts from the middle of the range of activity up to the very top."""
-    state = load_engine(home, history=False)[0].state
+    state = load_engine(home, span="live")[0].state
 
     def spanning(sizes: Any) -> Any:
         ranked = np.argsort(sizes, kind="stable")[-np.count_nonzero(sizes) :]

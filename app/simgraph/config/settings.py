@@ -27,6 +27,8 @@ FILE_NAME = "simgraph.toml"
 class Settings(SimilaritySettings, PropagationSettings):
     home: Path = Field(description="The folder of one network: its database, settings and scratch files.")
     lifetime_hours: float = Field(72, gt=0, description="How long a post can be recommended.")
+    recent_days: float = Field(10, ge=0, description="Older posts leave a server's memory, unless live.")
+    recent_posts: int = Field(50_000, ge=0, description="So many of the newest posts stay at any age.")
     prob_per_user: int = Field(20, ge=0, le=1_000, description="How many PROB edges each user gets.")
     public_likes: bool = Field(False, description="Lets reasons name those who liked a post.")
     replies: bool = Field(False, description="Lets replies into feeds like any other post.")

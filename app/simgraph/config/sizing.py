@@ -13,7 +13,9 @@ from simgraph.machine import free_memory_mb
 from simgraph.store import state, views
 from simgraph.store.database import Database
 
-Work = Literal["serve", "recommend", "rebuild", "propagate", "train", "rebuild --data", "propagate --data"]
+Work = Literal[
+    "serve", "recommend", "old shares", "rebuild", "propagate", "train", "rebuild --data", "propagate --data"
+]
 
 
 class Size(NamedTuple):
@@ -52,6 +54,7 @@ _PROCESS_MB = 350
 _MEMORY: dict[Work, Size] = {
     "serve": Size(users=4000, posts=300, follows=50, shares=60, similar=70, live_seen=24),
     "recommend": Size(users=1500, posts=330, follows=22, shares=50, similar=40, live_seen=24),
+    "old shares": Size(posts=30, shares=70),
     "rebuild": Size(users=500, follows=18, shares=15, similar=80),
     "propagate": Size(users=1500, similar=60, prob=60),
     "train": Size(users=4500, posts=300, follows=28, shares=85, similar=80),

@@ -102,12 +102,22 @@ class Engine:
             "left_out": left_out,
         }
 
-    def related(self, post: str, user: str | None, limit: int, options: FeedOptions) -> list[Item]:
+    def related(
+        self,
+        post: str,
+        user: str | None,
+        limit: int,
+        options: FeedOptions,
+        old_retweeters: Collection[str] = (),
+    ) -> list[Item]:
         """List the live posts most like one. A post that the user may not read counts as unknown."""
         pipeline, number = self.pipeline_of(options.feed, TRENDS), self.post_number(post)
         if not (post_filter := self.filter_of(user, pipeline, options)).may_read(number):
             raise NotFoundError.of("post", post)
-        alike = pipeline._replace(model=self._related.to(number, pipeline.settings))
+        known = [user for user in map(self.state.network.find_user, old_retweeters) if user is not None]
+        alike = pipeline._replace(
+            model=self._related.to(number, pipeline.settings, np.array(known, np.int32))
+        )
         return alike.page(FeedRequest(post_filter, limit))
 
     def pipeline(self, model: str) -> Pipeline:
@@ -150,6 +160,13 @@ class Engine:
         if number is None and not or_nobody:
             raise NotFoundError.of("user", user)
         return NOBODY if number is None else number
+
+    def is_past(self, post: str) -> bool:
+        """Tell whether a post is known, and so old that its shares have left memory."""
+        network = self.state.network
+        return (number := network.find_post(post)) is not None and bool(
+            network.at[number] <= network.past.horizon
+        )
 
     def post_number(self, post: str) -> int:
         number = self.state.network.find_post(post)

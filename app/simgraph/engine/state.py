@@ -13,8 +13,9 @@ from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.models.trust.trust import Trust
 from simgraph.network.arrays import Floats, Longs, Numbers, Steps
 from simgraph.network.engagements import Engagements
-from simgraph.network.events import SEEN, SUSPENDED, Event, Link
-from simgraph.network.network import NOBODY, NONE, Network
+from simgraph.network.events import SEEN, SHARES, SUSPENDED, Event, Link
+from simgraph.network.network import NOBODY, NONE, UNDATED, Network
+from simgraph.network.past import OldActs, OldShares, Past
 from simgraph.network.rows import Rows
 from simgraph.network.window import Window
 
@@ -120,7 +121,7 @@ class State:
         elif event.user:
             self._delete_user(network.find_user(event.user))
         else:
-            self._delete_post(network.find_post(event.post or ""))
+            self.delete_post(network.find_post(event.post or ""))
 
     def swap_graph(self, graph: InfluenceGraph) -> None:
         """Replace the similarity graph, and schedule every shared post to be solved anew.
@@ -142,6 +143,28 @@ class State:
     def use_bubbles(self, bubbles: Numbers) -> None:
         """Take each user's bubble from an array by user."""
         self.network.bubble = bubbles
+
+    def use_past(self, past: Past) -> None:
+        """Take everyone's past as it was read from the database, with the same horizon."""
+        past.reserve(self._capacity[0])
+        past.outdated, past.whole = self.network.past.outdated, self.network.past.whole
+        past.clear(np.flatnonzero(self.network.erased).astype(np.int32))
+        self.network.past = past
+        self.trust.note_change()
+
+    def revise_past(self, users: Numbers, acts: OldActs) -> None:
+        """Replace a few users' past by what was read from the database."""
+        past = self.network.past
+        past.clear(users)
+        past.add_posts(*acts.posts)
+        for link, shares in zip(SHARES, acts.shares, strict=True):
+            past.add_shares(*shares, is_public=not link.is_private)
+        past.clear(users[self.network.erased[users]])
+        self.trust.note_change()
+
+    def use_old_shares(self, shares: OldShares | None) -> None:
+        """Let the models that read all history have the shares up to the horizon, or take them away."""
+        self.network.past.whole = shares
 
     def label(self, post: str, story: int, topic: int) -> None:
         if (number := self.network.find_post(post)) is not None:
@@ -165,7 +188,8 @@ class State:
         user = self._user_number(event.user)
         target = self._user_number(event.target) if link.to == "user" else self._post_number(event.post)
         if not link.is_share:
-            self.network.link(link, user, target, event.time)
+            if not (link.is_engagement and self.network.at[target] <= self.network.past.horizon):
+                self.network.link(link, user, target, event.time)
             return
         network = self.network
         at, author = network.at[target], int(network.author[target])
@@ -174,10 +198,16 @@ class State:
         if event.author:
             cited = self._user_number(event.author)
             network.author[target] = cited if author == NOBODY else author
-        network.sight(target, event.time)
+        if event.time != UNDATED:
+            network.sight(target, event.time)
         for responses in self._responses:  # it may have gained its author or an earlier time
             responses.add(target)
         self._sync_window(target, at, author)
+        if network.at[target] <= network.past.horizon:
+            share = np.array([user], np.int32), network.author[[target]], np.array([event.time], np.float64)
+            network.past.add_shares(*share, is_public=not link.is_private)
+            self._outdate_past(target, user)
+            return
         network.link(link, user, target, event.time)
         if self.window.is_live[target] and not network.suspended[user]:
             known = self.window.shared.get(user, target)
@@ -193,6 +223,8 @@ class State:
         if user is None or target is None:
             return
         network.unlink(link, user, target)
+        if link.is_share:
+            self._outdate_past(target, user)
         if link.is_share and self.window.shared.get(user, target) is not None:
             time = network.share_time(user, target)
             self.window.set_share(user, target, time)
@@ -209,8 +241,9 @@ class State:
                 number = self._post_number(subject)  # which may replace the arrays
                 responses.subjects[post] = number
         at, author = network.at[post], int(network.author[post])
-        network.author[post], network.awaited[post] = author if user is None else user, False
-        (network.publish if event.dated else network.sight)(post, event.time)
+        network.author[post], network.awaited[post] = author if user is None else user, event.awaits_post
+        if event.time != UNDATED:
+            (network.publish if event.dated else network.sight)(post, event.time)
         self._set_content(post, event)
         for responses in self._responses:
             responses.add(post)
@@ -277,6 +310,9 @@ class State:
         """Bring the window in line with a post whose time or author may have changed."""
         if self.network.at[post] == former_at and self.network.author[post] == former_author:
             return
+        past = self.network.past
+        if former_at <= past.horizon or self.network.at[post] <= past.horizon:
+            past.outdated.update({former_author, int(self.network.author[post])} - {NOBODY})
         was_live, is_live = self.window.is_live[post], self.window.belongs(post)
         if was_live and is_live:
             self.window.revise(post, former_author)
@@ -287,13 +323,18 @@ class State:
             if self.window.sharers.size(post):
                 self.schedule.solve_anew(post, self.window.now)
 
+    def _outdate_past(self, post: int, user: int) -> None:
+        if user != NOBODY and self.network.at[post] <= self.network.past.horizon:
+            self.network.past.outdated.add(user)
+
     def _evict(self, post: int, author: int) -> None:
         self.schedule.cancel(post)
         self.scores.drop(post)
         self.window.evict(post, author)
 
-    def _delete_post(self, post: int | None) -> None:
+    def delete_post(self, post: int | None) -> None:
         if post is not None:
+            self._outdate_past(post, int(self.network.author[post]))
             for responses in self._responses:
                 responses.erase(post)
             self.network.erase_post(post)
@@ -306,7 +347,7 @@ class State:
             return
         own = self.window.written, *(responses.by for responses in self._responses)
         for post in np.unique(np.concatenate([rows.keys(user) for rows in own]))[::-1].tolist():
-            self._delete_post(post)
+            self.delete_post(post)
         self.network.erase_user(user)
         self._review(user, self.window.shared.keys(user))
         self.scores.graph.forget(user)
@@ -319,7 +360,7 @@ class State:
             some = slice(start, start + _POSTS_A_STEP)
             (posts,) = (network.erased.take(network.author[some]) & ~network.deleted[some]).nonzero()
             for post in (start + posts).tolist():
-                self._delete_post(post)
+                self.delete_post(post)
                 yield
             yield
         yield from network.unlink_erased()
@@ -355,7 +396,7 @@ class State:
         if post >= self._capacity[1]:
             self._reserve()
         if (self._purge or self._unpurged) and self.network.erased[self.network.author[post]]:
-            self._delete_post(post)  # before the event can bring it back to life
+            self.delete_post(post)  # before the event can bring it back to life
         return post
 
     def _reserve(self) -> None:

@@ -15,7 +15,7 @@ from simgraph.files.reading import Inputs, Reading
 from simgraph.files.rejects import Rejects
 from simgraph.files.spool import Spool, in_sequence, open_spool, scratch_in
 from simgraph.files.summary import Summary
-from simgraph.network.events import EVENT_TYPES, LINKS, SHARES, Event, Trait
+from simgraph.network.events import EVENT_TYPES, FOLLOWS, LINKS, SHARES, Event, Trait
 from simgraph.network.tables import SCHEMAS, Batch
 from simgraph.network.text import tombstone_of
 
@@ -68,6 +68,11 @@ class Staged:
         """Whether these rows could keep from some reader what is shown now."""
         personal = (link for link in LINKS if link.restricts)
         return bool(self.traits - {"known_author"}) or any(self.count(link.table) for link in personal)
+
+    @property
+    def has_weights(self) -> bool:
+        """Whether any follow has a weight."""
+        return bool(self._db.sql(f"FROM {FOLLOWS.table} WHERE weight NOTNULL LIMIT 1").fetchall())
 
     @property
     def undiscoverable(self) -> int:

@@ -1,7 +1,8 @@
 """One-off questions: each asks a running server or loads an engine, and says why an answer is empty."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from simgraph import progress
@@ -14,9 +15,10 @@ from simgraph.engine.explanation import explain as explain_to
 from simgraph.engine.pipeline import Item
 from simgraph.errors import InvalidInputError, UnavailableError
 from simgraph.jobs import feeds
-from simgraph.jobs.loading import load_engine, settle
+from simgraph.jobs.loading import load_engine, settle, with_old_shares
 from simgraph.jobs.status import next_step
 from simgraph.models.registry import check_model
+from simgraph.models.related import MOST_SHARERS
 from simgraph.network.network import NOBODY, NONE
 from simgraph.store import lookup, state
 
@@ -32,7 +34,7 @@ def recommend(home: Home, user: str, limit: int = 10, options: FeedOptions = _DE
         raise InvalidInputError(f"explore cannot be {options.explore}. Give a number from 0 to 1.")
     model = _model_of(home, options)
     found = ask_server(home.settings, "recommend", user=user, limit=limit, options=options._asdict())
-    found = found or feed_from(_settled(home, user, model), user, limit, options)
+    found = found or _from_engine(home, user, model, lambda engine: feed_from(engine, user, limit, options))
     if found["explores_in_vain"]:
         progress.note(
             f"{user!r} is in no bubble, so exploring changes nothing. `simadmin bubbles` finds them."
@@ -63,9 +65,14 @@ def more_like(
     """List the live posts most like a post, for a user or for anyone."""
     require_room(home, "recommend")
     engine, _ = load_engine(home, also=[post], reader=user or "")
-    answer = _with_texts(home, engine.related(post, user, limit, options))
+    answer = _with_texts(home, engine.related(post, user, limit, options, old_retweeters(home, engine, post)))
     hint = f"No live post has the words or the retweeters of {post!r}."
     return answer if answer["items"] else answer | {"hint": _why_nothing(home) or hint}
+
+
+def old_retweeters(home: Home, engine: Engine, post: str) -> list[str]:
+    """Read who last retweeted a post whose shares have left memory. For any other, give no one."""
+    return lookup.retweeters(home.database, post, MOST_SHARERS) if engine.is_past(post) else []
 
 
 def _with_texts(home: Home, items: list[Item]) -> dict[str, Any]:
@@ -83,7 +90,7 @@ def _why_no_posts(user: str, model: str, options: FeedOptions) -> str:
 
 def similar(home: Home, user: str, limit: int = 10) -> dict[str, Any]:
     """List the users most like a user."""
-    engine, _ = load_engine(home, history=False, edges_of=user)
+    engine, _ = load_engine(home, span="live", edges_of=user)
     if items := engine.similar(user, limit):
         return _named(home, items)
     why = _why_no_neighbors(home, user, engine.state.scores.graph.influencers.size(engine.user_number(user)))
@@ -92,7 +99,7 @@ def similar(home: Home, user: str, limit: int = 10) -> dict[str, Any]:
 
 def audience(home: Home, post: str, limit: int = 10, groups: Collection[str] = ()) -> dict[str, Any]:
     """List the users most likely to share a post."""
-    engine, _ = load_engine(home, history=False, also=[post], reader="")
+    engine, _ = load_engine(home, span="live", also=[post], reader="")
     number = engine.post_number(post)
     engine.state.scores.solve(number)
     if items := engine.audience(post, limit, groups):
@@ -111,7 +118,9 @@ def explain(home: Home, user: str, post: str, options: FeedOptions = _DEFAULTS) 
     """Say why a user is, or is not, shown a post."""
     model = _model_of(home, options)
     found = ask_server(home.settings, "explain", user=user, post=post, options=options._asdict())
-    return found or dict(explain_to(_settled(home, user, model, also=[post]), user, post, options))
+    return found or dict(
+        _from_engine(home, user, model, lambda engine: explain_to(engine, user, post, options), [post])
+    )
 
 
 def _model_of(home: Home, options: FeedOptions) -> str:
@@ -121,13 +130,15 @@ def _model_of(home: Home, options: FeedOptions) -> str:
     return model
 
 
-def _settled(home: Home, user: str, model: str, also: Sequence[str] = ()) -> Engine:
-    """Load an engine with what a model needs for one user, and propagate its shares."""
+def _from_engine[Answer](
+    home: Home, user: str, model: str, answer: Callable[[Engine], Answer], also: Sequence[str] = ()
+) -> Answer:
+    """Load an engine with what a model needs for one user, propagate its shares, and ask it."""
     if model != "simgraph":
         require_room(home, "recommend")
-    engine, _ = load_engine(home, history=model != "simgraph", also=also, reader=user)
+    engine, _ = load_engine(home, span="live" if model == "simgraph" else "recent", also=also, reader=user)
     settle(engine.state)
-    return engine
+    return with_old_shares(home, engine.state, partial(answer, engine))
 
 
 def _named(home: Home, items: Sequence[Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The digest: everyone's best unseen posts of a period that may be longer than the lifetime."""
 
 import time
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from simgraph.engine.engine import Engine, FeedOptions
 from simgraph.engine.pipeline import FeedRequest, Pipeline
 from simgraph.files.digest import DigestRow, digest_writer
 from simgraph.jobs import feeds
-from simgraph.jobs.loading import load_engine, settle
+from simgraph.jobs.loading import load_engine, settle, with_old_shares
 from simgraph.models.settings import FeedSettings, TrendSettings, Weights
 
 _USERS_A_PART = 1_000
@@ -36,7 +36,8 @@ def write_digest(home: Home, file: Path, days: float, limit: int, options: FeedO
         with progress.task("Choosing everyone's posts", len(users)) as advance:
             for start in range(0, len(users), _USERS_A_PART):
                 readers = users[start : start + _USERS_A_PART]
-                write(part := list(_rows(engine, pipeline, readers, limit, options)))
+                choose = partial(_rows, engine, pipeline, readers, limit, options)
+                write(part := with_old_shares(home, engine.state, choose))
                 rows += len(part)
                 advance(_USERS_A_PART)
     seconds = time.monotonic() - began
@@ -51,8 +52,8 @@ def write_digest(home: Home, file: Path, days: float, limit: int, options: FeedO
 
 def _rows(
     engine: Engine, pipeline: Pipeline, users: list[int], limit: int, options: FeedOptions
-) -> Iterator[DigestRow]:
-    ids = engine.state.network.users
+) -> list[DigestRow]:
+    ids, rows = engine.state.network.users, list[DigestRow]()
     for user in users:
         request = FeedRequest(
             engine.filter_of(ids[user], pipeline, options), limit, pipeline.settings.explore
@@ -60,7 +61,8 @@ def _rows(
         ranking = pipeline.rank(request)
         # Nobody asked for a digest, so it is not filled up with untrusted posts.
         items = pipeline.items(request.post_filter, ranking.part(ranking.scores > ranking.floor))
-        yield from (DigestRow(ids[user], rank, **item) for rank, item in enumerate(items, start=1))
+        rows += (DigestRow(ids[user], rank, **item) for rank, item in enumerate(items, start=1))
+    return rows
 
 
 def _timeless(settings: FeedSettings, period: float) -> FeedSettings:

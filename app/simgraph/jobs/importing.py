@@ -19,17 +19,20 @@ from simgraph.files.staging import Staged, stage
 from simgraph.files.writing import Format, write_tables
 from simgraph.jobs.rejects import scrub_rejects
 from simgraph.jobs.topics.learning import label_new_posts
-from simgraph.network.events import Event
+from simgraph.network.events import LINKS, Event
 from simgraph.network.tables import SCHEMAS
 from simgraph.network.text import LIST_SEPARATOR, tombstone_of
 from simgraph.store import erasure, events, log, state, tables
 from simgraph.store.database import Database
 from simgraph.store.foreign import ForeignDatabase
 from simgraph.store.loading import ids_held, loading
+from simgraph.store.restating import Part
 
 # Below this many rows, starting Neo4j's offline importer costs more than it saves.
 OFFLINE_ROWS = 50_000
 _ROWS_A_BATCH = 20_000
+# A server's own events wait while it takes an import in place.
+_MOST_ROWS_IN_PLACE = 10_000
 _UNDOINGS_A_COMMIT = 2_000
 
 
@@ -131,7 +134,11 @@ def _write_offline(home: Home, staged: Staged, clock: dict[str, Any]) -> bool:
     with scratch_in(home.settings.home / "scratch") as folder:
         nodes, relationships = staged.write_neo4j_csv(folder)
         traits = LIST_SEPARATOR.join(staged.traits)
-        nodes["SimGraphState"] = [_state_file(folder, kept | clock | {"traits": traits})]
+        nodes["SimGraphState"] = [
+            _state_file(
+                folder, kept | clock | {"traits": traits, "has_weights": str(staged.has_weights).lower()}
+            )
+        ]
         with (
             server.prepare_import(nodes, relationships) as prepared,
             server.exclusive(),
@@ -158,7 +165,7 @@ def _held_empty(home: Home) -> Iterator[dict[str, Any] | None]:
 def _state_file(folder: Path, values: dict[str, Any]) -> Path:
     """Write the state node's CSV, which marks the new database as SimGraph's own from the start."""
     values = {"id": 0, **values}
-    types = {"id": "long", "newest": "long", "traits": "string[]"}
+    types = {"id": "long", "newest": "long", "traits": "string[]", "has_weights": "boolean"}
     header = [f"{name}:{types.get(name, 'string')}" for name in values]
     with (folder / "state.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([[":ID(State)", *header], [0, *values.values()]])
@@ -177,9 +184,11 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
     for undoings in staged.undoings(_UNDOINGS_A_COMMIT):  # a link that is still staged came after them
         events.commit(database, [events.Submission(undoings)])
     state.add_traits(database, staged.traits)
+    if staged.has_weights:
+        state.set_state(database, has_weights=True)
     writer = tables.TableWriter(database)
     with (
-        log.bulk_work(database, "reload" if staged.restricts else "refresh"),
+        log.bulk_work(database, *_change_for(staged)),
         ids_held(database),
         progress.task("Writing", sum(map(staged.count, SCHEMAS))) as advance,
     ):
@@ -189,6 +198,23 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
                 advance(len(rows))
         label_new_posts(database)
     return was_empty
+
+
+def _change_for(staged: Staged) -> tuple[log.Kind, Any]:
+    """Choose what servers are told at the end: a small import's ids, or else to load everything."""
+    if sum(map(staged.count, SCHEMAS)) > _MOST_ROWS_IN_PLACE:
+        return "reload" if staged.restricts else "refresh", None
+    users, posts = (staged.numbered(f"{kind}s")[kind].to_pylist() for kind in ("user", "post"))
+    links = {
+        link.table: [
+            (row["source"], row["target"], row["time"])
+            for rows in staged.batches(link.table, _ROWS_A_BATCH)
+            for row in rows.to_pylist()
+        ]
+        for link in LINKS
+        if staged.count(link.table)
+    }
+    return "imported", Part(users, posts, links)._asdict()
 
 
 def _erase_existing(database: Database, staged: Staged) -> None:

@@ -4,6 +4,7 @@ import json
 import math
 import time
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -17,13 +18,15 @@ from simgraph.models.accounts.blend import BlendSettings
 from simgraph.models.content import PROFILE_SECONDS
 from simgraph.models.feed.model import Ranker
 from simgraph.models.settings import FeedSettings, LearnedWeights
-from simgraph.network.arrays import Numbers
+from simgraph.network.arrays import NO_NUMBERS, Numbers
 from simgraph.network.engagements import Engagements
 from simgraph.network.network import Network
+from simgraph.network.past import OldShares, OldSharesMissingError
 from simgraph.store import feeds, rankers
 from simgraph.store.database import Database
 from simgraph.store.erasure import purge
-from simgraph.store.loading import loading
+from simgraph.store.loading import Loader, loading
+from simgraph.store.past import read_horizon, read_old_shares, read_past
 from simgraph.store.state import StoredState, read_state
 
 
@@ -37,27 +40,40 @@ def state_before_load(home: Home) -> StoredState:
     return stored
 
 
+def horizon_of(home: Home, stored: StoredState, now: float, lifetime: float = 0) -> float:
+    """Find the time up to which posts are out of a server's memory."""
+    settings = home.settings
+    held = max(lifetime, settings.lifetime, settings.recent_days * 86_400)
+    return read_horizon(home.database, stored.surely_expired(now, held), settings.recent_posts)
+
+
 def load_network(
-    home: Home, work: Work = "recommend", *, texts_since: float = math.inf, views_since: float = math.inf
+    home: Home,
+    work: Work = "train",
+    *,
+    horizon: float = -math.inf,
+    texts_since: float = math.inf,
+    views_since: float = math.inf,
 ) -> Network:
-    """Load the whole history, after checking that there is memory for such work."""
+    """Load the network, by default with all its history, after checking that there is memory for the work."""
     require_room(home, work)
     state_before_load(home)
     with loading(home.database) as loader:
-        network = loader.network(views_since=views_since)
+        network = loader.network(horizon=horizon, views_since=views_since)
         loader.add_texts(network, _after(network, texts_since))
+        _add_past(home.database, loader, network, horizon)
     return network
 
 
 def load_history(home: Home) -> Network:
     """Load the whole history with all its texts, for training and evaluation."""
-    return load_network(home, "train", texts_since=-math.inf)
+    return load_network(home, texts_since=-math.inf)
 
 
 def load_engine(
     home: Home,
     *,
-    history: bool = True,
+    span: Literal["live", "recent", "all"] = "recent",
     also: Sequence[str] = (),
     edges_of: str | None = None,
     reader: str | None = None,
@@ -65,50 +81,74 @@ def load_engine(
 ) -> tuple[Engine, StoredState]:
     """Load an engine whose scores still await `settle`, with the stored state from before the load.
 
-    Without `history` it holds no follows, and no posts but the live ones and those in `also`: enough for the
-    paper's model, but not to apply events. With `edges_of` it holds only that user's SIMILAR edges, and with
-    a `reader` only the older texts that this user's profile needs.
+    By default it holds what a server does. With only the `live` posts it holds no follows either: enough for
+    the paper's model, but not to apply events. `also` names more posts. With `edges_of` it holds only that
+    user's SIMILAR edges, and with a `reader` only the older texts that this user's profile needs.
     """
-    stored, settings = state_before_load(home), home.settings
+    stored, settings, database = state_before_load(home), home.settings, home.database
     now, lifetime = stored.now(time.time()), lifetime or settings.lifetime
-    with loading(home.database) as loader:
+    horizon = horizon_of(home, stored, now, lifetime) if span == "recent" else -math.inf
+    with loading(database) as loader:
         network = loader.network(
-            since=None if history else now - lifetime,
+            since=now - lifetime if span == "live" else None,
+            horizon=horizon,
             also=also,
             views_since=stored.surely_expired(now, lifetime),
         )
+        _add_past(database, loader, network, horizon)
         if edges_of is None:
-            texts = _after(network, now - max(lifetime, PROFILE_SECONDS))
+            texts = _after(network, max(now - max(lifetime, PROFILE_SECONDS), horizon))
             if reader is not None:
                 texts = texts[
-                    (network.at[texts] > now - lifetime) | np.isin(texts, _known_to(network, reader, also))
+                    (network.at[texts] > now - lifetime) | np.isin(texts, _known_to(network, reader))
                 ]
-            loader.add_texts(network, texts)
+            loader.add_texts(network, np.union1d(texts, network.known_posts(also)))
         user = None if edges_of is None else network.users.find(edges_of)
-        similar = loader.similar(None if user is None else np.array([user], np.int32)).as_rows(
-            network.capacity[0]
+        similar = (
+            loader.similar_rows()
+            if user is None
+            else loader.similar(np.array([user], np.int32)).as_rows(network.capacity[0])
         )
     state = State(network, similar, now, lifetime, settings.propagation, probation=settings.lifetime)
     replies = settings.replies or stored.stream_replies
     base = FeedSettings(public_likes=settings.public_likes, replies=replies, sensitive=stored.stream_adult)
     engine = Engine(state, base)
-    engine.use_feeds(feeds.live(home.database))
-    if history:
-        engine.use_ranker(live_ranker(home.database))
+    engine.use_feeds(feeds.live(database))
+    if span != "live":
+        engine.use_ranker(live_ranker(database))
     return engine, stored
+
+
+def load_old_shares(home: Home, network: Network, horizon: float) -> OldShares:
+    """Load the shares up to a horizon, in the numbers that a running network gives its users."""
+    require_room(home, "old shares")
+    with loading(home.database, network.users) as loader:
+        return read_old_shares(home.database, loader.users, network, horizon)
+
+
+def with_old_shares[Answer](home: Home, state: State, answer: Callable[[], Answer]) -> Answer:
+    """Give an answer, after loading the old shares if its model asks for them."""
+    try:
+        return answer()
+    except OldSharesMissingError:
+        state.use_old_shares(load_old_shares(home, state.network, state.network.past.horizon))
+        return answer()
+
+
+def _add_past(database: Database, loader: Loader, network: Network, horizon: float) -> None:
+    if horizon > -math.inf:
+        network.past = read_past(database, loader.users, horizon)
 
 
 def _after(network: Network, time: float) -> Numbers:
     return np.flatnonzero(network.at > time).astype(np.int32)
 
 
-def _known_to(network: Network, reader: str, also: Sequence[str]) -> Numbers:
-    """List the posts that a user has shared or engaged with, and those in `also`."""
-    posts = network.known_posts(also)
+def _known_to(network: Network, reader: str) -> Numbers:
+    """List the posts that a user has shared or engaged with."""
     if (user := network.find_user(reader)) is None:
-        return posts
-    engaged = Engagements(network).posts_of(np.array([user], np.int32))
-    return np.concatenate([posts, engaged, network.posts_shared_by(user)])
+        return NO_NUMBERS
+    return np.append(Engagements(network).posts_of(np.array([user], np.int32)), network.posts_shared_by(user))
 
 
 def settle(state: State) -> None:

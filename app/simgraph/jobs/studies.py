@@ -47,7 +47,7 @@ def settings_in[Kind: ReplaySettings](
     """Layer `values` over the home's settings and, if `stored`, those over the last rebuild's."""
     settings = home.settings
     chosen = {
-        "lifetime_hours": settings.lifetime_hours,
+        **settings.model_dump(include={"lifetime_hours", "recent_days", "recent_posts"}),
         **settings.propagation.model_dump(),
         **settings.similarity.model_dump(exclude_unset=True),
         **{name: value for name, value in values.items() if value is not None},

@@ -53,7 +53,7 @@ class Content:
         self, user: int, activity: Activity, settings: ContentSettings
     ) -> tuple[Numbers, Floats]:
         """Choose the posts that a user's profile is made of, and give each its weight."""
-        at, since = self._network.at, self._window.now - PROFILE_SECONDS
+        at, since = self._network.at, max(self._window.now - PROFILE_SECONDS, self._network.past.horizon)
         (engaged,) = (at.take(activity.posts) > since).nonzero()
         if len(engaged) > (most := settings.latest_engaged):
             engaged = engaged[top_k(activity.times.take(engaged), most, 4 * most)]

@@ -9,7 +9,7 @@ from simgraph.models.settings import FeedSettings
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Floats, Numbers, top_k
 from simgraph.network.events import PUBLIC_SHARES
 
-_MOST_SHARERS = 500
+MOST_SHARERS = 500
 _LEAST_LIKENESS = 0.1
 
 
@@ -20,13 +20,16 @@ class Related:
         self._context, self._trends = context, TrendIndexes(context)
         self._content = Content(context.network, context.window)
 
-    def to(self, post: int, settings: FeedSettings) -> PostModel:
-        """Score by the likeness of the words plus that of the sharers. Posts without backing come last."""
+    def to(self, post: int, settings: FeedSettings, old_retweeters: Numbers = NO_NUMBERS) -> PostModel:
+        """Score by the likeness of the words plus that of the sharers. Posts without backing come last.
+
+        A post whose shares have left memory needs its `old_retweeters`.
+        """
         trend, source = self._trends.current(settings), np.array([post], np.int32)
         profile = self._content.profile(source, np.ones(1), (), settings.content)
         by_words, by_sharers = (
             self._content.overlaps(profile, settings.content),
-            self._co_shared(post, trend.standings.trust),
+            self._co_shared(post, old_retweeters, trend.standings.trust),
         )
         posts, places = np.unique(np.append(by_words[0], by_sharers[0]), return_inverse=True)
         scores = np.bincount(places, np.append(np.tanh(by_words[1]), by_sharers[1]), len(posts)).astype(
@@ -41,7 +44,7 @@ class Related:
         )
         return _Found(Scored(posts, scores, floor=floor))
 
-    def _co_shared(self, post: int, trust: Floats) -> tuple[Numbers, Floats]:
+    def _co_shared(self, post: int, old_retweeters: Numbers, trust: Floats) -> tuple[Numbers, Floats]:
         """Give each live post's cosine with this one over their retweeters, who count by their trust.
 
         Likes stay out: the list would show what a post's one liker likes.
@@ -50,7 +53,9 @@ class Related:
         retweets, sharers = network.links[PUBLIC_SHARES], network.share_index()[1].keys(post)
         times = retweets.column(sharers, post)
         (public,) = ((trust[sharers] > 0) & ~np.isnan(times)).nonzero()
-        sharers = sharers[public[top_k(times[public], _MOST_SHARERS)]]
+        sharers = np.append(
+            sharers[public[top_k(times[public], MOST_SHARERS)]], old_retweeters[trust[old_retweeters] > 0]
+        )
         users, theirs, _ = window.shared.entries(sharers)
         is_public = retweets.places(users, theirs) >= 0
         if not is_public.any():

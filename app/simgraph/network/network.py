@@ -1,11 +1,11 @@
-"""A whole network in memory: who and what exists, and every link that stands."""
+"""A network in memory: who and what exists, and the links that stand."""
 
 import weakref
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from simgraph.network.arrays import Flags, Floats, Longs, Numbers, Steps, edges_where, grown, joined
+from simgraph.network.arrays import Edges, Flags, Floats, Longs, Numbers, Steps, edges_where, grown, joined
 from simgraph.network.events import (
     BLOCKS,
     ENGAGEMENTS,
@@ -15,7 +15,6 @@ from simgraph.network.events import (
     HIDDEN,
     LINKS,
     OPTED_OUT,
-    SEEN,
     SHARES,
     SUSPENDED,
     Flag,
@@ -23,6 +22,7 @@ from simgraph.network.events import (
     Trait,
 )
 from simgraph.network.ids import Ids
+from simgraph.network.past import OldShares, OldSharesMissingError, Past
 from simgraph.network.rows import Rows
 from simgraph.network.text import primary_language
 from simgraph.network.texts import Texts
@@ -58,10 +58,19 @@ NO_STORY = 0
 # The time of a link that has none: it was always there.
 UNDATED = -np.inf
 
+_OF_A_NEW_POST: dict[str, float] = {
+    "at": np.nan,
+    "author": NOBODY,
+    "story": NO_STORY,
+    **dict.fromkeys(("parent", "quoted", "topic", "language", "group"), NONE),
+    **dict.fromkeys(("is_published", "sensitive", "for_followers", "awaited", "deleted", "is_vacant"), False),
+}
+
 
 class Network:
     """The users, posts and links of a network. Of texts it holds only the terms.
 
+    A post from up to `past.horizon` is here only while something refers to it, and without its shares.
     Arrays are indexed by user or post number, and are longer than needed so that they seldom grow.
     """
 
@@ -84,6 +93,9 @@ class Network:
         self.handles: dict[int, str] = {}
         self.interests: dict[int, tuple[str, ...]] = {}
 
+        self.past = Past()
+
+        # The arrays by post. _OF_A_NEW_POST has what each starts as.
         self.at: Floats = np.empty(0)  # NaN until the post is published or shared
         self.is_published: Flags = np.zeros(0, np.bool_)  # whether `at` is more than a first sighting
         self.author: Numbers = np.empty(0, np.int32)
@@ -98,6 +110,7 @@ class Network:
         self.story: Longs = np.empty(0, np.int64)
         self.awaited: Flags = np.zeros(0, np.bool_)  # a site has sent a share of it, and no `post` event
         self.deleted: Flags = np.zeros(0, np.bool_)
+        self.is_vacant: Flags = np.zeros(0, np.bool_)  # its number has been released
         self._grow_users()
         self._grow_posts()
 
@@ -175,6 +188,21 @@ class Network:
             self._share_index = shared, shared.transposed(len(self.at))
         return self._share_index
 
+    def all_shares(self) -> list[OldShares]:
+        """Give every share that counts, in parts that have no post in common."""
+        held = OldShares(*self.share_index(), self.author)
+        if self.past.horizon == -np.inf:
+            return [held]
+        if self.past.whole is None:
+            raise OldSharesMissingError
+        self.past.whole.shared.reserve(len(self.erased))
+        self.past.reads_of_whole += 1
+        return [held, self.past.whole]
+
+    def count_shares(self) -> int:
+        """Count the retweets and the likes, of the past too."""
+        return int(sum(self.links[link].sizes().sum() for link in SHARES) + self.past.share_counts.sum())
+
     def share_time(self, user: int, post: int) -> float | None:
         """Give the earlier time of the user's retweet and like of a post, or None if neither counts."""
         if self.suspended[user]:
@@ -196,7 +224,18 @@ class Network:
         post = self.posts.add(id_)
         if post >= len(self.at):
             self._grow_posts()
+        self.is_vacant[post] = False
         return post
+
+    def release(self, posts: Numbers) -> None:
+        """Forget posts that nothing refers to, so that new ones can take their numbers."""
+        self.posts.release(posts)
+        for name, value in _OF_A_NEW_POST.items():
+            getattr(self, name)[posts] = value
+        for flag in FLAGS_ON["post"]:
+            self.flags[flag][posts] = False
+        self.is_vacant[posts] = True
+        self.texts.forget(posts)
 
     def find_user(self, id_: str) -> int | None:
         """Give a user's number, or None for an unknown or erased one."""
@@ -215,7 +254,7 @@ class Network:
     def link(self, link: Link, user: int, target: int, time: float) -> None:
         """Add a link. A repeated one keeps its earliest time, unless it is of a kind that renews."""
         known = self.links[link].get(user, target)
-        if known is None or known == UNDATED or (time > known if link.renews else time < known):
+        if known is None or known == UNDATED or (time > known if link.renews else UNDATED < time < known):
             self.links[link].put(user, target, time)
             if link in self.reversed:
                 self.reversed[link].put(target, user, time)
@@ -267,7 +306,7 @@ class Network:
     def erase_post(self, post: int) -> None:
         """Mark a post deleted. Its shares go with it, as they do in the database."""
         self.deleted[post] = True
-        self.texts.set(post, b"", b"")
+        self.texts.forget(np.array([post], np.int32))
         for link in ENGAGEMENTS:
             self.links[link].remove_column(self.reversed[link].keys(post), post)
             self.reversed[link].clear(post)
@@ -282,6 +321,7 @@ class Network:
         self.follow_changes.add(user)
         self.handles.pop(user, None)
         self.interests.pop(user, None)
+        self.past.clear(user)
         for link in ENGAGEMENTS:
             for post in self.links[link].keys(user)[::-1].tolist():
                 self.unlink(link, user, post)
@@ -300,11 +340,19 @@ class Network:
                 self.links[link].remove_flagged(block, self.erased)
                 yield
 
-    def forget_views(self, until: float) -> Steps[None]:
-        """Let go of the views of the posts up to a time. Where a post has no time, the view's counts."""
-        for block in self.links[SEEN].blocks():
-            self.links[SEEN].remove_outdated(block, self.at, until)
-            yield
+    def drop_links_to(self, is_gone: Flags, link: Link, users: slice) -> Edges:
+        """Remove some users' links of one kind to the flagged posts, and give those links."""
+        block = np.arange(users.start, users.stop, dtype=np.int32)
+        entries = self.links[link].entries(block)
+        dropped = edges_where(entries, is_gone[entries[1]])
+        self.links[link].remove_flagged(users, is_gone)
+        by_post = self.reversed.get(link)
+        if link.is_share and self._share_index:
+            shared, by_post = self._share_index
+            shared.remove_flagged(users, is_gone)
+        if by_post:
+            by_post.clear(dropped[1])
+        return dropped
 
     def _note_link(self, link: Link, user: int, target: int) -> None:
         if link is FOLLOWS:
@@ -333,19 +381,15 @@ class Network:
         self.joined = grown(self.joined, len(self.erased), np.nan)
         self.trusted = grown(self.trusted, len(self.erased))
         self.undiscoverable = grown(self.undiscoverable, len(self.erased))
+        self.past.reserve(len(self.erased))
         for rows in [*self.links.values(), self.reversed[BLOCKS], *(self._share_index or ())[:1]]:
             rows.reserve(len(self.erased))
 
     def _grow_posts(self, spare: int = 0) -> None:
         self.at = grown(self.at, len(self.posts) + spare, np.nan)
         size = len(self.at)
-        self.author, self.parent = grown(self.author, size, NOBODY), grown(self.parent, size, NONE)
-        self.language, self.group = grown(self.language, size, NONE), grown(self.group, size, NONE)
-        self.is_published, self.awaited = grown(self.is_published, size), grown(self.awaited, size)
-        self.story = grown(self.story, size, NO_STORY)
-        self.quoted, self.topic = grown(self.quoted, size, NONE), grown(self.topic, size, NONE)
-        self.sensitive, self.for_followers = grown(self.sensitive, size), grown(self.for_followers, size)
-        self.deleted = grown(self.deleted, size)
+        for name, value in _OF_A_NEW_POST.items():
+            setattr(self, name, grown(getattr(self, name), size, value))
         for link in ENGAGEMENTS:
             self.reversed[link].reserve(size)
         if self._share_index:

@@ -65,7 +65,7 @@ def column(spans: Longs, keys: Numbers, values: Floats, rows: Numbers, key: int)
 
 
 @kernel
-def entries(spans: Longs, keys: Numbers, values: Floats, rows: Numbers) -> Edges:
+def entries(spans: Longs, keys: Numbers, values: Floats | Flags, rows: Numbers) -> Edges:
     """Copy the rows, keys and values of `rows` into three (entries,) arrays."""
     count = 0
     for row in rows:
@@ -104,6 +104,15 @@ def spans_for(room: Longs) -> Longs:
     spans[:, LIMIT] = np.cumsum(room)
     spans[:, START] = spans[:, END] = spans[:, LIMIT] - room
     return spans
+
+
+@kernel
+def mark_runs(spans: Longs, rows: Numbers, first: int) -> None:
+    """Give each row in the sorted `rows` the span of its entries, which lie in the pool from `first` on."""
+    for i, row in enumerate(rows):
+        if i == 0 or rows[i - 1] != row:
+            spans[row, START] = first + i
+        spans[row, END] = spans[row, LIMIT] = first + i + 1
 
 
 def _unfilled(sizes: Longs, like: Floats) -> RowArrays:

@@ -1,5 +1,6 @@
 """A sparse matrix that can change: follows, shares, SIMILAR edges and scores are all kept in one."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -47,6 +48,25 @@ class Rows:
     def of_sorted(cls, count: int, rows: Numbers, keys: Numbers, values: Floats) -> Rows:
         """Build rows from distinct pairs in the order of `entries`, at a fraction of the cost of `of`."""
         return cls._over(kernels.grouped(count, rows, keys, values))
+
+    @classmethod
+    def of_blocks(cls, count: int, expected: int, blocks: Iterable[Edges]) -> Rows:
+        """Build rows from about `expected` entries, without ever holding them twice.
+
+        All the entries of a row come in one block. A repeated (row, key) keeps its smallest value.
+        """
+        made = cls(count)
+        # The spare room takes no memory until it is written.
+        made._keys = np.empty(_pool_for(expected, count), np.int32)
+        made._values = np.empty(len(made._keys))
+        for rows, keys, values in blocks:
+            order, end = np.argsort(rows.astype(np.int64) << 32 | keys, kind="stable"), made._used + len(rows)
+            made._keys, made._values = grown(made._keys, end), grown(made._values, end)
+            made._keys[made._used : end], made._values[made._used : end] = keys[order], values[order]
+            kernels.mark_runs(made._spans, rows[order], made._used)
+            made._used = end
+        kernels.drop_repeats(*made.arrays)
+        return made
 
     @classmethod
     def _over(cls, arrays: RowArrays) -> Self:
@@ -181,18 +201,18 @@ class Rows:
         for place in order[kept:].tolist():
             self.put(row, int(keys[place]), values[place])
 
-    def clear(self, row: int) -> None:
-        self._spans[row] = 0
+    def clear(self, rows: int | Numbers) -> None:
+        self._spans[rows] = 0
 
     def make_room(self) -> None:
         """Pay now for the spare room that the first `put` would otherwise have to make."""
-        self._compact(0)
+        if self._used == len(self._keys):
+            self._compact(0)
 
     def _compact(self, full_row: int) -> None:
         sizes = self.sizes()
         room = sizes + sizes // 4
-        # The spare room grows with the number of rows too, since compacting visits each of them.
-        pool = int(room.sum() * 3 // 2 + 2 * sizes[full_row]) + self.count + 64
+        pool = _pool_for(int(room.sum()), self.count) + 2 * int(sizes[full_row])
         self._spans, self._keys, self._values = self._copied(room, pool)
         self._used = int(room.sum())
 
@@ -218,6 +238,11 @@ class Pattern(NamedTuple):
 
     def transposed(self) -> Pattern:
         return Pattern(*kernels.transposed(0, *self, NO_FLOATS)[:2])
+
+
+def _pool_for(entries: int, rows: int) -> int:
+    # The spare room grows with the number of rows too, since compacting visits each of them.
+    return entries * 3 // 2 + rows + 64
 
 
 def _sorted(count: int, rows: ArrayLike, keys: ArrayLike, values: Floats) -> RowArrays:

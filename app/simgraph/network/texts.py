@@ -39,6 +39,11 @@ class Texts:
         else:
             self.terms.pop(post, None)
 
+    def forget(self, posts: Numbers) -> None:
+        for post in posts.tolist():
+            self.terms.pop(post, None)
+            self._parts.pop(post, None)
+
 
 class TermIndex:
     """The live posts that have each term, at 12 bytes a pair.

@@ -1,5 +1,6 @@
 """The engine run over a stretch of history, stopping wherever a question is to be asked."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,18 +14,21 @@ from simgraph import progress
 from simgraph.choices import Strategy
 from simgraph.engine.engine import Engine
 from simgraph.engine.filter import Filter
+from simgraph.engine.forgetting import forget
 from simgraph.engine.state import State
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.models.settings import FeedSettings
 from simgraph.models.similarity.builder import NativeBuilder
 from simgraph.models.similarity.settings import SimilaritySettings
-from simgraph.network.arrays import Floats, Numbers
+from simgraph.network.arrays import Floats, Numbers, edges_where, kth_largest
 from simgraph.network.events import Event
 from simgraph.network.network import Network
+from simgraph.network.past import OldShares, horizon_at
 from simgraph.network.rows import Rows
 from simgraph.replay.history import History, Shares
 
 DEPTH = 100  # a share of a post that ranks lower is a miss
+_FORGETTING_SECONDS = 86_400
 METRICS = ("hit@1", "hit@10", "hit@30", "mrr")
 
 
@@ -32,6 +36,8 @@ class ReplaySettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     lifetime_hours: float = Field(72, gt=0, description="How long a post may be recommended.")
+    recent_days: float = Field(10, ge=0, description="Older posts leave memory, as in a server.")
+    recent_posts: int = Field(50_000, ge=0, description="So many of the newest posts stay at any age.")
     similarity: SimilaritySettings = SimilaritySettings()
     propagation: PropagationSettings = PropagationSettings()
 
@@ -102,6 +108,7 @@ class Replay:
         self.engine = Engine(self.state, FeedSettings(public_likes=True))
         self._events = history.events(start)
         self._next = next(self._events, None)
+        self._forgot_at = -math.inf
 
     def past(self) -> History:
         """Give all that a model may be fitted on."""
@@ -111,6 +118,8 @@ class Replay:
         """Apply every event before this second and none of it: their order within a second is unknown."""
         self._apply_before(moment)
         self.state.advance(moment)
+        if moment - self._forgot_at >= _FORGETTING_SECONDS:
+            self._forget(moment)
         self._settle()
 
     def run_through(self, moment: float) -> None:
@@ -139,6 +148,21 @@ class Replay:
                 with self.listening.timing(name):
                     listener(event)
             self._next = next(self._events, None)
+
+    def _forget(self, now: float) -> None:
+        """Let old posts leave, as in a server. They keep their numbers, which are those of the history."""
+        network, settings, self._forgot_at = self.state.network, self.settings, now
+        times = network.at[~np.isnan(network.at)]
+        last_held = kth_largest(np.append(times, -np.inf), settings.recent_posts + 1)
+        expired = now - max(settings.lifetime, settings.recent_days * 86_400)
+        if (horizon := horizon_at(expired, last_held)) > network.past.horizon:
+            for _ in forget(self.state, horizon):
+                pass
+            users, posts, times = self._history.between(-math.inf, now)
+            old = Rows.of(
+                network.capacity[0], *edges_where((users, posts, times), network.at[posts] <= horizon)
+            )
+            self.state.use_old_shares(OldShares.of(old, network.author))
 
     def _settle(self) -> None:
         with self.watch.timing("propagation"):

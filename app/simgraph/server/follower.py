@@ -4,7 +4,7 @@ import asyncio
 import gc
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -14,6 +14,7 @@ import numpy as np
 
 from simgraph.config.home import Home
 from simgraph.engine.engine import Engine, FeedOptions
+from simgraph.engine.forgetting import forget, forget_views
 from simgraph.engine.page_rules import bubbles_of
 from simgraph.engine.state import State
 from simgraph.errors import SimGraphError, UnavailableError
@@ -26,9 +27,11 @@ from simgraph.models.registry import TRENDS
 from simgraph.network.arrays import NO_NUMBERS
 from simgraph.network.events import Event
 from simgraph.network.network import NOBODY, Network
+from simgraph.network.past import OldSharesMissingError
 from simgraph.network.rows import Rows
 from simgraph.server.clock import Clock
 from simgraph.server.freshness import Freshness
+from simgraph.server.history import History
 from simgraph.server.keys import Keyring
 from simgraph.server.notices import (
     EventsApplied,
@@ -37,6 +40,7 @@ from simgraph.server.notices import (
     ProbReplaced,
     RankerChanged,
     Reloaded,
+    Revised,
     TopicsChanged,
 )
 from simgraph.server.routines import Routine, Slice, in_slices, log
@@ -44,6 +48,7 @@ from simgraph.store import bubbles, feeds, similar, state, topics
 from simgraph.store.events import Commit
 from simgraph.store.loading import loading
 from simgraph.store.log import Change, changes_since
+from simgraph.store.restating import Part
 from simgraph.store.state import StoredState
 
 # Beyond this many users, reading the whole graph is quicker than changing it user by user.
@@ -70,6 +75,7 @@ class Follower:
         self.secret = state.signing_secret(home.database)
         self._epoch, self._seq = self.stored.epoch, self.stored.seq
         self._applying, self._loading = asyncio.Lock(), asyncio.Lock()
+        self.history = History(home, self.watched, self._applying)
         self._commits_under_way = 0
         self._due: list[Change] = []  # those that take a load
         self._during_load: list[Change] = []
@@ -81,7 +87,8 @@ class Follower:
             self._loader,
             Routine(self.settle, 0.05),
             Routine(self._keep_trust_fresh, 0.5),
-            Routine(self.forget_old_views, 600),
+            Routine(self._forget_if_due, 1),
+            Routine(self._revise_past, 1),
         ]
 
     @property
@@ -148,6 +155,7 @@ class Follower:
         """Return once the engine answers from all that has been committed."""
         await self.follow()
         await self.load()
+        await self._revise_past()
         self._engine.state.trust.expire()
         await self.settle()
 
@@ -180,9 +188,26 @@ class Follower:
         while not self.engine.state.settle(turn.is_over, postponed_too=is_overdue, outdated_too=outdated_too):
             await turn.give_way()
 
-    async def forget_old_views(self) -> None:
-        until = self.stored.surely_expired(self.now(), self._home.settings.lifetime)
-        await in_slices(self._engine.state.network.forget_views(until))
+    async def recall(self, posts: Collection[str]) -> None:
+        """Read back those of the posts that have left memory. Without Neo4j they count as unknown."""
+        with suppress(UnavailableError):
+            await self.history.recall(self._engine.state, posts if self.is_connected else ())
+
+    async def answer[Answer](self, question: Callable[[], Answer], posts: Collection[str] = ()) -> Answer:
+        """Put a question about these posts, after reading what the engine needs from beyond its horizon."""
+        if posts:
+            await self.recall(posts)
+        while True:
+            try:
+                return question()
+            except OldSharesMissingError:
+                await self.history.load_old_shares(self._engine.state)
+
+    async def _forget_if_due(self) -> None:
+        await self.history.forget_if_due(self.engine.state, self.stored)
+
+    async def _revise_past(self) -> None:
+        await self.history.revise(self._engine.state)
 
     async def _keep_trust_fresh(self) -> None:
         """Have even a few changes reach trust, as often as takes about a hundredth of a core."""
@@ -246,7 +271,7 @@ class Follower:
         self.stored = stored.model_copy(update={"clock": self.stored.clock, "newest": newest})
 
     async def _apply(self, change: Change) -> None:
-        if change.kind in ("events", "stories"):
+        if change.kind in ("events", "stories", "imported"):
             await self._apply_to(self._engine, change)
             if self.freshness.is_loading:
                 self._during_load.append(change)
@@ -263,6 +288,8 @@ class Follower:
         self._seq, self._changed_at = change.seq, time.monotonic()
         if change.kind == "events":
             self.notices.publish(EventsApplied(change.seq, change.body))
+        elif change.kind == "imported":
+            self.notices.publish(Revised(change.seq))
         elif change.kind == "prob":
             self.notices.publish(ProbReplaced())
         elif change.kind == "ranker":
@@ -277,9 +304,17 @@ class Follower:
         if change.kind == "stories":
             for label in change.body:
                 engine.state.label(*label)
-            return
+        elif change.kind == "imported":
+            stored = await self.watched(partial(state.read_state, self._home.database))
+            engine.state.network.traits |= stored.traits
+            self._note(stored)
+            await self.history.restate(engine.state, Part(**change.body))
+        else:
+            await self._apply_events(engine, await self.history.completed(engine.state, change.body))
+
+    async def _apply_events(self, engine: Engine, events: list[Event]) -> None:
         turn = Slice()
-        for event in change.body:
+        for event in events:
             if event.time > (self.stored.newest or 0) and event.kind.dates_a_post:
                 self.stored.newest = event.time
             engine.state.apply(event)
@@ -290,6 +325,9 @@ class Follower:
         if any(change.kind in ("reload", "refresh") for change in due):
             await self._reload()
             return
+        if prunings := [change for change in due if change.kind == "pruned"]:
+            await self.history.prune(self._engine.state, max(change.body for change in prunings))
+            self.notices.publish(Revised(self._seq))
         if any(change.kind == "ranker" for change in due):
             self._engine.use_ranker(await asyncio.to_thread(live_ranker, self._home.database))
         if any(change.kind == "topics" for change in due):
@@ -307,7 +345,7 @@ class Follower:
     async def _load_topics(self) -> None:
         since = self.stored.surely_expired(self.now(), self._home.settings.lifetime)
         with self._keeping_changes():
-            labels = await asyncio.to_thread(topics.labels_since, self._home.database, since)
+            labels = await asyncio.to_thread(list, topics.labels_since(self._home.database, since))
             await in_slices(starmap(self._engine.state.label, labels))
             async with self._applying:
                 for change in self._during_load:
@@ -384,18 +422,14 @@ def _warm_up_kernels() -> None:
     engine.page(engine.filter_for(engine.user_number("b")), "feed", 1)
     engine.related("p", "b", 1, FeedOptions())
     list(toy.network.unlink_erased())
-    list(toy.network.forget_views(0))
+    list(forget_views(toy.network, 0))
+    list(forget(toy, -1))
 
 
 def _graph_for(home: Home, network: Network) -> InfluenceGraph:
     """Load the stored SIMILAR edges, in the numbers that a running network gives its users."""
-    with loading(home.database) as loader:
-        edges = loader.similar()
-    found = map(network.users.find, loader.users.ids)
-    numbers = np.array([NOBODY if number is None else number for number in found] + [NOBODY], np.int32)
-    sources, targets = numbers[edges.sources], numbers[edges.targets]
-    targets[sources == NOBODY] = NOBODY
-    return InfluenceGraph(edges._replace(sources=sources, targets=targets).as_rows(network.capacity[0]))
+    with loading(home.database, network.users) as loader:
+        return InfluenceGraph(loader.similar_rows())
 
 
 def _set_neighbors(engine_state: State, user: str, neighbors: list[tuple[str, float]]) -> None:

@@ -42,6 +42,7 @@ class Inspection:
     async def posts(self, ids: Names, groups: Names) -> Described:
         """Describe the known posts among `ids`. One that no feed may show gets only the reason."""
         stored = await asyncio.to_thread(lookup.posts, self._home.database, ids) if ids else {}
+        await self._follower.recall(stored)
         described, turn = [], Slice()
         for post, content in stored.items():
             engine = self._follower.engine
@@ -53,6 +54,7 @@ class Inspection:
 
     async def spread(self, post: str, supposed: Names, limit: int, groups: Names) -> Spread:
         """Trace a post's scores from its sharers and the `supposed` ones, giving way to requests."""
+        await self._follower.recall([post])
         steps, turn = spread(self._follower.engine, post, supposed, limit, groups), Slice()
         while True:
             try:

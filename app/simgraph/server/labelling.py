@@ -9,7 +9,7 @@ from simgraph.config.home import Home
 from simgraph.jobs.topics.learning import Recall
 from simgraph.models.topics.labels import Label, Labeller, Text
 from simgraph.server.follower import Follower
-from simgraph.server.notices import EventsApplied, Reloaded, TopicsChanged
+from simgraph.server.notices import EventsApplied, Reloaded, Revised, TopicsChanged
 from simgraph.server.routines import Routine, Slice
 from simgraph.server.writer import EventWriter
 from simgraph.store import topics as stored
@@ -41,6 +41,7 @@ class Labelling:
         self.routines = [self._labelling]
         follower.notices.subscribe(EventsApplied, self._note_events)
         follower.notices.subscribe(Reloaded, self._forget)
+        follower.notices.subscribe(Revised, self._forget)
         follower.notices.subscribe(TopicsChanged, self._forget)
 
     async def _step(self) -> None:

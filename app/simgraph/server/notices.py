@@ -22,6 +22,13 @@ class Reloaded:
 
 
 @dataclass(frozen=True)
+class Revised:
+    """A pruning or a small import has changed the engine in place."""
+
+    seq: int
+
+
+@dataclass(frozen=True)
 class GraphChanged:
     """The engine has new SIMILAR edges."""
 
@@ -41,7 +48,7 @@ class ProbReplaced:
     """`simadmin propagate` has written PROB edges."""
 
 
-Notice = EventsApplied | Reloaded | GraphChanged | TopicsChanged | RankerChanged | ProbReplaced
+Notice = EventsApplied | Reloaded | Revised | GraphChanged | TopicsChanged | RankerChanged | ProbReplaced
 
 
 class Notices:

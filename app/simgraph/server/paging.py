@@ -109,8 +109,10 @@ class Paging:
             self._record("rank", user, page, self._numbers(page["items"]), options.feed, ranker=ranker)
         return page
 
-    def related(self, post: str, user: str | None, limit: int, options: FeedOptions) -> ServedItems:
-        items = self._follower.engine.related(post, user, limit, options)
+    def related(
+        self, post: str, user: str | None, limit: int, options: FeedOptions, old_retweeters: Collection[str]
+    ) -> ServedItems:
+        items = self._follower.engine.related(post, user, limit, options, old_retweeters)
         page: ServedItems = {"items": items, "request": self._new_request()}
         if user and self._log.is_on:
             self._record("similar", user, page, self._numbers(items), options.feed)

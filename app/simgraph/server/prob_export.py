@@ -9,7 +9,7 @@ from simgraph.config.home import Home
 from simgraph.engine.prob import ProbChanges, best_posts
 from simgraph.models.posts import Scored
 from simgraph.server.follower import Follower
-from simgraph.server.notices import EventsApplied, GraphChanged, ProbReplaced, Reloaded
+from simgraph.server.notices import EventsApplied, GraphChanged, ProbReplaced, Reloaded, Revised
 from simgraph.server.routines import Routine, Slice
 from simgraph.server.writer import EventWriter
 from simgraph.store import prob, state
@@ -50,6 +50,7 @@ class ProbExport:
         follower.notices.subscribe(GraphChanged, self._note_change)
         follower.notices.subscribe(ProbReplaced, self._start_over)
         follower.notices.subscribe(Reloaded, self._start_over)
+        follower.notices.subscribe(Revised, self._start_over)
 
     @property
     def lag(self) -> float:
@@ -92,7 +93,7 @@ class ProbExport:
         if self._written:
             self._written.changes.note(notice.events)
 
-    def _start_over(self, notice: Reloaded | ProbReplaced) -> None:
+    def _start_over(self, notice: Reloaded | Revised | ProbReplaced) -> None:
         self._note_change(notice)
         self._written = None
 

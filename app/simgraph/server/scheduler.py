@@ -21,7 +21,7 @@ from simgraph.server.clock import uptime
 from simgraph.server.follower import Follower
 from simgraph.server.job_requests import FindBubbles, Job, JobRequest, LearnTopics, Prune, Rebuild, Train
 from simgraph.server.jobs import Jobs
-from simgraph.server.notices import EventsApplied, Reloaded
+from simgraph.server.notices import EventsApplied, Reloaded, Revised
 from simgraph.server.routines import Routine, log
 from simgraph.store import erasure, jobs, state
 from simgraph.store import log as change_log
@@ -165,6 +165,7 @@ class Planner:
         ]
         follower.notices.subscribe(EventsApplied, self._note_events)
         follower.notices.subscribe(Reloaded, self._note_change)
+        follower.notices.subscribe(Revised, self._note_change)
 
     def next_job(self, last: Job | None) -> JobRequest | None:
         """Choose the job that is due, if any, once the rest after the `last` one is over."""
@@ -226,7 +227,8 @@ class Planner:
             or _since(self._renewed_at.get(kind)) < hours * 3600
         ):
             return None
-        if last.inputs == inputs_of(self._follower.engine.state.network, kind):
+        network = self._follower.engine.state.network
+        if last.inputs == inputs_of(network, kind, network.past.horizon):
             return None
         self._renewed_at[kind] = time.time()
         return request
@@ -247,16 +249,18 @@ class Planner:
         posts = [post for id_ in post_ids if (post := network.find_post(id_)) is not None]
         followers = [user for id_ in follower_ids if (user := network.find_user(id_)) is not None]
         users = np.union1d(state.window.sharers.entries(posts)[1], np.array(followers, np.int32))
-        has_shared = sum(network.links[link].sizes(users) for link in SHARES) > 0
+        has_shared = (
+            sum((network.links[link].sizes(users) for link in SHARES), network.past.share_counts[users]) > 0
+        )
         users = users[has_shared & (state.scores.graph.influencers.sizes(users) == 0)]
         if not (len(users) and self._settings.new_user_seconds):
             return None
         return Rebuild(kind="rebuild", users=network.users.named(users[-_MOST_NEWCOMERS:]))
 
     def _shares(self) -> int:
-        return sum(int(self._follower.engine.state.network.links[link].sizes().sum()) for link in SHARES)
+        return self._follower.engine.state.network.count_shares()
 
-    def _note_change(self, notice: EventsApplied | Reloaded) -> None:
+    def _note_change(self, notice: EventsApplied | Reloaded | Revised) -> None:
         self._changed_seq = notice.seq
 
     def _note_events(self, notice: EventsApplied) -> None:

@@ -10,21 +10,23 @@ from typing import Any
 
 from simgraph.choices import Scope
 from simgraph.config.home import Home
-from simgraph.engine.engine import Account, Engine, FeedOptions
+from simgraph.engine.engine import Account, FeedOptions
 from simgraph.engine.explanation import Explanation, explain
 from simgraph.errors import SimGraphError, UnavailableError
 from simgraph.files.events import BATCH, read_events
+from simgraph.jobs.asking import feed_from
 from simgraph.jobs.status import next_step
 from simgraph.jobs.topics import bubbles
 from simgraph.jobs.user_export import inferred_by, user_data
 from simgraph.models.named_feed import StoredFeed
+from simgraph.models.related import MOST_SHARERS
 from simgraph.server.follower import Follower
 from simgraph.server.inspection import Inspection
 from simgraph.server.job_requests import JobRequest
 from simgraph.server.jobs import Jobs
 from simgraph.server.labelling import Labelling
 from simgraph.server.page_log import PageLog
-from simgraph.server.paging import Paging, ServedPage
+from simgraph.server.paging import Paging, ServedItems, ServedPage
 from simgraph.server.prob_export import ProbExport
 from simgraph.server.routines import reporting_to_the_log
 from simgraph.server.scheduler import Scheduler
@@ -33,7 +35,7 @@ from simgraph.server.suggester import Suggester
 from simgraph.server.traffic import TrafficHistory
 from simgraph.server.writer import EventWriter
 from simgraph.store import bubbles as stored_bubbles
-from simgraph.store import state, topics
+from simgraph.store import lookup, state, topics
 from simgraph.store.events import Submission
 
 Names = Collection[str]
@@ -50,7 +52,7 @@ class LiveService:
     def __init__(self, home: Home, first_jobs: Collection[JobRequest] = ()) -> None:
         self._home, self.settings, self._first_jobs = home, home.settings, first_jobs
         self._follower = Follower(home)
-        self.freshness = self._follower.freshness
+        self.freshness, self.answer = self._follower.freshness, self._follower.answer
         self._writer = EventWriter(home, self._follower)
         self.jobs = Jobs(home, self._follower)
         self._scheduler = Scheduler(home, self._follower, self.jobs)
@@ -107,12 +109,14 @@ class LiveService:
     def bluesky_feeds(self) -> list[str]:
         return self._follower.stored.bluesky_feeds
 
-    async def current_engine(self) -> Engine:
-        """Give the engine once it reflects all that has been committed."""
+    async def synchronise(self) -> None:
+        """Return once the engine reflects all that has been committed."""
         await self._follower.synchronise()
         if not self.is_connected:
             raise UnavailableError("Neo4j is down, so this server may lack its latest changes.")
-        return self._follower.engine
+
+    async def feed(self, user: str, limit: int, options: FeedOptions) -> dict[str, Any]:
+        return await self.answer(lambda: feed_from(self._follower.engine, user, limit, options))
 
     def is_live(self, post: str) -> bool:
         engine_state = self._follower.engine.state
@@ -136,8 +140,17 @@ class LiveService:
         await self._writer.submit(submission, len(content))
         return len(events)
 
-    def page(self, user: str | None, limit: int, cursor: str | None, options: FeedOptions) -> ServedPage:
-        return self.paging.page(user, limit, cursor, options)
+    async def page(
+        self, user: str | None, limit: int, cursor: str | None, options: FeedOptions
+    ) -> ServedPage:
+        return await self.answer(partial(self.paging.page, user, limit, cursor, options))
+
+    async def related(self, post: str, user: str | None, limit: int, options: FeedOptions) -> ServedItems:
+        retweeters: list[str] = []
+        if await self.answer(lambda: self._follower.engine.is_past(post), [post]) and self.is_connected:
+            reading = partial(lookup.retweeters, self._home.database, post, MOST_SHARERS)
+            retweeters = await self._follower.watched(reading)
+        return await self.answer(partial(self.paging.related, post, user, limit, options, retweeters), [post])
 
     async def engagement(self) -> dict[str, Any]:
         about = {"is_logging": self.page_log.is_on, "simulated": self._follower.stored.simulated}
@@ -165,11 +178,11 @@ class LiveService:
     def similar(self, user: str, limit: int) -> list[Account]:
         return self._follower.engine.similar(user, limit)
 
-    def audience(self, post: str, limit: int, groups: Names) -> list[Account]:
-        return self._follower.engine.audience(post, limit, groups)
+    async def audience(self, post: str, limit: int, groups: Names) -> list[Account]:
+        return await self.answer(lambda: self._follower.engine.audience(post, limit, groups), [post])
 
-    def explain(self, user: str, post: str, options: FeedOptions) -> Explanation:
-        return explain(self._follower.engine, user, post, options)
+    async def explain(self, user: str, post: str, options: FeedOptions) -> Explanation:
+        return await self.answer(lambda: explain(self._follower.engine, user, post, options), [post])
 
     async def topics(self) -> list[dict[str, Any]]:
         return await asyncio.to_thread(topics.listed, self._home.database)

@@ -23,7 +23,7 @@ from simgraph.network.ids import Ids
 from simgraph.network.network import Network, Stale
 from simgraph.network.window import Window
 from simgraph.server.follower import Follower
-from simgraph.server.notices import EventsApplied, RankerChanged, Reloaded, TopicsChanged
+from simgraph.server.notices import EventsApplied, RankerChanged, Reloaded, Revised, TopicsChanged
 from simgraph.server.routines import Routine, Slice, in_slices, reporting_to_the_log
 
 # Follows count at once. Retweets, replies, hashtags, topics and fitted factors count from the next build,
@@ -39,7 +39,7 @@ _MOST_FOLLOWS_TO_PREPARE = 5_000_000
 class _Built:
     graph: Graph
     is_whole: bool  # False if Neo4j was down
-    topic_changes: int  # how many there had been when its build began
+    fact_changes: int  # how many changes of topics, prunings and imports there had been when its build began
     models: dict[str, AccountModel] = field(default_factory=dict)
     blend_settings: BlendSettings | None = None  # that of its blend
 
@@ -53,12 +53,13 @@ class Suggester:
         self._blend_settings, self._settings_are_due = BlendSettings(), True
         self._building, self._fitting = asyncio.Lock(), defaultdict[str, asyncio.Lock](asyncio.Lock)
         self._events, self._built_at, self._rests_until = 0, 0.0, 0.0
-        self._is_expected, self._topic_changes = False, 0
+        self._is_expected, self._fact_changes = False, 0
         self.routines = [Routine(self._refresh, 0.25)]
         follower.notices.subscribe(EventsApplied, self._count_events)
         follower.notices.subscribe(RankerChanged, self._expect_settings)
         follower.notices.subscribe(Reloaded, self._expect_settings)
         follower.notices.subscribe(TopicsChanged, self._outdate)
+        follower.notices.subscribe(Revised, self._outdate)
 
     async def suggest(self, user: str, model: str, limit: int) -> list[Suggestion]:
         graph, fitted = await self.ready(user, model)
@@ -117,7 +118,7 @@ class Suggester:
         if now < self._rests_until or not self._follower.is_connected:
             return False
         has_grown = self._events > _GROWTH * built.graph.ties.first_entries
-        lacks_facts = not built.is_whole or built.topic_changes != self._topic_changes
+        lacks_facts = not built.is_whole or built.fact_changes != self._fact_changes
         return lacks_facts or has_grown or (self._events > 0 and now > self._built_at + _SECONDS)
 
     async def _build(self, replaced: _Built | None) -> None:
@@ -133,12 +134,12 @@ class Suggester:
                 self._follower.engine.state,
                 self._follower.is_connected,
             )
-            topic_changes = self._topic_changes
+            fact_changes = self._fact_changes
             events, stale = self._events, state.network.follow_changes.watch()
             links = await in_slices(links_of_people(state.network, self._home.settings.bot_follows))
             shares = await in_slices(retweets_in_blocks(state.network))
             graph = await asyncio.to_thread(self._graph_of, state, links, shares, stale, is_whole)
-            built = _Built(graph, is_whole, topic_changes)
+            built = _Built(graph, is_whole, fact_changes)
             in_use = list(replaced.models) if replaced and self._current() else []
             for model in in_use or (["blend"] if self._is_expected else []):
                 await self._fit(built, model)
@@ -176,7 +177,7 @@ class Suggester:
         self._events += len(notice.events)
 
     def _outdate(self, _: object) -> None:
-        self._topic_changes, self._rests_until = self._topic_changes + 1, 0
+        self._fact_changes, self._rests_until = self._fact_changes + 1, 0
 
     def _expect_settings(self, _: object) -> None:
         self._settings_are_due = True

@@ -42,7 +42,7 @@ def count_older(database: Database, before: float) -> dict[str, int]:
 
 def prune(database: Database, before: float, dates_itself: DatesItself | None = None) -> None:
     """Remove the posts from before a time, with all that points to them."""
-    with log.bulk_work(database, "refresh"), progress.task("Pruning") as advance:
+    with log.bulk_work(database, "pruned", before), progress.task("Pruning") as advance:
         # A few at a time, since each batch of a purge passes over all that is marked.
         while posts := database.one("erase/old_posts", before=before, limit=_POSTS_A_PRUNING)["posts"]:
             prune_posts(database, posts, before, dates_itself)

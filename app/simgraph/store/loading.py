@@ -13,7 +13,18 @@ from neo4j import Record
 
 from simgraph import progress
 from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Longs, Numbers, edges_where, joined
-from simgraph.network.events import FLAGS, FLAGS_ON, FOLLOWS, LINKS, SEEN, SUSPENDED, Flag, Link, Subject
+from simgraph.network.events import (
+    FLAGS,
+    FLAGS_ON,
+    FOLLOWS,
+    LINKS,
+    SEEN,
+    SHOW_LESS,
+    SUSPENDED,
+    Flag,
+    Link,
+    Subject,
+)
 from simgraph.network.ids import Ids
 from simgraph.network.network import UNDATED, Network
 from simgraph.network.rows import Pattern, Rows
@@ -37,6 +48,12 @@ class Nodes:
         self.internal: Longs = np.array(internal, np.int64)
         self._numbers = np.full(self.internal.max(initial=-1) + 2, -1, np.int32)
         self._numbers[self.internal] = np.arange(len(ids))
+
+    def number_as(self, ids: Ids) -> None:
+        """Take the numbers of a running network. Those whom it lacks count as not loaded."""
+        found = map(ids.find, self.ids)
+        self._numbers[self.internal] = [-1 if number is None else number for number in found]
+        self.ids = ids
 
     def numbers(self, internal: Sequence[int] | Longs) -> Numbers:
         """Map internal ids to numbers, with -1 for a node that was not loaded."""
@@ -87,27 +104,30 @@ class Loader:
         self,
         *,
         since: float | None = None,
+        horizon: float = -math.inf,
         also: Sequence[str] = (),
         links: Sequence[Link] = LINKS,
         views_since: float = -math.inf,
     ) -> Network:
-        """Load the posts and these links as a network.
+        """Load the posts and these links as a network. Views are loaded for the posts after `views_since`.
 
-        With `since`, load only the posts after that time and those named in `also`, and follows only if a
-        post or an account is for followers alone. Views are loaded only for the posts after `views_since`.
+        With `since`, load only the posts after that time, and follows only if a post or an account is for
+        followers alone. With `horizon`, load what a server holds, but for its past. `also` names more posts.
         """
-        if since is None:
-            nodes = self._database.one("load/post_nodes")["nodes"]
-        else:
-            nodes = self._database.one("load/live_post_nodes", since=since, also=also)["nodes"]
+        nodes = self._post_nodes(since, horizon, also)
         facts = self.columns(query("load/posts"), nodes, "posts", flags=flag_names("post"))
-        self.posts, self._has_all_posts = Nodes(facts["ids"], facts["nodes"]), since is None
+        self.posts = Nodes(facts["ids"], facts["nodes"])
+        self._has_all_posts = since is None and horizon == -math.inf
         network = Network(self.users.ids, self.posts.ids)
         self._describe(network, facts)
+        recent = self.posts.internal[~(network.at[: len(self.posts.internal)] <= horizon)]
+        if since is None:
+            self._add_responses(network, recent)
         needs_follows = since is None or network.for_followers.any() or network.undiscoverable.any()
         for link in links:
             if needs_follows or link is not FOLLOWS:
-                network.set_links(link, *self._links(link.relationship, link.to, link.table))
+                posts = self.posts.internal if link is SHOW_LESS else recent
+                network.use_links(link, self._links(link.relationship, link.to, link.table, posts))
         if SEEN in links:
             views = self._views(network, views_since if since is None else since)
             network.set_links(SEEN, *joined([network.links[SEEN].entries(), *views]))
@@ -142,6 +162,13 @@ class Loader:
         """Load the SIMILAR edges from these users, or from everyone."""
         nodes = self.users.internal if users is None else self.users.internal[users]
         return self._edges("load/scores_from", "SIMILAR", nodes, self.users.numbers, "SIMILAR edges")
+
+    def similar_rows(self) -> Rows:
+        """Load all SIMILAR edges with a positive score, in a third of the memory that `similar` takes."""
+        text = query("load/links_from", "SIMILAR", value="score")
+        blocks = self._blocks(text, "SIMILAR", self.users.internal, self.users.numbers, "SIMILAR edges")
+        usable = (edges_where(block[:3], (block.targets >= 0) & (block.values > 0)) for block in blocks)
+        return Rows.of_blocks(len(self.users.ids) + 1, count_links(self._database, "SIMILAR"), usable)
 
     def prob(self) -> Edges:
         """Load every PROB edge, with its post numbered as in the latest `network`."""
@@ -182,11 +209,21 @@ class Loader:
         for post, (language, group) in enumerate(zip(facts["languages"], facts["groups"], strict=True)):
             if language or group:
                 network.describe(post, language, group)
-        authors, posts, _ = self._links("POSTED", "post", "authors")
+        authors, posts, _ = self._links("POSTED", "post", "authors", self.posts.internal).entries()
         network.author[posts] = authors
-        responses = {"REPLY_TO": network.parent, "QUOTES": network.quoted} if self._has_all_posts else {}
-        for relationship, subjects in responses.items():
-            ends = self.posts.internal, self.posts.numbers, "replies and quotes", self.posts
+
+    def _post_nodes(self, since: float | None, horizon: float, also: Sequence[str]) -> list[int]:
+        if since is not None:
+            return list(self._database.one("load/live_post_nodes", since=since, also=also)["nodes"])
+        if horizon == -math.inf:
+            return posts_after(self._database, horizon)
+        recent = self._database.one("load/held_post_nodes", horizon=horizon)["nodes"]
+        subjects = self.columns(query("load/subjects"), recent, "replies and quotes")["nodes"]
+        return sorted({*recent, *subjects, *self._database.one("load/named_post_nodes", also=also)["nodes"]})
+
+    def _add_responses(self, network: Network, posts: Longs) -> None:
+        for relationship, subjects in ("REPLY_TO", network.parent), ("QUOTES", network.quoted):
+            ends = posts, self.posts.numbers, "replies and quotes", self.posts
             sources, targets, *_ = self._edges("load/ends_from", relationship, *ends).known()
             subjects[sources] = targets
 
@@ -208,14 +245,17 @@ class Loader:
             at = np.where(times == UNDATED_VIEW, np.inf, times)
             yield edges_where((users, posts, at), ~np.isnan(network.at[posts]) | (at > since))
 
-    def _links(self, relationship: str, to: str, what: str) -> tuple[Numbers, Numbers, Floats]:
-        targets = self.users if to == "user" else self.posts
+    def _links(self, relationship: str, to: str, what: str, posts: Longs) -> Rows:
+        """Load the links of one kind to users, or to the posts with these internal ids."""
+        targets, count = self.users if to == "user" else self.posts, len(self.users.ids) + 1
         # A user's relationships lie together on disk, and are read five times as fast as a post's.
         if to == "user" or self._has_all_posts:
-            edges = self._edges("load/links_from", relationship, self.users.internal, targets.numbers, what)
-        else:
-            edges = self._edges("load/links_into", relationship, targets.internal, targets.numbers, what)
-        return edges.known()[:3]
+            text = query("load/links_from", relationship)
+            blocks = self._blocks(text, relationship, self.users.internal, targets.numbers, what)
+            return Rows.of_blocks(count, count_links(self._database, relationship), map(_dated, blocks))
+        return Rows.of(
+            count, *_dated(self._edges("load/links_into", relationship, posts, targets.numbers, what))
+        )
 
     def _edges(
         self,
@@ -226,15 +266,53 @@ class Loader:
         what: str,
         out_of: Nodes | None = None,
     ) -> Edges:
-        exist = len(nodes) and self._database.run(query("load/link_count", relationship))[0]["count"]
-        parts = []
-        for record in in_chunks(self._database, query(name, relationship), nodes, what) if exist else ():
+        text = query(name, relationship)
+        return Edges.joined(list(self._blocks(text, relationship, nodes, numbers, what, out_of)))
+
+    def _blocks(
+        self,
+        text: str,
+        relationship: str,
+        nodes: Longs,
+        numbers: Callable[[Longs], Numbers],
+        what: str,
+        out_of: Nodes | None = None,
+    ) -> Iterator[Edges]:
+        for sources, targets, record in edges_in_chunks(self._database, text, relationship, nodes, what):
+            edges = Edges(
+                (out_of or self.users).numbers(sources),
+                numbers(targets),
+                np.array(record.get("values", ()), np.float64),
+                np.array(record.get("edges", ()), np.int64),
+            )
+            edges.targets[edges.sources < 0] = -1
+            yield edges
+
+
+def _dated(edges: Edges) -> tuple[Numbers, Numbers, Floats]:
+    sources, targets, times, _ = edges.known()
+    return sources, targets, np.fmax(times, UNDATED)
+
+
+def posts_after(database: Database, time: float) -> list[int]:
+    """List the internal ids of the posts after a time or, after −∞, of all, even those without one."""
+    if time == -math.inf:
+        return list(database.one("load/post_nodes")["nodes"])
+    return list(database.one("load/live_post_nodes", since=time, also=[])["nodes"])
+
+
+def count_links(database: Database, relationship: str) -> int:
+    return int(database.run(query("load/link_count", relationship))[0]["count"])
+
+
+def edges_in_chunks(
+    database: Database, text: str, relationship: str, nodes: Longs, what: str, **parameters: Any
+) -> Iterator[tuple[Longs, Longs, Record]]:
+    """Yield the internal ids of both ends of the edges that a query finds, with each chunk's record."""
+    if len(nodes) and count_links(database, relationship):
+        for record in in_chunks(database, text, nodes, what, **parameters):
             ends = np.fromiter(record["ends"], np.int64, len(record["ends"]))
-            sources, targets = (out_of or self.users).numbers(ends >> 32), numbers(ends & 0xFFFF_FFFF)
-            targets[sources < 0] = -1
-            values, internal = record.get("values", ()), record.get("edges", ())
-            parts.append(Edges(sources, targets, np.array(values, np.float64), np.array(internal, np.int64)))
-        return Edges.joined(parts)
+            yield ends >> 32, ends & 0xFFFF_FFFF, record
 
 
 def _flagged(facts: dict[str, list[Any]], flag: Flag) -> list[int]:
@@ -246,10 +324,16 @@ def flag_names(subject: Subject) -> list[str]:
 
 
 @contextmanager
-def loading(database: Database) -> Iterator[Loader]:
-    """Yield a loader whose internal ids stay valid throughout the block."""
+def loading(database: Database, numbering: Ids | None = None) -> Iterator[Loader]:
+    """Yield a loader whose internal ids stay valid throughout the block.
+
+    With a running network's `numbering` of users, it can load only what has users at both ends.
+    """
     with ids_held(database):
-        yield Loader(database)
+        loader = Loader(database)
+        if numbering is not None:
+            loader.users.number_as(numbering)
+        yield loader
 
 
 @contextmanager

@@ -39,6 +39,10 @@ def search_users(database: Database, text: str, limit: int) -> dict[str, str]:
     return {user: name or user for user, name in rows}
 
 
+def retweeters(database: Database, post: str, limit: int) -> list[str]:
+    return list(database.one("lookup/retweeters", id=post, limit=limit)["users"])
+
+
 def trained_at(database: Database) -> int | None:
     """Return when the feed's live ranker was stored, or None if there is none."""
     at: int | None = database.one("lookup/trained_at")["at"]

@@ -28,4 +28,4 @@ def query(name: str | Path, link: Link | str | None = None, **slots: str) -> str
         slots |= {"type": link.relationship, "label": link.to.title()}
     elif link:
         slots["type"] = link
-    return _Query(text).substitute({"rows": "$rows", "writes": "FINISH"}, **slots)
+    return _Query(text).substitute({"rows": "$rows", "writes": "FINISH", "value": "at"}, **slots)

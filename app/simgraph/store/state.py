@@ -47,6 +47,7 @@ class StoredState(BaseModel):
     pruned_at: float | None = None
     steady_time: float = 0  # the time as servers have counted it, which no jump of the wall clock moves
     traits: set[Trait] = set()
+    has_weights: bool = False  # an import has given a follow a weight
     stream_replies: bool = False  # the last stream was told to let replies into feeds
     stream_adult: bool = False  # and sensitive posts
     bluesky_feeds: list[str] = []  # the URIs that `bluesky publish` has made

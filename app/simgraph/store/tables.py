@@ -15,7 +15,7 @@ from simgraph.network.tables import SCHEMAS, Batch
 from simgraph.network.text import tombstone_of
 from simgraph.store import views
 from simgraph.store.database import Database, Run
-from simgraph.store.loading import flag_names, ids_held, in_chunks
+from simgraph.store.loading import count_links, flag_names, ids_held, in_chunks
 from simgraph.store.log import Pace
 from simgraph.store.queries import query
 from simgraph.store.state import invalidate_prob
@@ -119,7 +119,7 @@ def read_batches(database: Database) -> Iterator[Batch]:
         parts += [
             (link.table, query("export/links", link), users)
             for link in LINKS
-            if database.run(query("load/link_count", link))[0]["count"]
+            if count_links(database, link.relationship)
         ]
         if any(views.count(database, since=0)):
             parts.append((SEEN.table, query("views/of_users"), users))

@@ -1,6 +1,7 @@
 """Topics and stories in the graph."""
 
-from itertools import starmap
+from collections.abc import Iterator
+from itertools import count, starmap
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from simgraph.models.topics.stories import MOST_POSTS
 from simgraph.network.network import NONE, Network
 from simgraph.store import log
 from simgraph.store.database import Database, Run
-from simgraph.store.loading import in_chunks
+from simgraph.store.loading import in_chunks, posts_after
 from simgraph.store.queries import query
 from simgraph.store.state import locked
 from simgraph.store.topic_names import properties_of
@@ -36,19 +37,19 @@ def texts_of(database: Database, network: Network) -> list[str | None]:
 
 def stored_topics(database: Database, network: Network) -> Topics:
     """Read the topics' names and ids, and the topic of each of the network's posts."""
-    names: dict[int, str] = {}
-    of_post = np.full(len(network.posts), NONE, np.int32)
-    for place, (topic, name, ids) in enumerate(database.stream(query("topics/members"))):
-        names[topic] = name
-        posts = np.array([post for id_ in ids if (post := network.posts.find(id_)) is not None], np.int32)
-        of_post[posts[posts < len(of_post)]] = place  # a server's network grows meanwhile
+    names = dict(sorted((topic["id"], topic["name"]) for topic in database.run(query("topics/names"))))
+    places, of_post = dict(zip(names, count(), strict=False)), np.full(len(network.posts), NONE, np.int32)
+    for id_, _, topic in labels_since(database, network.past.horizon) if names else ():
+        # A server's network grows meanwhile.
+        if (post := network.posts.find(id_)) is not None and post < len(of_post):
+            of_post[post] = places.get(topic, NONE)
     return Topics(list(names.values()), np.array(list(names), np.int32), of_post)
 
 
-def labels_since(database: Database, since: float) -> list[tuple[str, int, int]]:
-    """List the posts after a time, each with its story and its topic."""
-    nodes = database.one("load/live_post_nodes", since=since, also=[])["nodes"]
-    return [row for (rows,) in in_chunks(database, query("topics/of_posts"), nodes, "topics") for row in rows]
+def labels_since(database: Database, since: float) -> Iterator[tuple[str, int, int]]:
+    """Yield the posts after a time, each with its story and its topic."""
+    for (rows,) in in_chunks(database, query("topics/of_posts"), posts_after(database, since), "topics"):
+        yield from rows
 
 
 def has_model(database: Database) -> bool:

@@ -41,7 +41,7 @@ class FeedServer(Protocol):
 
     def is_live(self, post: str) -> bool: ...
 
-    def page(self, user: str | None, limit: int, cursor: str | None, options: FeedOptions) -> Page: ...
+    async def page(self, user: str | None, limit: int, cursor: str | None, options: FeedOptions) -> Page: ...
 
     async def submit(self, content: bytes) -> int: ...
 
@@ -61,7 +61,7 @@ class FeedGenerator:
     def description(self) -> dict[str, Any]:
         return {"did": self._did, "feeds": [{"uri": uri} for uri in self._feeds()]}
 
-    def skeleton(self, feed: str, reader: str | None, limit: int, cursor: str | None) -> dict[str, Any]:
+    async def skeleton(self, feed: str, reader: str | None, limit: int, cursor: str | None) -> dict[str, Any]:
         """Return a page of the reader's feed, or of trending posts if there is no reader.
 
         Serving a post does not mark it as seen: the app also asks merely to learn if there is news.
@@ -69,7 +69,9 @@ class FeedGenerator:
         if feed not in self._feeds():
             raise NotFoundError(f"There is no feed {feed!r:.200} here. describeFeedGenerator lists them.")
         while True:  # the caller stops at an empty page, and a database may hold other posts than Bluesky's
-            page = self._service.page(reader, limit, cursor, FeedOptions(model=None if reader else TRENDS))
+            page = await self._service.page(
+                reader, limit, cursor, FeedOptions(model=None if reader else TRENDS)
+            )
             items, cursor = page["items"], page["cursor"]
             posts = [{"post": item["post"]} for item in items if POST_URI.fullmatch(item["post"])]
             if posts or not cursor:

@@ -65,7 +65,7 @@ async def _get_feed_skeleton(generator: FeedGenerator, request: Request) -> Any:
     if "feed" not in query:
         raise errors.InvalidInputError("feed is missing. Give the feed's at:// URI.")
     reader = await generator.tokens.reader_of(authorization, _SKELETON) if authorization else None
-    return generator.skeleton(query["feed"], reader, int(limit), query.get("cursor"))
+    return await generator.skeleton(query["feed"], reader, int(limit), query.get("cursor"))
 
 
 async def _send_interactions(generator: FeedGenerator, request: Request) -> Any:

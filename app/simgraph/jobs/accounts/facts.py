@@ -24,7 +24,11 @@ if TYPE_CHECKING:
 def facts_in(home: Home, network: Network, *, or_learn: bool = False) -> Facts:
     """Read the facts from the database. With `or_learn`, missing topics are learned for this call."""
     topics = _subjects(topics_in(home, network, or_learn=or_learn), network, retweets_in_blocks(network))
-    return replace(stored_facts(home.database, network.users), replies=_replies(network), topics=topics)
+    return replace(
+        stored_facts(home.database, network.users, network.past.horizon),
+        replies=_replies(network),
+        topics=topics,
+    )
 
 
 def facts_about(home: Home, network: Network, retweets: Iterable[Entries]) -> Facts:
@@ -33,7 +37,11 @@ def facts_about(home: Home, network: Network, retweets: Iterable[Entries]) -> Fa
     This is for a thread beside a running network, whose links it may read only in copies.
     """
     topics = _subjects(topics_in(home, network), network, retweets)
-    return replace(stored_facts(home.database, network.users), replies=_replies(network), topics=topics)
+    return replace(
+        stored_facts(home.database, network.users, network.past.horizon),
+        replies=_replies(network),
+        topics=topics,
+    )
 
 
 def retweets_in_blocks(network: Network) -> Iterator[Entries]:

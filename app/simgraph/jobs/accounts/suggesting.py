@@ -9,7 +9,7 @@ from simgraph.config.running import ask_server
 from simgraph.engine.suggesting import suggest
 from simgraph.errors import NotFoundError
 from simgraph.jobs.accounts.facts import facts_in
-from simgraph.jobs.loading import live_blend, load_network
+from simgraph.jobs.loading import horizon_of, live_blend, load_network
 from simgraph.models.accounts.blend import BlendSettings
 from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.model import AccountModel
@@ -52,8 +52,10 @@ def suggestions_from(graph: Graph, name: str, model: AccountModel, user: str, li
 
 def load_graph(home: Home) -> Graph:
     """Load the graph that who-to-follow models work on."""
-    settings, now = home.settings, read_state(home.database).now(time.time())
-    network = load_network(home, texts_since=now - settings.lifetime)
+    settings, stored = home.settings, read_state(home.database)
+    now = stored.now(time.time())
+    horizon = horizon_of(home, stored, now)
+    network = load_network(home, "recommend", horizon=horizon, texts_since=now - settings.lifetime)
     window = Window(network, settings.lifetime, now)
     return Graph.of(network, window, facts_in(home, network), settings.bot_follows)
 

@@ -43,7 +43,7 @@ def find_bubbles(
     """
     database, asked, began = home.database, settings or BubbleSettings(), time.monotonic()
     with running(database, "bubbles", asked, keep_settings=keep_settings, wait_for_lock=wait_for_lock) as run:
-        engine, _ = load_engine(home)
+        engine, _ = load_engine(home, span="all")
         network, detector = engine.state.network, _detector(database)
         topics, settings = topics_in(home, network), BubbleSettings(**run.settings)
         profiles = topics.profiles(network)
@@ -56,7 +56,7 @@ def find_bubbles(
             stored.replace(
                 database, moves, described, ties, favoured_topics(network.bubble, profiles, topics.ids)
             )
-        run.finish(network)
+        run.finish(home, network)
     result = {
         **all_bubbles(database),
         "method": detector.name,

@@ -53,7 +53,7 @@ def learn(
             else {}
         )
         topic_names.forget_unused_terms(database)  # of what was erased or hidden meanwhile
-        run.finish(corpus.network)
+        run.finish(home, corpus.network)
     result = {
         "items": stored.listed(database),
         "posts": len(corpus.posts),

@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
+from simgraph.config.home import Home
+from simgraph.jobs.loading import horizon_of
 from simgraph.models.topics.matching import lasting_ids
 from simgraph.network.arrays import Numbers
-from simgraph.network.events import FOLLOWS, SHARES
 from simgraph.network.network import Network
 from simgraph.store.database import Database
 from simgraph.store.state import LastRun, read_state, running_alone, set_state
@@ -18,12 +19,12 @@ from simgraph.store.state import LastRun, read_state, running_alone, set_state
 RunKind = Literal["topics", "bubbles"]
 
 
-def inputs_of(network: Network, kind: RunKind) -> list[int]:
-    """Sum up what a run reads, in a few numbers that differ once it is worth repeating."""
-    times = network.at[network.is_published & network.is_public(slice(None)) & ~network.sensitive]
-    links = (FOLLOWS, *SHARES) if kind == "bubbles" else ()
-    sizes = [int(network.links[link].sizes().sum()) for link in links]
-    return [len(times), int(np.nan_to_num(times).astype(np.int64).sum()), *sizes]
+def inputs_of(network: Network, kind: RunKind, horizon: float) -> list[int]:
+    """Sum up what a run reads and a server holds, in a few numbers that differ once it is worth repeating."""
+    is_read = network.is_published & network.is_public(slice(None)) & ~network.sensitive
+    times = network.at[is_read & (network.at > horizon)]
+    sizes = [int(network.follows.sizes().sum()), network.count_shares()] if kind == "bubbles" else []
+    return [len(times), int(times.astype(np.int64).sum()), *sizes]
 
 
 class Run:
@@ -42,9 +43,10 @@ class Run:
         self._store(next_id=max(self._record.next_id, int(ids.max(initial=-1)) + 1))
         return ids
 
-    def finish(self, network: Network) -> None:
+    def finish(self, home: Home, network: Network) -> None:
         """Store that the run has covered this network."""
-        self._store(inputs=inputs_of(network, self._kind))
+        stored = read_state(self._database)
+        self._store(inputs=inputs_of(network, self._kind, horizon_of(home, stored, stored.now(time.time()))))
 
     def _store(self, **changes: object) -> None:
         self._record = self._record.model_copy(update=changes)

@@ -40,10 +40,10 @@ class Graph:
         self.network, self.window, self.facts, self.bot_follows = network, window, facts, bot_follows
         self._stale, count = stale, network.capacity[0]
         self._votes = Votes(facts, count)
-        self.ties = Profiles(Entries.joined(*map(self._votes.ties, links)), count, count)
+        self.ties = Profiles(list(map(self._votes.ties, links)), count, count)
         # Hashtags stand in for topics where there are no texts.
         subjects = facts.topics if len(facts.topics.entries.users) else facts.hashtags
-        self.subjects = Profiles(_strongest(subjects), count, len(subjects.names))
+        self.subjects = Profiles([_strongest(subjects)], count, len(subjects.names))
         self.subject_names = subjects.names
         self._fitted: dict[object, Any] = {}
 

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simgraph.compiled import kernel
 from simgraph.models.accounts.sparse import BUDGET, Sparse, hop, row_of
-from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Numbers, grown
-from simgraph.network.rows import Rows
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Numbers, grown, ranges
+from simgraph.network.rows import END, START, RowArrays, Rows
 
 
 class Entries(NamedTuple):
@@ -23,9 +24,12 @@ class Entries(NamedTuple):
 
     def summed(self) -> Entries:
         """Add up repeated pairs, and sort by user and key."""
-        pairs, places = np.unique(self.users.astype(np.int64) << 32 | self.keys, return_inverse=True)
-        sums = np.bincount(places, self.values, len(pairs)).astype(np.float64)
-        return Entries((pairs >> 32).astype(np.int32), (pairs & 0xFFFFFFFF).astype(np.int32), sums)
+        pairs = self.users.astype(np.int64) << 32 | self.keys
+        # A stable sort merges runs that are in order already, as each kind of tie is.
+        order = np.argsort(pairs, kind="stable")
+        (firsts,) = np.diff(pairs[order], prepend=-1).nonzero()
+        sums = np.add.reduceat(self.values[order], firsts, dtype=np.float64)
+        return Entries(self.users[order[firsts]], self.keys[order[firsts]], sums)
 
     @classmethod
     def joined(cls, *parts: Entries) -> Entries:
@@ -35,21 +39,28 @@ class Entries(NamedTuple):
 class Profiles:
     """A matrix that can be read by row and by column, and changed a row at a time."""
 
-    def __init__(self, entries: Entries, users: int, width: int) -> None:
-        self._first, self._first_shape = entries, (users, width)
-        self.rows = Rows.of(users, *entries)
+    def __init__(self, blocks: Sequence[Entries], users: int, width: int) -> None:
+        """All the entries of a user come in one block, and no pair comes twice."""
+        self.first_entries = sum(len(block.users) for block in blocks)
+        self.rows = Rows.of_blocks(users, self.first_entries, blocks)
         self.columns = self.rows.transposed(width)
         self.first_users = max(int(np.count_nonzero(self.rows.sizes())), 1)  # who had a profile at the start
-        self.first_entries = len(entries.users)
-        self.sums: Floats = np.bincount(entries.users, entries.values, users).astype(np.float64)
-        self.norms: Floats = np.sqrt(np.bincount(entries.users, entries.values**2, users))
+        self.sums, self.norms = _sums_and_norms(self.rows.arrays)
+        spans, keys, values = self.rows.arrays
+        filled = slice(self.first_entries)
+        self._first = spans.copy(), keys[filled].copy(), values[filled].astype(np.float32)
+        self._first_shape = users, width
 
     def snapshot(self) -> Any:
         """Give the matrix as it was made, in SciPy's form. Any thread may fit a model to this."""
         from scipy.sparse import csr_matrix
 
-        users, keys, values = self._first
-        return csr_matrix((values.astype(np.float32), (users, keys)), shape=self._first_shape)
+        spans, keys, values = self._first
+        sizes = spans[:, END] - spans[:, START]
+        places = ranges(spans[:, START], sizes)
+        return csr_matrix(
+            (values[places], keys[places], np.append(0, sizes.cumsum())), shape=self._first_shape
+        )
 
     def of(self, user: int) -> Sparse:
         return row_of(self.rows, user)
@@ -89,6 +100,18 @@ class Profiles:
         self.columns.clear(key)
         self.sums[users] -= values
         self.norms[users] = np.sqrt((self.norms[users] ** 2 - values**2).clip(0))
+
+
+@kernel
+def _sums_and_norms(rows: RowArrays) -> tuple[Floats, Floats]:
+    """Give the sum and the Euclidean length of each row's values."""
+    spans, _, values = rows
+    sums, squares = np.zeros(len(spans)), np.zeros(len(spans))
+    for row in range(len(spans)):
+        for value in values[spans[row, START] : spans[row, END]]:
+            sums[row] += value
+            squares[row] += value**2
+    return sums, np.sqrt(squares)
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,13 @@ class Vetting:
             self._standings, acts = standings, standings.last_act[standings.first_followed < np.inf]
             # An account with no dated act is dormant only where the data would have shown one.
             start = self._window.now - _DORMANT_SECONDS
-            is_long = np.nanmin(self._network.at, initial=np.inf) < start
+            is_long = (
+                min(
+                    np.nanmin(times, initial=np.inf)
+                    for times in (self._network.at, self._network.past.first_act)
+                )
+                < start
+            )
             self._expects_acts = bool(is_long and 2 * np.count_nonzero(acts > start) > len(acts))
         return standings
 

@@ -28,7 +28,12 @@ class Links(NamedTuple):
     def read(cls, network: Network, users: Numbers) -> Links:
         sharers, posts, times = network.links[RETWEETS].entries(users)
         authors = np.where(network.deleted[posts], NOBODY, network.author[posts])
-        return cls(users, Entries(*network.follows.entries(users)), Entries(sharers, authors, times))
+        old_sharers, old_authors = network.past.retweeted(users)
+        old = Entries(
+            old_sharers, np.where(network.erased[old_authors], NOBODY, old_authors), np.ones(len(old_sharers))
+        )
+        retweets = Entries.joined(Entries(sharers, authors, times), old)
+        return cls(users, Entries(*network.follows.entries(users)), retweets)
 
 
 def is_evidence(network: Network, users: Numbers, bot_follows: int) -> Flags:

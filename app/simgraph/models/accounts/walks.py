@@ -114,7 +114,7 @@ def _examples(whole: Profiles) -> list[tuple[_Subgraph, Flags, Flags]]:
     every = Entries(
         entries.row.astype(np.int32), entries.col.astype(np.int32), entries.data.astype(np.float64)
     )
-    ties, hidden = Profiles(every.where(~is_hidden), *matrix.shape), every.where(is_hidden)
+    ties, hidden = Profiles([every.where(~is_hidden)], *matrix.shape), every.where(is_hidden)
     examples = []
     for user in training_users.tolist():
         subgraph = _subgraph_around(ties, user, ties.of(user))

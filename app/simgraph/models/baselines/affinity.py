@@ -49,7 +49,9 @@ class Affinity(PostModel):
             self._window.written,
             self._followees(post_filter, settings),
         )
-        shared = network.author[network.share_index()[0].keys(post_filter.user)]
+        shared = np.concatenate(
+            [part.authors[part.shared.keys(post_filter.user)] for part in network.all_shares()]
+        )
         shared = shared[shared != NOBODY]
         authors, affinities = summed(
             (followees, np.ones(len(followees))), (shared, np.full(len(shared), _PAST_SHARE))

@@ -79,13 +79,13 @@ class Bayes(PostModel):
     def _hop_to_followees(self, accounts: Numbers, chances: Floats) -> tuple[Numbers, Floats]:
         """Go one hop along follows, giving each followee with its summed −ln (1 − chance)."""
         network = self._network
-        shared, _ = network.share_index()
-        self._marks = grown(self._marks, len(network.at))
         followees = network.follows.entries(accounts)[1]
-        common, cited = _agreements(
-            accounts, network.follows.arrays, shared.arrays, network.author, self._marks
-        )
-        trials = shared.sizes(followees) + cited + self._prior_weight
+        common, cited, trials = np.zeros((3, len(followees)))
+        for shared, _, authors in network.all_shares():
+            self._marks = grown(self._marks, len(authors))
+            found = _agreements(accounts, network.follows.arrays, shared.arrays, authors, self._marks)
+            common, cited, trials = common + found[0], cited + found[1], trials + shared.sizes(followees)
+        trials += cited + self._prior_weight
         posterior = (common + cited + self._prior * self._prior_weight) / trials
         paths = np.repeat(chances, network.follows.sizes(accounts)) * posterior
         paths[network.suspended[followees]] = 0

@@ -7,7 +7,7 @@ from simgraph.models.settings import FeedSettings
 from simgraph.models.similarity.measure import post_weights
 from simgraph.network.arrays import Floats, Numbers
 from simgraph.network.network import Network
-from simgraph.network.spreading import Spreader
+from simgraph.network.spreading import Spreader, summed
 
 
 class CollaborativeFiltering(PostModel):
@@ -39,9 +39,13 @@ def similarities(network: Network, user: int, spreader: Spreader) -> tuple[Numbe
 
     It costs the popularity of each post that the user shared.
     """
-    shared, sharers = network.share_index()
-    posts = shared.keys(user)
-    others, common = spreader.spread(posts, np.ones(len(posts)), sharers, shared.count)
-    _, overlap = spreader.spread(posts, post_weights(sharers.sizes(posts)), sharers, shared.count)
-    scores = overlap / (len(posts) + shared.sizes(others) - common)
-    return others[others != user], scores[others != user]
+    commons, overlaps, parts = [], [], network.all_shares()
+    for shared, sharers, _ in parts:
+        posts = shared.keys(user)
+        commons.append(spreader.spread(posts, np.ones(len(posts)), sharers, shared.count))
+        overlaps.append(spreader.spread(posts, post_weights(sharers.sizes(posts)), sharers, shared.count))
+    (others, common), (_, overlap) = (
+        found[0] if len(found) == 1 else summed(*found) for found in (commons, overlaps)
+    )
+    either = sum(part.shared.size(user) + part.shared.sizes(others) for part in parts) - common
+    return others[others != user], (overlap / either)[others != user]

@@ -149,11 +149,12 @@ class Feed(PostModel):
         """Choose the blend and the trees for this reader."""
         context, user, blends = self._context, post_filter.user, _blends(settings, self.ranker)
         activity = activity_of(context, user, settings.engagement)
-        is_new = not (len(activity.posts) or context.network.follows.size(user))
+        acts = len(activity.posts) + context.network.past.share_counts.item(user)
+        is_new = not (acts or context.network.follows.size(user))
         (weights, rankers_weights), profile = blends.for_newcomer if is_new else blends.usual, NO_PROFILE
         if settings.reads_content:
             profile = self._retriever.content.profile_of(user, activity, settings.content)
-        if (focus := _focus_factor(profile, len(activity.posts), settings)) > _LEAST_FACTOR:
+        if (focus := _focus_factor(profile, acts, settings)) > _LEAST_FACTOR:
             weights = weights.copy()
             # History shows few such readers, so a learned weight must not undo this.
             weights[_LONG_LIKENESS] = max(weights[_LONG_LIKENESS], blends.likeness * focus)

@@ -105,17 +105,21 @@ def _from_activity(
 ) -> tuple[Accounts, Accounts, Accounts, Accounts]:
     """Find the user's leaders, peers, authors and co-sharers, from the posts that the user engaged with."""
     (shared, sharers), (posts, times, strengths) = context.network.share_index(), activity
-    if not len(posts):
+    authors = context.network.author.take(posts)
+    if context.network.past.share_counts[user]:
+        old_authors, old_times = context.network.past.shares_of(user)
+        authors, times = np.concatenate((authors, old_authors)), np.concatenate((times, old_times))
+        strengths = np.concatenate((strengths, np.ones(len(old_times))))
+    if not len(authors):
         return NO_ONE, NO_ONE, NO_ONE, NO_ONE
     users, weights = co_sharers(user, *latest, shared.arrays[0], sharers.arrays, scratch)
     # An author weighs their part of the reader's shares, and more for a share of the last hours.
     hours = np.maximum(context.window.now - times, 0) / _HOUR
     affinities = strengths * (1 / (strengths.sum() + 1) + settings.recent_affinity / (1 + hours))
-    authors = _sum_by_account(context.network.author.take(posts), affinities, scratch)
     return (
         _strongest(users, weights[0], settings.max_accounts, trust),
         _strongest(users, weights[1], settings.max_accounts, trust),
-        _strongest(*authors, settings.max_authors),
+        _strongest(*_sum_by_account(authors, affinities, scratch), settings.max_authors),
         _strongest(users, weights[2], settings.max_cosharers, trust),
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 from simgraph.compiled import kernel
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers, Steps, blocks_of
 from simgraph.network.network import NOBODY, Network
-from simgraph.network.rows import END, START, RowArrays
+from simgraph.network.rows import END, START, Pattern, RowArrays
 
 _LINKS_A_STEP, _POSTS_A_STEP = 100_000, 500_000
 
@@ -40,13 +40,14 @@ def surveyed(network: Network) -> Steps[Survey]:
     """Survey a network, which may change between the steps."""
     count, post_count = len(network.users), len(network.posts)
     is_absent = network.is_absent(np.arange(count, dtype=np.int32))
-    first_act, last_act = np.full(count, np.inf), np.full(count, -np.inf)
-    is_author, first_followed = np.zeros(count, np.bool_), np.full(count, np.inf)
+    past = network.past
+    first_act, last_act = past.first_act[:count].copy(), past.last_act[:count].copy()
+    is_author, first_followed = past.is_author[:count].copy(), np.full(count, np.inf)
     signed = posts = 0
     for start in range(0, post_count, _POSTS_A_STEP):
         some = slice(start, min(start + _POSTS_A_STEP, post_count))
         at, (spans, _, times) = network.at[some], network.share_index()[1].arrays
-        stands = ~network.deleted[some] & ~np.isnan(at)
+        stands = ~network.deleted[some] & (at > past.horizon)
         authors = np.where(stands, network.author[some], np.int32(NOBODY))
         posts, signed = posts + int(stands.sum()), signed + int(np.sum(authors != NOBODY))
         _date_authors(
@@ -54,10 +55,11 @@ def surveyed(network: Network) -> Steps[Survey]:
         )
         yield
     links = network.follows.sizes()[:count] + network.share_index()[0].sizes()[:count]
+    links += past.authors.sizes()[:count]
     vouches, marks = [], np.full(count, NOBODY, np.int32)
     for block in blocks_of(links, _LINKS_A_STEP):
         first, end = block.start, block.stop
-        acts = network.follows.arrays, network.share_index()[0].arrays
+        acts = network.follows.arrays, network.share_index()[0].arrays, past.authors
         found = _vouches(
             first, end, *acts, network.author, is_absent, marks, first_followed, first_act, last_act
         )
@@ -65,7 +67,7 @@ def surveyed(network: Network) -> Steps[Survey]:
         yield
     first_act[is_absent], last_act[is_absent] = np.inf, -np.inf
     counts = np.concatenate([np.zeros(0, np.int64), *(np.diff(block.bounds) for block in vouches)])
-    is_active = (links > 0) & ~is_absent
+    is_active = ((links > 0) | (past.share_counts[:count] > 0)) & ~is_absent
     return Survey(
         vouches, counts, is_active, is_author, first_followed, first_act, last_act, signed / max(posts, 1)
     )
@@ -103,6 +105,7 @@ def _vouches(
     end: int,
     follows: RowArrays,
     shared: RowArrays,
+    old_authors: Pattern,
     authors: Numbers,
     is_absent: Flags,
     marks: Numbers,
@@ -112,10 +115,11 @@ def _vouches(
 ) -> tuple[Longs, Numbers]:
     """Give the bounds and targets of the users in [first, end), and date their follows and acts.
 
-    `follows` and `shared` have a row for each user, and `authors` goes by post. The rest go by user; `marks`
+    The next three have a row for each user, and `authors` goes by post. The rest go by user; `marks`
     holds who last vouched for each, which keeps out repeats.
     """
-    room = 0
+    old_spans, room = old_authors.spans, 0
+    room += (old_spans[first:end, END] - old_spans[first:end, START]).sum()
     for spans, _, _ in (follows, shared):
         room += (spans[first:end, END] - spans[first:end, START]).sum()
     bounds, targets, count = np.zeros(end - first + 1, np.int64), np.empty(room, np.int32), 0
@@ -131,6 +135,12 @@ def _vouches(
                     if kind == 0:
                         first_followed[target] = min(first_followed[target], times[i])
                     count += 1
+        for target in old_authors.keys[
+            old_spans[user, START] : old_spans[user, START if is_absent[user] else END]
+        ]:
+            if 0 <= target < len(marks) and marks[target] != user and not is_absent[target]:
+                marks[target], targets[count] = user, target
+                count += 1
         bounds[user - first + 1] = count
     return bounds, targets[:count]
 

@@ -10,9 +10,7 @@ from pydantic import BaseModel
 
 from simgraph.config.running import COMMANDS_PATH
 from simgraph.engine.engine import FeedOptions
-from simgraph.engine.explanation import explain
 from simgraph.jobs.accounts.suggesting import suggestions_from
-from simgraph.jobs.asking import feed_from
 from simgraph.server.http.parameters import answer, service_of
 
 router = APIRouter(prefix=COMMANDS_PATH, include_in_schema=False)
@@ -28,18 +26,18 @@ class _Question(BaseModel):
 
 @router.post("/recommend")
 async def command_recommend(request: Request, asked: _Question) -> Response:
-    engine = await service_of(request).current_engine()
-    return answer(feed_from(engine, asked.user, asked.limit, FeedOptions(**asked.options)))
+    await service_of(request).synchronise()
+    return answer(await service_of(request).feed(asked.user, asked.limit, FeedOptions(**asked.options)))
 
 
 @router.post("/explain")
 async def command_explain(request: Request, asked: _Question) -> Response:
-    engine = await service_of(request).current_engine()
-    return answer(explain(engine, asked.user, asked.post, FeedOptions(**asked.options)))
+    await service_of(request).synchronise()
+    return answer(await service_of(request).explain(asked.user, asked.post, FeedOptions(**asked.options)))
 
 
 @router.post("/who-to-follow")
 async def command_who_to_follow(request: Request, asked: _Question) -> Response:
-    await service_of(request).current_engine()
+    await service_of(request).synchronise()
     graph, fitted = await service_of(request).suggester.ready(asked.user, asked.model)
     return answer(suggestions_from(graph, asked.model, fitted, asked.user, asked.limit))

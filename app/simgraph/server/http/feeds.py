@@ -1,5 +1,6 @@
 """The routes that read. They are async because the engine belongs to the event loop."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -56,7 +57,10 @@ async def recommendations(
 ) -> Response:
     """The live posts to show a user. Being served is not being seen: send `seen` events for that."""
     options = FeedOptions(feed, model, listed(lang), groups, explore, hashtag, topic, exclude)
-    return answer(service_of(request).paging.page(user, limit, cursor, options, is_preview=preview))
+    service = service_of(request)
+    return answer(
+        await service.answer(partial(service.paging.page, user, limit, cursor, options, is_preview=preview))
+    )
 
 
 @router.post("/users/{user:path}/rank", response_model=ServedRanking, responses=documented(400, 413))
@@ -69,9 +73,8 @@ async def rank(
     groups: Groups = [],
 ) -> Response:
     """Your own candidates, filtered and ordered for a user. It changes nothing, so a read key may call it."""
-    return answer(
-        service_of(request).paging.order(user, body.posts, FeedOptions(feed, None, listed(lang), groups))
-    )
+    service, options = service_of(request), FeedOptions(feed, None, listed(lang), groups)
+    return answer(await service.answer(partial(service.paging.order, user, body.posts, options), body.posts))
 
 
 @router.get("/users/{user:path}/similar", response_model=shapes.Accounts)
@@ -91,7 +94,9 @@ async def explanation(
     groups: Groups = [],
 ) -> Response:
     """A post's score and the paths that carry it, or the reason that it is not shown."""
-    return answer(service_of(request).explain(user, post, FeedOptions(feed, model, listed(lang), groups)))
+    return answer(
+        await service_of(request).explain(user, post, FeedOptions(feed, model, listed(lang), groups))
+    )
 
 
 @router.get("/posts/{post:path}/audience", response_model=shapes.Accounts)
@@ -99,7 +104,7 @@ async def audience(
     request: Request, post: PostPath, limit: Limit = DEFAULT_LIMIT, groups: Groups = []
 ) -> Response:
     """The users most likely to share a post, without its sharers and its author."""
-    return answer({"items": service_of(request).audience(post, limit, groups)})
+    return answer({"items": await service_of(request).audience(post, limit, groups)})
 
 
 @router.get("/posts/{post:path}/similar", response_model=ServedItems)
@@ -117,7 +122,7 @@ async def similar_posts(
 ) -> Response:
     """More like this: the live posts that have a post's words or its retweeters."""
     options = FeedOptions(feed, None, listed(lang), groups, exclude=exclude)
-    return answer(service_of(request).paging.related(post, user, limit, options))
+    return answer(await service_of(request).related(post, user, limit, options))
 
 
 @router.get("/trending", response_model=ServedItems)
