@@ -66,7 +66,8 @@ def test_rows_from_blocks_equal_those_from_all_entries_at_once(expected):
     rows, keys, values = *rng.integers(0, 12, (2, 200), np.int32), rng.random(200)
     blocks = [(rows[own], keys[own], values[own]) for own in (rows % 3 == part for part in (2, 0, 3, 1))]
     made = Rows.of_blocks(13, expected, blocks)
-    assert as_dict(made) == as_dict(whole := Rows.of(13, rows, keys, values))
+    whole = Rows.of(13, rows, keys, values)
+    assert as_dict(made) == as_dict(whole)
     for either in made, whole:
         either.put(0, 50, 1.0)
         either.put(12, 1, 2.0)
