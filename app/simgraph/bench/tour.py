@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from simgraph.bench.figures import Figure
+from simgraph.bench.figures import Figure, at_most
 from simgraph.bench.load import END, Load, simadmin
 from simgraph.bench.traffic import Target, serving
 from simgraph.choices import PostModelName
@@ -102,15 +102,31 @@ async def _endpoints(server: Target, users: list[str], posts: list[str]) -> list
     requests["DELETE /v1/posts/POST"] = [
         server.request(f"/v1/posts/{post}").replace(b"GET", b"DELETE", 1) for _, post in ids
     ]
-    figures = []
+    figures, hold_ups = [], {}
     for name, some in requests.items():
-        first, *rest = [await _milliseconds(server, request) for request in some]
+        sending = asyncio.create_task(_one_by_one(server, some))
+        hold_ups[name] = await _longest_wait(server, sending)
+        first, *rest = await sending
         figures += [
             Figure(f"{name}: first", first, "ms"),
             Figure(f"{name}: median", statistics.median(rest), "ms"),
             Figure(f"{name}: slowest", max(rest), "ms"),
+            Figure(f"{name}: holds up others", hold_ups[name], "ms"),
         ]
-    return figures
+    worst = max(hold_ups, key=hold_ups.__getitem__)
+    return [*figures, at_most(f"the longest that others are held up, by {worst}", hold_ups[worst], "ms", 50)]
+
+
+async def _one_by_one(server: Target, requests: list[bytes]) -> list[float]:
+    return [await _milliseconds(server, request) for request in requests]
+
+
+async def _longest_wait(server: Target, work: asyncio.Task[Any]) -> float:
+    """Send the lightest request every few milliseconds until some work ends, and give its slowest time."""
+    longest = 0.0
+    while not (await asyncio.wait([work], timeout=0.005))[0]:
+        longest = max(longest, await _milliseconds(server, server.request("/health/live")))
+    return longest
 
 
 async def _milliseconds(server: Target, request: bytes) -> float:

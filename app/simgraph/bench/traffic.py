@@ -98,6 +98,11 @@ class Target:
             writer.close()
         return latencies
 
+    async def run_job(self, kind: str) -> None:
+        job = await self.ask("/v1/jobs", {"kind": kind})
+        while (await self.ask(f"/v1/jobs/{job['id']}"))["ended"] is None:
+            await asyncio.sleep(0.5)
+
     async def until_prob_is_written(self) -> None:
         while (await self.ask("/v1/status"))["prob_lag_seconds"]:
             await asyncio.sleep(0.5)

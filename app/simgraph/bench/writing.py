@@ -76,8 +76,6 @@ async def _reads_beside_a_rebuild(server: Target, events: Events, users: list[st
     ended = asyncio.Event()
     reads = takewhile(lambda _: not ended.is_set(), feed_requests(server, users, "feed"))
     traffic = asyncio.gather(server.pace(reads, _READ_RATE), _steadily(server, events, ended))
-    job = await server.ask("/v1/jobs", {"kind": "rebuild"})
-    while (await server.ask(f"/v1/jobs/{job['id']}"))["ended"] is None:
-        await asyncio.sleep(0.5)
+    await server.run_job("rebuild")
     ended.set()
     return (await traffic)[0]

@@ -16,7 +16,7 @@ app = typer.Typer()
 def bench(
     suites: Annotated[
         list[str] | None,
-        typer.Argument(help="Which to run. [default: all but abuse, tour, files, soak and faults]"),
+        typer.Argument(help="Which to run. [default: all but abuse, ageing, tour, files, soak, faults]"),
     ] = None,
     preset: Annotated[str, typer.Option(help="The generated load.")] = "reference",
     follows: Annotated[

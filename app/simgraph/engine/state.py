@@ -57,7 +57,6 @@ class State:
         self.network.share_index()
         self.network.make_room()
         self._reserve()
-        self.window.sharers.make_room()
 
     def advance(self, now: float) -> None:
         """Move the clock, and let go of the posts whose lifetime has ended.

@@ -145,10 +145,8 @@ class Network:
         return ~is_closed & np.equal(self.group[posts], NONE)
 
     def make_room(self) -> None:
-        """Pay now for the spare room that the first new post or link would have to make."""
+        """Pay now for the spare room that the first new post would have to make."""
         self._grow_posts(spare=1)
-        for rows in *self.links.values(), *(self.share_index() if self._share_index else ()):
-            rows.make_room()
 
     def set_links(self, link: Link, sources: Numbers, targets: Numbers, times: Floats) -> None:
         """Replace all links of one kind from parallel arrays, in which an unknown time is NaN."""

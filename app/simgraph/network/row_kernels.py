@@ -115,9 +115,15 @@ def mark_runs(spans: Longs, rows: Numbers, first: int) -> None:
         spans[row, END] = spans[row, LIMIT] = first + i + 1
 
 
+def pool_for(entries: int, rows: int) -> int:
+    """Give a pool's size with its spare room, which takes no memory until it is written."""
+    # The spare room grows with the number of rows too, since compacting visits each of them.
+    return entries * 3 // 2 + rows + 64
+
+
 def _unfilled(sizes: Longs, like: Floats) -> RowArrays:
-    """Allocate empty rows with room for `sizes`, without values where `like` has none."""
-    pool = int(sizes.sum())
+    """Allocate empty rows of these `sizes`. They get values, and spare room, if `like` has any."""
+    pool = pool_for(int(sizes.sum()), len(sizes)) if len(like) else int(sizes.sum())
     return spans_for(sizes), np.empty(pool, np.int32), np.empty(pool if len(like) else 0)
 
 

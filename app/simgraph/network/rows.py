@@ -18,7 +18,7 @@ from simgraph.network.arrays import (
     edges_where,
     grown,
 )
-from simgraph.network.row_kernels import END, START, RowArrays
+from simgraph.network.row_kernels import END, LIMIT, START, RowArrays
 
 __all__ = ["END", "START", "Pattern", "RowArrays", "Rows"]
 
@@ -56,8 +56,7 @@ class Rows:
         All the entries of a row come in one block. A repeated (row, key) keeps its smallest value.
         """
         made = cls(count)
-        # The spare room takes no memory until it is written.
-        made._keys = np.empty(_pool_for(expected, count), np.int32)
+        made._keys = np.empty(kernels.pool_for(expected, count), np.int32)
         made._values = np.empty(len(made._keys))
         for rows, keys, values in blocks:
             order, end = np.argsort(rows.astype(np.int64) << 32 | keys, kind="stable"), made._used + len(rows)
@@ -72,7 +71,7 @@ class Rows:
     def _over(cls, arrays: RowArrays) -> Self:
         made = cls()
         made._spans, made._keys, made._values = arrays
-        made._used = len(made._keys)
+        made._used = int(made._spans[:, LIMIT].max(initial=0))
         return made
 
     @property
@@ -148,8 +147,8 @@ class Rows:
     def divided_by_size(self) -> Rows:
         """Give a copy with each value divided by the size of its row."""
         sizes = self.sizes()
-        spans, keys, values = self._copied(sizes, int(sizes.sum()))
-        values /= np.repeat(sizes.astype(np.int32), sizes)
+        spans, keys, values = self._copied(sizes, kernels.pool_for(total := int(sizes.sum()), self.count))
+        values[:total] /= np.repeat(sizes.astype(np.int32), sizes)
         return Rows._over((spans, keys, values))
 
     def put(self, row: int, key: int, value: float) -> None:
@@ -204,15 +203,10 @@ class Rows:
     def clear(self, rows: int | Numbers) -> None:
         self._spans[rows] = 0
 
-    def make_room(self) -> None:
-        """Pay now for the spare room that the first `put` would otherwise have to make."""
-        if self._used == len(self._keys):
-            self._compact(0)
-
     def _compact(self, full_row: int) -> None:
         sizes = self.sizes()
         room = sizes + sizes // 4
-        pool = _pool_for(int(room.sum()), self.count) + 2 * int(sizes[full_row])
+        pool = kernels.pool_for(int(room.sum()), self.count) + 2 * int(sizes[full_row])
         self._spans, self._keys, self._values = self._copied(room, pool)
         self._used = int(room.sum())
 
@@ -238,11 +232,6 @@ class Pattern(NamedTuple):
 
     def transposed(self) -> Pattern:
         return Pattern(*kernels.transposed(0, *self, NO_FLOATS)[:2])
-
-
-def _pool_for(entries: int, rows: int) -> int:
-    # The spare room grows with the number of rows too, since compacting visits each of them.
-    return entries * 3 // 2 + rows + 64
 
 
 def _sorted(count: int, rows: ArrayLike, keys: ArrayLike, values: Floats) -> RowArrays:

@@ -3,7 +3,9 @@
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -139,6 +141,8 @@ class Suggester:
             links = await in_slices(links_of_people(state.network, self._home.settings.bot_follows))
             shares = await in_slices(retweets_in_blocks(state.network))
             graph = await asyncio.to_thread(self._graph_of, state, links, shares, stale, is_whole)
+            links.clear()  # the fits need the room
+            graph.ties.collect = graph.subjects.collect = partial(_on_loop, asyncio.get_running_loop())
             built = _Built(graph, is_whole, fact_changes)
             in_use = list(replaced.models) if replaced and self._current() else []
             for model in in_use or (["blend"] if self._is_expected else []):
@@ -151,9 +155,7 @@ class Suggester:
     ) -> Graph:
         network, bot_follows = state.network, self._home.settings.bot_follows
         facts = facts_about(self._home, network, shares) if is_whole else Facts()
-        graph = Graph(network, state.window, facts, bot_follows, links, stale, state.trust)
-        graph.ties.make_room()
-        return graph
+        return Graph(network, state.window, facts, bot_follows, links, stale, state.trust)
 
     async def _fit(self, built: _Built, model: str) -> None:
         async with self._fitting[model]:
@@ -181,6 +183,10 @@ class Suggester:
 
     def _expect_settings(self, _: object) -> None:
         self._settings_are_due = True
+
+
+def _on_loop(loop: asyncio.AbstractEventLoop, copies: Iterator[Entries]) -> list[Entries]:
+    return asyncio.run_coroutine_threadsafe(in_slices(copies), loop).result()
 
 
 def _ready(name: str, graph: Graph, blend_settings: BlendSettings) -> AccountModel:

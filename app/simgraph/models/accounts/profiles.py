@@ -1,6 +1,6 @@
 """Each user as a sparse vector, of ties or of subjects, and the facts beyond the network that make them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from simgraph.compiled import kernel
 from simgraph.models.accounts.sparse import BUDGET, Sparse, hop, row_of
-from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Numbers, grown, ranges
+from simgraph.network.arrays import NO_FLOATS, NO_NUMBERS, Flags, Floats, Numbers, grown
 from simgraph.network.rows import END, START, RowArrays, Rows
 
 
@@ -46,21 +46,21 @@ class Profiles:
         self.columns = self.rows.transposed(width)
         self.first_users = max(int(np.count_nonzero(self.rows.sizes())), 1)  # who had a profile at the start
         self.sums, self.norms = _sums_and_norms(self.rows.arrays)
-        spans, keys, values = self.rows.arrays
-        filled = slice(self.first_entries)
-        self._first = spans.copy(), keys[filled].copy(), values[filled].astype(np.float32)
-        self._first_shape = users, width
+        # A server, whose rows change while a thread fits a model, has this done on its event loop.
+        self.collect: Callable[[Iterator[Entries]], list[Entries]] = list
 
     def snapshot(self) -> Any:
-        """Give the matrix as it was made, in SciPy's form. Any thread may fit a model to this."""
+        """Copy the matrix into SciPy's form."""
         from scipy.sparse import csr_matrix
 
-        spans, keys, values = self._first
-        sizes = spans[:, END] - spans[:, START]
-        places = ranges(spans[:, START], sizes)
+        users, keys, values = Entries.joined(*self.collect(self._copies()))
         return csr_matrix(
-            (values[places], keys[places], np.append(0, sizes.cumsum())), shape=self._first_shape
+            (values.astype(np.float32), (users, keys)), shape=(self.rows.count, self.columns.count)
         )
+
+    def _copies(self) -> Iterator[Entries]:
+        for block in self.rows.blocks():
+            yield Entries(*self.rows.entries(np.arange(block.start, block.stop)))
 
     def of(self, user: int) -> Sparse:
         return row_of(self.rows, user)
@@ -77,10 +77,6 @@ class Profiles:
         self.rows.reserve(users)
         self.columns.reserve(width)
         self.sums, self.norms = grown(self.sums, self.rows.count), grown(self.norms, self.rows.count)
-
-    def make_room(self) -> None:
-        self.rows.make_room()
-        self.columns.make_room()
 
     def replace(self, user: int, profile: Sparse) -> None:
         old = self.of(user)
