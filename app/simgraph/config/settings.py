@@ -101,6 +101,11 @@ class Settings(SimilaritySettings, PropagationSettings):
         )
 
     @property
+    def recency(self) -> float:
+        """The seconds for which a server holds every post."""
+        return max(self.lifetime, self.recent_days * 86_400)
+
+    @property
     def lifetime(self) -> float:
         """How long a post can be recommended, in seconds."""
         return self.lifetime_hours * 3600

@@ -10,7 +10,7 @@ from simgraph.config.home import Home
 from simgraph.config.settings import Settings
 from simgraph.errors import SimGraphError
 from simgraph.machine import free_memory_mb
-from simgraph.store import state, views
+from simgraph.store import past, state, views
 from simgraph.store.database import Database
 
 Work = Literal[
@@ -29,6 +29,8 @@ class Size(NamedTuple):
     prob: float = 0
     seen: float = 0
     live_seen: float = 0  # the views of live posts
+    recent_posts: float = 0  # those that a server holds
+    recent_shares: float = 0
 
     @classmethod
     def of(cls, totals: Mapping[str, int]) -> Self:
@@ -52,8 +54,8 @@ class Size(NamedTuple):
 # Fitted to the peaks that the benchmarks measure, from the reference load to the paper's size.
 _PROCESS_MB = 350
 _MEMORY: dict[Work, Size] = {
-    "serve": Size(users=4000, posts=300, follows=50, shares=60, similar=70, live_seen=24),
-    "recommend": Size(users=1500, posts=330, follows=22, shares=50, similar=40, live_seen=24),
+    "serve": Size(users=3000, follows=35, similar=45, live_seen=24, recent_posts=800, recent_shares=250),
+    "recommend": Size(users=2000, follows=35, similar=30, live_seen=24, recent_posts=600, recent_shares=200),
     "old shares": Size(posts=30, shares=70),
     "rebuild": Size(users=500, follows=18, shares=15, similar=80),
     "propagate": Size(users=1500, similar=60, prob=60),
@@ -80,8 +82,14 @@ def usable_memory_mb(settings: Settings) -> int:
 
 
 def stored_size(database: Database, settings: Settings) -> Size:
+    """Count what a database holds. Recent posts are taken to have as many shares as the others."""
+    size, now = Size.of(state.totals(database)), state.read_state(database).now(time.time())
     seen, live_seen = views.count(database, time.time() - settings.lifetime)
-    return Size.of(state.totals(database))._replace(seen=seen, live_seen=live_seen)
+    posts = min(
+        max(past.count_posts_after(database, now - settings.recency), settings.recent_posts), size.posts
+    )
+    shares = size.shares * posts / max(size.posts, 1)
+    return size._replace(seen=seen, live_seen=live_seen, recent_posts=posts, recent_shares=shares)
 
 
 def require_room(home: Home, work: Work, processes: int = 1) -> None:

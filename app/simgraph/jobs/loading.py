@@ -42,9 +42,8 @@ def state_before_load(home: Home) -> StoredState:
 
 def horizon_of(home: Home, stored: StoredState, now: float, lifetime: float = 0) -> float:
     """Find the time up to which posts are out of a server's memory."""
-    settings = home.settings
-    held = max(lifetime, settings.lifetime, settings.recent_days * 86_400)
-    return read_horizon(home.database, stored.surely_expired(now, held), settings.recent_posts)
+    expired = stored.surely_expired(now, max(lifetime, home.settings.recency))
+    return read_horizon(home.database, expired, home.settings.recent_posts)
 
 
 def load_network(

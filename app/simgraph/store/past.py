@@ -30,6 +30,10 @@ def read_horizon(database: Database, expired: float, least_posts: int) -> float:
     return horizon_at(expired, found[0]["at"] if found else -np.inf)
 
 
+def count_posts_after(database: Database, time: float) -> int:
+    return int(database.one("past/count_recent", since=time)["posts"])
+
+
 def look_up(database: Database, posts: Collection[str], horizon: float) -> LookedUp:
     return LookedUp(*database.one("past/look_up", ids=list(posts), horizon=horizon))
 
