@@ -1,5 +1,7 @@
 """The memory of the machine, or of the container that this runs in."""
 
+import ctypes
+import platform
 from pathlib import Path, PurePosixPath
 
 
@@ -27,3 +29,9 @@ def _cgroup_limits(root: Path) -> list[int]:
             files += [mount / level / "memory.max", mount / "memory" / level / "memory.limit_in_bytes"]
     limits = (file.read_text().strip() for file in files if file.exists())
     return [int(limit) for limit in limits if limit.isdigit()]
+
+
+def return_free_memory() -> None:
+    """Give freed memory back to the system. glibc's allocator would keep a load's scratch space for good."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -21,6 +21,7 @@ from simgraph.errors import SimGraphError, UnavailableError
 from simgraph.experiments.design import Experiment
 from simgraph.jobs import experiments
 from simgraph.jobs.loading import live_ranker, load_engine, settle
+from simgraph.machine import return_free_memory
 from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.models.registry import TRENDS
@@ -365,6 +366,7 @@ class Follower:
     async def _load_graph(self) -> None:
         engine_state = self._engine.state
         engine_state.swap_graph(await asyncio.to_thread(_graph_for, self._home, engine_state.network))
+        await asyncio.to_thread(return_free_memory)
         log.info("swapped the graph")
 
     async def _load_edges(self, users: set[str]) -> None:
@@ -387,6 +389,7 @@ class Follower:
                 self._engine = engine
         self.notices.publish(Reloaded(self._seq))
         gc.collect()
+        await asyncio.to_thread(return_free_memory)
         log.info("reloaded the network")
 
 
@@ -401,6 +404,7 @@ def loaded_engine(home: Home) -> tuple[Engine, StoredState]:
         engine.page(post_filter, model, 300)
     _warm_up_kernels()
     bubbles_of(engine.state.context, NO_NUMBERS)
+    return_free_memory()
     return engine, stored
 
 

@@ -15,6 +15,7 @@ from simgraph.config.home import Home
 from simgraph.engine import forgetting
 from simgraph.engine.state import State
 from simgraph.jobs.loading import horizon_of, load_old_shares
+from simgraph.machine import return_free_memory
 from simgraph.network.events import Event
 from simgraph.network.network import Network
 from simgraph.network.past import OldShares, Past
@@ -92,6 +93,7 @@ class History:
         began, now = time.monotonic(), state.window.now
         if began - self._forgot_at >= _SECONDS or now - self._forgot_by >= _NETWORK_SECONDS:
             await self.forget(state, stored)
+            await asyncio.to_thread(return_free_memory)
             self._forgot_at, self._forgot_by = began, now
             await asyncio.sleep(min(_REST * (time.monotonic() - began), _SECONDS))
 

@@ -14,6 +14,7 @@ from simgraph.engine.state import State
 from simgraph.engine.suggesting import Suggestion, suggest
 from simgraph.jobs.accounts.facts import facts_about, retweets_in_blocks
 from simgraph.jobs.loading import live_blend
+from simgraph.machine import return_free_memory
 from simgraph.models.accounts.blend import BlendSettings
 from simgraph.models.accounts.graph import Graph
 from simgraph.models.accounts.model import AccountModel
@@ -149,6 +150,7 @@ class Suggester:
                 await self._fit(built, model)
             self._built, self._events, self._built_at = built, self._events - events, time.monotonic()
             self._rests_until = self._built_at + _REST * (self._built_at - began)
+            await asyncio.to_thread(return_free_memory)
 
     def _graph_of(
         self, state: State, links: list[Links], shares: list[Entries], stale: Stale, is_whole: bool
