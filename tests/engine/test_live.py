@@ -21,7 +21,8 @@ from simgraph.jobs.rebuilding import rebuild
 from simgraph.models.feed import signals
 from simgraph.models.registry import MODELS
 from simgraph.network.events import ENGAGEMENTS, SHARES, Event
-from simgraph.server.follower import Follower, loaded_engine
+from simgraph.server.follower import Follower
+from simgraph.server.warming import loaded_engine
 from simgraph.store import erasure, log, state
 
 EXAMPLES = 16 * int(os.environ.get("FUZZ_FACTOR", 1))

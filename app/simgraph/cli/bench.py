@@ -16,7 +16,9 @@ app = typer.Typer()
 def bench(
     suites: Annotated[
         list[str] | None,
-        typer.Argument(help="Which to run. [default: all but abuse, ageing, tour, files, soak, faults]"),
+        typer.Argument(
+            help="Which to run. [default: all but abuse, ageing, scale, tour, files, soak, faults]"
+        ),
     ] = None,
     preset: Annotated[str, typer.Option(help="The generated load.")] = "reference",
     follows: Annotated[

@@ -17,18 +17,24 @@ _INHERITED = {"cache_dir", "mirror", "bolt_port", "http_port"}
 @contextmanager
 def scratch_home(settings: Settings, *, is_brief: bool = False, **changes: object) -> Iterator[Home]:
     """Yield a temporary home, which is stopped and deleted on leaving."""
-    with tempfile.TemporaryDirectory(prefix="simgraph-") as folder:
-        inherited = {name: getattr(settings, name) for name in _INHERITED}
-        with Home(
-            Settings.model_validate({"home": Path(folder).resolve(), **inherited, **changes}),
-            is_temporary=True,
-            is_brief=is_brief,
-        ) as home:
-            try:
-                yield home
-            finally:
-                home.disconnect()
-                home.server.stop()
+    with (
+        tempfile.TemporaryDirectory(prefix="simgraph-") as folder,
+        home_in(Path(folder), settings, is_brief=is_brief, **changes) as home,
+    ):
+        yield home
+
+
+@contextmanager
+def home_in(folder: Path, settings: Settings, *, is_brief: bool = False, **changes: object) -> Iterator[Home]:
+    """Yield a home with default settings, apart from the user's own, and stop it on leaving."""
+    inherited = {name: getattr(settings, name) for name in _INHERITED}
+    chosen = Settings.model_validate({"home": folder.resolve(), **inherited, **changes})
+    with Home(chosen, is_temporary=True, is_brief=is_brief) as home:
+        try:
+            yield home
+        finally:
+            home.disconnect()
+            home.server.stop()
 
 
 @contextmanager

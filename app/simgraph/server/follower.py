@@ -13,23 +13,17 @@ from itertools import starmap
 import numpy as np
 
 from simgraph.config.home import Home
-from simgraph.engine.engine import Engine, FeedOptions
-from simgraph.engine.forgetting import forget, forget_views
-from simgraph.engine.page_rules import bubbles_of
+from simgraph.engine.engine import Engine
 from simgraph.engine.state import State
 from simgraph.errors import SimGraphError, UnavailableError
 from simgraph.experiments.design import Experiment
 from simgraph.jobs import experiments
-from simgraph.jobs.loading import live_ranker, load_engine, settle
+from simgraph.jobs.loading import live_ranker
 from simgraph.machine import return_free_memory
 from simgraph.models.propagation.graph import InfluenceGraph
-from simgraph.models.propagation.settings import PropagationSettings
-from simgraph.models.registry import TRENDS
-from simgraph.network.arrays import NO_NUMBERS
 from simgraph.network.events import Event
-from simgraph.network.network import NOBODY, Network
+from simgraph.network.network import Network
 from simgraph.network.past import OldSharesMissingError
-from simgraph.network.rows import Rows
 from simgraph.server.clock import Clock
 from simgraph.server.freshness import Freshness
 from simgraph.server.history import History
@@ -45,12 +39,12 @@ from simgraph.server.notices import (
     TopicsChanged,
 )
 from simgraph.server.routines import Routine, Slice, in_slices, log
+from simgraph.server.warming import loaded_engine
 from simgraph.store import bubbles, feeds, similar, state, topics
 from simgraph.store.events import Commit
 from simgraph.store.loading import loading
 from simgraph.store.log import Change, changes_since
 from simgraph.store.restating import Part
-from simgraph.store.state import StoredState
 
 # Beyond this many users, reading the whole graph is quicker than changing it user by user.
 _FEW_USERS = 200
@@ -393,41 +387,9 @@ class Follower:
         log.info("reloaded the network")
 
 
-def loaded_engine(home: Home) -> tuple[Engine, StoredState]:
-    """Load an engine, settle it and warm it up, so that no request waits for a kernel or an index."""
-    engine, stored = load_engine(home)
-    engine.state.make_room()
-    settle(engine.state)
-    neighbors = engine.state.scores.graph.influencers.sizes()
-    post_filter = engine.filter_for(int(neighbors.argmax()) if len(engine.state.network.users) else NOBODY)
-    for model in ("simgraph", "feed", TRENDS):
-        engine.page(post_filter, model, 300)
-    _warm_up_kernels()
-    bubbles_of(engine.state.context, NO_NUMBERS)
-    return_free_memory()
-    return engine, stored
-
-
 def _servable(running: dict[str, Experiment], engine: Engine) -> dict[str, Experiment]:
     """Leave out the experiments whose feeds changed between two reads. The log is about to tell of that."""
     return {feed: one for feed, one in running.items() if engine.feeds.keys() >= set(one.arm_feeds)}
-
-
-def _warm_up_kernels() -> None:
-    """Run the kernels that a network needs only for texts or erasures, which the next event may bring."""
-    toy = State(Network(), Rows(), 0, 1, PropagationSettings())
-    for event in (
-        Event("post", 0, "a", "p", text="tea"),
-        Event("user", 0, "b", interests=["tea"]),
-        Event("click", 0, "c", "p"),
-    ):
-        toy.apply(event)
-    engine = Engine(toy)
-    engine.page(engine.filter_for(engine.user_number("b")), "feed", 1)
-    engine.related("p", "b", 1, FeedOptions())
-    list(toy.network.unlink_erased())
-    list(forget_views(toy.network, 0))
-    list(forget(toy, -1))
 
 
 def _graph_for(home: Home, network: Network) -> InfluenceGraph:

@@ -111,29 +111,15 @@ class History:
                 await in_slices(forgetting.release(network))
 
     async def revise(self, state: State) -> None:
-        """Read again the past of those for whom it may have changed."""
-        network, database = state.network, self._home.database
+        """Read again the past of those for whom it may have changed so far."""
+        if not (self._is_past_lost or state.network.past.outdated):
+            return
         async with self._moving:
             if self._is_past_lost:
-                self._is_past_lost, self._has_past_changed = False, True
-                try:
-                    state.use_past(await asyncio.to_thread(self._read_past, network))
-                except BaseException:
-                    self._is_past_lost = True
-                    raise
-            while outdated := network.past.outdated:
-                users = np.array(
-                    [outdated.pop() for _ in range(min(len(outdated), _USERS_A_REVISION))], np.int32
-                )
-                try:
-                    reading = users, network.users, network.past.horizon
-                    state.revise_past(
-                        users, await asyncio.to_thread(stored_past.read_acts, database, *reading)
-                    )
-                except BaseException:
-                    outdated.update(users.tolist())
-                    raise
-                self._has_past_changed = True
+                await self._revise_everyone(state)
+            for users in batched(list(state.network.past.outdated), _USERS_A_REVISION, strict=False):
+                await self._revise(state, users)
+            self._has_past_changed = True
 
     async def load_old_shares(self, state: State) -> None:
         """Load all history, for a model that has asked for it."""
@@ -145,6 +131,25 @@ class History:
                         load_old_shares, self._home, network, network.past.horizon
                     )
                 state.use_old_shares(loaded)
+
+    async def _revise_everyone(self, state: State) -> None:
+        self._is_past_lost = False
+        try:
+            state.use_past(await asyncio.to_thread(self._read_past, state.network))
+        except BaseException:
+            self._is_past_lost = True
+            raise
+
+    async def _revise(self, state: State, users: Collection[int]) -> None:
+        network, numbers = state.network, np.array(users, np.int32)
+        # Before the read, so that an event during it calls for another.
+        network.past.outdated.difference_update(users)
+        try:
+            reading = self._home.database, numbers, network.users, network.past.horizon
+            state.revise_past(numbers, await asyncio.to_thread(stored_past.read_acts, *reading))
+        except BaseException:
+            network.past.outdated.update(users)
+            raise
 
     async def _renewed_old_shares(self, network: Network, horizon: float) -> OldShares | None:
         """Give the old shares for a new horizon, if they are in use."""

@@ -11,7 +11,7 @@ from simgraph.errors import NotFoundError
 from simgraph.jobs.loading import load_network
 from simgraph.models.registry import MODELS
 from simgraph.network.events import FOLLOWS, LIKES, RETWEETS
-from simgraph.server.follower import loaded_engine
+from simgraph.server.warming import loaded_engine
 from simgraph.store.state import totals
 
 _READERS, _DEPTH = 20, 100  # for each model
