@@ -27,3 +27,7 @@ class ConflictError(SimGraphError):
 
 class UnavailableError(SimGraphError):
     """A failure to get an answer from Neo4j."""
+
+
+class NoRoomError(SimGraphError):
+    """A refusal of work that would need more memory than is free."""

@@ -9,6 +9,7 @@ import pytest
 from graphs import facts_of, send
 from served import event, eventually, retweet
 from simgraph.engine.engine import FeedOptions
+from simgraph.errors import NoRoomError
 from simgraph.jobs import asking
 from simgraph.jobs.importing import import_tables
 from simgraph.jobs.loading import load_engine
@@ -116,4 +117,16 @@ def test_a_small_import_and_a_pruning_change_the_engine_in_place(open_home, netw
             assert facts_of(running)["blocks"]
 
     with open_home(**settings) as home:
+        asyncio.run(story(home))
+
+
+def test_old_shares_that_would_not_fit_are_refused_and_the_feed_goes_on(open_home, network):
+    async def story(home):
+        follower = Follower(home)
+        engine, ann = follower.engine, follower.engine.user_number("ann")
+        with pytest.raises(NoRoomError):
+            await follower.answer(lambda: engine.page(engine.filter_for(ann), "cf", 10))
+        assert await follower.answer(lambda: engine.page(engine.filter_for(ann), "feed", 10))
+
+    with open_home(memory_mb=300, **FORGETFUL) as home:
         asyncio.run(story(home))

@@ -12,7 +12,7 @@ from simgraph import progress
 from simgraph.bench.figures import Figure, at_most
 from simgraph.bench.load import Load, simadmin
 from simgraph.bench.reading import feed_requests
-from simgraph.bench.traffic import serving
+from simgraph.bench.traffic import Target, serving
 from simgraph.bench.writing import Events, batches
 
 _DAY, _EARLY, _LATE = 86_400, 10, 90
@@ -38,10 +38,16 @@ def run(load: Load) -> Iterator[Figure]:
                 asyncio.run(server.flood(batches(server, events, 1_000), 1))
                 asyncio.run(server.flood(islice(feeds, _FEEDS_A_DAY), 1))
                 if day % _EARLY == 0:
-                    megabytes[day] = server.megabytes
-                    yield Figure(f"the server's memory on day {day}", megabytes[day], "MB")
+                    megabytes[day] = _own_megabytes(server)
+                    yield Figure(f"the server's own memory on day {day}", megabytes[day], "MB")
                 advance(1)
     yield at_most(f"day {_LATE} against day {_EARLY}", megabytes[_LATE] / megabytes[_EARLY], "×", 1.1)
+
+
+def _own_megabytes(server: Target) -> float:
+    """Leave out the libraries' pages. The system takes idle ones back, which would hide growth."""
+    memory = server.process.memory_info()
+    return float((memory.rss - getattr(memory, "shared", 0)) / 2**20)
 
 
 def _story(load: Load) -> list[dict[str, Any]]:

@@ -71,7 +71,7 @@ def _agreement(engine: Engine, readers: list[int]) -> float:
     with progress.task("Solving finely", len(readers_of)) as advance:
         for post, users in readers_of.items():
             fine.solve(post)
-            scores |= {(user, post): fine.of_user(user)[1].sum() for user in users}
+            scores |= {(user, post): fine.carried(user, np.array([post], np.int32)).sum() for user in users}
             fine.drop(post)
             advance(1)
     confirmed = []

@@ -8,13 +8,21 @@ from typing import Literal, NamedTuple, Self
 
 from simgraph.config.home import Home
 from simgraph.config.settings import Settings
-from simgraph.errors import SimGraphError
+from simgraph.errors import NoRoomError, SimGraphError
 from simgraph.machine import free_memory_mb
 from simgraph.store import past, state, views
 from simgraph.store.database import Database
 
 Work = Literal[
-    "serve", "recommend", "old shares", "rebuild", "propagate", "train", "rebuild --data", "propagate --data"
+    "serve",
+    "recommend",
+    "old shares",
+    "who-to-follow",
+    "rebuild",
+    "propagate",
+    "train",
+    "rebuild --data",
+    "propagate --data",
 ]
 
 
@@ -54,8 +62,10 @@ class Size(NamedTuple):
 # Fitted to the peaks that the benchmarks measure, from the reference load to the paper's size.
 _PROCESS_MB = 350
 _MEMORY: dict[Work, Size] = {
-    "serve": Size(users=3000, follows=35, similar=45, live_seen=24, recent_posts=800, recent_shares=250),
+    "serve": Size(users=1500, follows=14, similar=40, live_seen=24, recent_posts=800, recent_shares=700),
     "recommend": Size(users=2000, follows=35, similar=30, live_seen=24, recent_posts=600, recent_shares=200),
+    # A server adds these two when it is first asked for them.
+    "who-to-follow": Size(users=1000, follows=20),
     "old shares": Size(posts=30, shares=70),
     "rebuild": Size(users=500, follows=18, shares=15, similar=80),
     "propagate": Size(users=1500, similar=60, prob=60),
@@ -111,7 +121,7 @@ def require_memory(settings: Settings, work: Work, size: Size, processes: int = 
     needed, usable = processes * memory_mb(work, size), usable_memory_mb(settings)
     if needed > usable:
         fewer = "use fewer workers, " if processes > 1 else ""
-        raise SimGraphError(
+        raise NoRoomError(
             f"This needs about {readable(needed)} of memory, and {readable(usable)} is free. Nothing was "
             f"started. Free some, {fewer}keep less history with `simadmin prune`, or set SIMGRAPH_MEMORY_MB "
             "to what it may use."

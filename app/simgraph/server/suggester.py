@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from simgraph.config.home import Home
+from simgraph.config.sizing import require_room
 from simgraph.engine.state import State
 from simgraph.engine.suggesting import Suggestion, suggest
 from simgraph.jobs.accounts.facts import facts_about, retweets_in_blocks
@@ -132,6 +133,8 @@ class Suggester:
         async with self._building:
             if self._built is not replaced:
                 return
+            if replaced is None and self._follower.is_connected:
+                await asyncio.to_thread(require_room, self._home, "who-to-follow")
             began, state, is_whole = (
                 time.monotonic(),
                 self._follower.engine.state,

@@ -18,6 +18,7 @@ _FAILURES: dict[type[Exception], tuple[int, str]] = {
     errors.InvalidInputError: (400, "InvalidRequest"),
     errors.BusyError: (429, "RateLimitExceeded"),
     errors.UnavailableError: (503, "NotEnoughResources"),
+    errors.NoRoomError: (503, "NotEnoughResources"),
 }
 
 _Method = Callable[[FeedGenerator, Request], Awaitable[Any]]

@@ -20,6 +20,7 @@ _STATUSES = {
     errors.ConflictError: 409,
     errors.BusyError: 429,
     errors.UnavailableError: 503,
+    errors.NoRoomError: 503,
 }
 EXPECTED = tuple(_STATUSES)
 _MEANINGS = {
