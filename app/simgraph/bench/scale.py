@@ -67,7 +67,7 @@ def _agreement(engine: Engine, readers: list[int]) -> float:
             readers_of[post].append(user)
     fine = Scores(state.scores.graph, state.window, PropagationSettings(beta=_FINE_BETA, residual_cache_mb=0))
     fine.reserve(*state.network.capacity)
-    scores = {}
+    scores: dict[tuple[int, int], float] = {}
     with progress.task("Solving finely", len(readers_of)) as advance:
         for post, users in readers_of.items():
             fine.solve(post)
