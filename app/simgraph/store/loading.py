@@ -218,7 +218,10 @@ class Loader:
         if horizon == -math.inf:
             return posts_after(self._database, horizon)
         recent = self._database.one("load/held_post_nodes", horizon=horizon)["nodes"]
-        subjects = self.columns(query("load/subjects"), recent, "replies and quotes")["nodes"]
+        has_responses = any(count_links(self._database, kind) for kind in ("REPLY_TO", "QUOTES"))
+        subjects = self.columns(
+            query("load/subjects"), recent if has_responses else [], "replies and quotes"
+        )["nodes"]
         return sorted({*recent, *subjects, *self._database.one("load/named_post_nodes", also=also)["nodes"]})
 
     def _add_responses(self, network: Network, posts: Longs) -> None:

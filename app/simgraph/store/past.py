@@ -125,6 +125,6 @@ def _acts(database: Database, relationship: str, users: Nodes | _FewUsers, horiz
     """Yield users, the internal ids of their old posts or shares, and times."""
     text = query("past/posts" if relationship == "POSTED" else "past/shares", relationship)
     chunks = edges_in_chunks(database, text, relationship, users.internal, "the past", horizon=horizon)
-    for sources, posts, record in chunks if horizon > -np.inf else ():
+    for sources, posts, record in chunks:
         acts = users.numbers(sources), posts.astype(np.int32), np.array(record["values"], np.float64)
         yield edges_where(acts, acts[0] >= 0)

@@ -23,20 +23,17 @@ if TYPE_CHECKING:
 
 def facts_in(home: Home, network: Network, *, or_learn: bool = False) -> Facts:
     """Read the facts from the database. With `or_learn`, missing topics are learned for this call."""
-    topics = _subjects(topics_in(home, network, or_learn=or_learn), network, retweets_in_blocks(network))
-    return replace(
-        stored_facts(home.database, network.users, network.past.horizon),
-        replies=_replies(network),
-        topics=topics,
-    )
+    return facts_about(home, network, retweets_in_blocks(network), or_learn=or_learn)
 
 
-def facts_about(home: Home, network: Network, retweets: Iterable[Entries]) -> Facts:
+def facts_about(
+    home: Home, network: Network, retweets: Iterable[Entries], *, or_learn: bool = False
+) -> Facts:
     """Read the facts from the database, given copies of the retweets.
 
     This is for a thread beside a running network, whose links it may read only in copies.
     """
-    topics = _subjects(topics_in(home, network), network, retweets)
+    topics = _subjects(topics_in(home, network, or_learn=or_learn), network, retweets)
     return replace(
         stored_facts(home.database, network.users, network.past.horizon),
         replies=_replies(network),
