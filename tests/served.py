@@ -21,13 +21,13 @@ def eventually(check, seconds=90):
 
 
 class Server:
-    def __init__(self, environment, log, *arguments, **settings):
+    def __init__(self, environment, log, *arguments, command=("serve",), **settings):
         settings = {"api_key": KEY, "rebuild_hours": 0, "new_user_seconds": 0} | settings
         variables = {f"SIMGRAPH_{name.upper()}": str(value) for name, value in settings.items()}
         self.log = log
         with log.open("w") as errors:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "simgraph", "serve", "--port", "0", *arguments],
+                [sys.executable, "-m", "simgraph", *command, "--port", "0", *arguments],
                 env=environment | variables,
                 stdout=subprocess.PIPE,
                 stderr=errors,

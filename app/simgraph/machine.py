@@ -1,7 +1,11 @@
 """The memory of the machine, or of the container that this runs in."""
 
 import ctypes
+import multiprocessing
+import os
 import platform
+import signal
+import threading
 from pathlib import Path, PurePosixPath
 
 
@@ -35,3 +39,14 @@ def return_free_memory() -> None:
     """Give freed memory back to the system. glibc's allocator would keep a load's scratch space for good."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def end_with_the_parent() -> None:
+    """Have this process, which `multiprocessing` started, get SIGTERM when its parent ends."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=wait, daemon=True).start()

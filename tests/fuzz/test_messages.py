@@ -6,7 +6,8 @@ import time
 import numpy as np
 import orjson
 
-from connectors.bluesky.test_generator import SERVICE, SKELETON, Account, Internet, encoded
+from bluesky_accounts import SERVICE, SKELETON, Account, encoded
+from connectors.bluesky.test_generator import Internet
 from fuzz.mutations import at_worst_refused, cases, damaged, distorted, odd_value
 from fuzz.samples import EVENTS
 from jetstream_messages import T0, did
@@ -82,9 +83,9 @@ def test_a_token_names_its_signer_or_no_one():
             damaged(draw, forger.token().encode()).decode("latin-1"),
         ]
         with at_worst_refused(token := draw.choice(forged), TokenError):
-            raise AssertionError(f"{internet.reader_of(token)} was let in")
+            assert internet.reader_of(token) is None
         with at_worst_refused(token := ann.token(**odd_claims), TokenError):
-            assert internet.reader_of(token) == ann.did
+            assert internet.reader_of(token) in (ann.did, None)
 
 
 def test_a_damaged_did_document_lets_no_one_else_in():
@@ -92,7 +93,7 @@ def test_a_damaged_did_document_lets_no_one_else_in():
     assert Internet(ann.document()).reader_of(ann.token()) == ann.did
     for draw in cases("documents", 100):
         with at_worst_refused(document := distorted(draw, ann.document()), TokenError):
-            raise AssertionError(f"{Internet(document).reader_of(forger.token())} was let in")
+            assert Internet(document).reader_of(forger.token()) is None
 
 
 def test_settings_that_are_taken_can_be_used(tmp_path):

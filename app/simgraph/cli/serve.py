@@ -1,29 +1,43 @@
 """`simadmin serve`."""
 
-from typing import Annotated
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from simgraph.cli.options import HomeOption, opened
 
+if TYPE_CHECKING:
+    from simgraph.config.home import Home
+
 app = typer.Typer()
+
+HostOption = Annotated[str, typer.Option(help="The address to listen on.")]
+PortOption = Annotated[int, typer.Option(min=0, max=65_535)]
+WorkersOption = Annotated[int, typer.Option(min=1, help="Processes, each with the network in memory.")]
 
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65_535)] = 8000,
-    workers: Annotated[int, typer.Option(min=1, help="Processes, each with the network in memory.")] = 1,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = 8000,
+    workers: WorkersOption = 1,
     home_folder: HomeOption = None,
 ) -> None:
     """Take events and serve feeds over REST."""
+    with opened(home_folder) as home:
+        run_server(home, host, port, workers, nullcontext())
+
+
+def run_server(home: Home, host: str, port: int, workers: int, beside: AbstractContextManager[None]) -> None:
+    """Say how to reach a server, and run it inside `beside`."""
     from simgraph.config.sizing import require_room
     from simgraph.jobs.keys import LINK_MINUTES, create_first_key, login_link
     from simgraph.server.http import serving as server
 
-    with opened(home_folder) as home:
-        listener = server.reserve(host, port)
-        require_room(home, "serve", workers)
+    listener = server.reserve(host, port)
+    require_room(home, "serve", workers)
+    with beside:
         if key := create_first_key(home):
             print(f"This admin key is shown only now: {key}")
         print(f"Starting at {server.url_of(listener)}; the API is described at /docs.")

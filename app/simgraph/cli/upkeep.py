@@ -62,11 +62,15 @@ def prune(
 
 @app.command()
 def doctor(home_folder: HomeOption = None, json: JsonOption = False) -> None:
-    """Check the machine, the database and the data."""
+    """Check the machine, the database, the data, and a Bluesky feed's public side."""
     from simgraph.jobs.status import doctor
 
     with opened(home_folder) as home:
         checks = doctor(home)
+        if home.settings.bluesky_hostname:
+            from simgraph.connectors.bluesky.diagnosis import public_checks  # an optional extra
+
+            checks += public_checks(home)
     is_well = all(check.ok for check in checks)
     if json:
         print_json({"ok": is_well, "checks": [asdict(check) for check in checks]})

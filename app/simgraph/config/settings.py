@@ -83,6 +83,15 @@ class Settings(SimilaritySettings, PropagationSettings):
     )
     bluesky_service_url: str = Field("https://bsky.social", description="Takes logins, and resolves handles.")
     bluesky_plc_url: str = Field("https://plc.directory", description="Holds readers' keys.")
+    bluesky_appview_url: str = Field(
+        "https://public.api.bsky.app", description="Where posts and their likers are looked up."
+    )
+    bluesky_trusted_server: str | None = Field(
+        None, pattern=r"^https?://[^/]+/?$", description="One PDS that may be private, or plain HTTP."
+    )
+    bluesky_budget_mb: int = Field(
+        1_400, ge=500, description="The server's memory, which decides how many accounts a stream follows."
+    )
 
     @model_validator(mode="after")
     def _keep_live_posts(self) -> Self:

@@ -22,7 +22,7 @@ from simgraph.network.events import (
 )
 from simgraph.network.ids import Ids
 from simgraph.network.network import NOBODY, NONE, Network
-from simgraph.network.text import primary_language
+from simgraph.network.text import NO_LANGUAGE, primary_language
 from simgraph.network.window import Window
 
 _DEFAULTS = FeedSettings()
@@ -120,7 +120,8 @@ class Filter:
         if settings.max_age_hours:
             yield "too_old", self._window.now - network.at.take(posts) > settings.max_age_hours * 3600
         if self._languages:
-            wanted = _known(network.languages, [primary_language(tag) for tag in self._languages])
+            codes = [primary_language(tag) for tag in self._languages]
+            wanted = _known(network.languages, codes) + [NONE] * (NO_LANGUAGE in codes)
             yield "language", ~np.isin(network.language.take(posts), wanted)
         if self.only is not None:
             yield "other_subject", ~np.isin(posts, self.only)

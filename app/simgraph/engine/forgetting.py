@@ -86,6 +86,7 @@ def release(network: Network) -> Steps[None]:
     Unlike the other steps, these allow no event between them.
     """
     network.posts.reuse()
+    network.users.reuse()
     yield from _snooze_deleted(network)
     is_blank = np.isnan(network.at) & (network.author == NOBODY) & ~network.sensitive
     is_blank &= network.is_public(slice(None))

@@ -49,6 +49,7 @@ class State:
         self._capacity = (-1, -1)
         self._purge: Steps[None] | None = None
         self._unpurged: list[int] = []  # erased users who wait for the next purge
+        self._dropped: list[int] = []  # those of them whose numbers it frees
         self._reserve()
         self._start_on_graph()
 
@@ -90,12 +91,8 @@ class State:
                 self.scores.add_sharers(post, np.array(pending.sharers, np.int32))
             if enough and enough():
                 return False
-        while outdated_too and (self._purge or self._unpurged):
-            self._purge = self._purge or self._purge_erased()
-            for _ in self._purge:
-                if enough and enough():
-                    return False
-            self._purge = None
+        if outdated_too and not self._finish_purges(enough):
+            return False
         return self.trust.catch_up(enough, can_wait=outdated_too)
 
     def apply(self, event: Event) -> None:
@@ -121,6 +118,12 @@ class State:
             self._delete_user(network.find_user(event.user))
         else:
             self.delete_post(network.find_post(event.post or ""))
+
+    def drop_user(self, id_: str) -> None:
+        """Let go of a user of whom nothing is left, so that a new one can take the number."""
+        if (user := self.network.find_user(id_)) is not None:
+            self._delete_user(user)
+            self._dropped.append(user)
 
     def swap_graph(self, graph: InfluenceGraph) -> None:
         """Replace the similarity graph, and schedule every shared post to be solved anew.
@@ -352,9 +355,19 @@ class State:
         self.scores.graph.forget(user)
         self._unpurged.append(user)
 
+    def _finish_purges(self, enough: Callable[[], bool] | None = None) -> bool:
+        while self._purge or self._unpurged:
+            self._purge = self._purge or self._purge_erased()
+            for _ in self._purge:
+                if enough and enough():
+                    return False
+            self._purge = None
+        return True
+
     def _purge_erased(self) -> Steps[None]:
         """Remove erased users' older posts and the links to them, in one pass, since no index leads there."""
         network, users, self._unpurged = self.network, self._unpurged, []
+        dropped, self._dropped = self._dropped, []
         for start in range(0, len(network.posts), _POSTS_A_STEP):
             some = slice(start, start + _POSTS_A_STEP)
             (posts,) = (network.erased.take(network.author[some]) & ~network.deleted[some]).nonzero()
@@ -365,6 +378,7 @@ class State:
         yield from network.unlink_erased()
         for user in users:  # only now do their followers follow one account fewer
             network.follow_changes.add(user)
+        network.users.release(np.fromiter(dropped, np.int32))
         self.trust.note_change()
 
     def _solve_around(self, users: Numbers) -> None:
@@ -386,6 +400,10 @@ class State:
         assert id_ is not None
         user = self.network.add_user(id_)
         if user + 1 >= self._capacity[0]:
+            self._reserve()
+        if self.network.erased[user]:  # the account has come back, or a new one has taken the number
+            self._finish_purges()
+            self.network.renew_user(user := self.network.add_user(id_))
             self._reserve()
         return user
 

@@ -179,7 +179,7 @@ class Event(NamedTuple):
     # False where `time` only says when the event arrived, which is no post's publication time.
     dated: bool = True
     # True for a share from a site, which may have overtaken the `post` event that says who may see the post.
-    # In a post's own event, which only the store makes so, it says that the post is still awaited.
+    # In a post's own event, which no site can make so, it says that the post is still awaited.
     awaits_post: bool = False
     reply_to: str | None = None
     text: str | None = None

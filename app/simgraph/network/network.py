@@ -331,6 +331,12 @@ class Network:
         for post in self.share_index()[0].keys(user)[::-1].tolist() if self._share_index else ():
             self._index_share(user, post)
 
+    def renew_user(self, user: int) -> None:
+        """Make the number of a user who was erased and purged stand for a new one."""
+        self.erased[user], self.joined[user], self.undiscoverable[user] = False, np.nan, False
+        for flag in FLAGS_ON["user"]:
+            self.flags[flag][user] = False
+
     def unlink_erased(self) -> Steps[None]:
         """Remove the links to all erased users, in one pass over the network."""
         for link in LINKS:

@@ -16,6 +16,7 @@ LIST_SEPARATOR = "\x1f"
 # `regex` counts combining marks as word characters, which Hindi and Thai tags need; `re` does not.
 _HASHTAG = regex.compile(r"(?<![\w&/])[#\uFF03](?!\d+\b)(\w+)")
 
+NO_LANGUAGE = "und"  # a reader who accepts this code gets the posts that name no language
 # The codes that ISO 639 has withdrawn, which Twitter and Android still send, and two that platforms mix.
 _SAME_LANGUAGE = {"iw": "he", "in": "id", "ji": "yi", "jw": "jv", "mo": "ro", "fil": "tl", "nb": "no"}
 

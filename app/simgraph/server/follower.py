@@ -266,7 +266,7 @@ class Follower:
         self.stored = stored.model_copy(update={"clock": self.stored.clock, "newest": newest})
 
     async def _apply(self, change: Change) -> None:
-        if change.kind in ("events", "stories", "imported"):
+        if change.kind in ("events", "stories", "dropped", "imported"):
             await self._apply_to(self._engine, change)
             if self.freshness.is_loading:
                 self._during_load.append(change)
@@ -299,6 +299,8 @@ class Follower:
         if change.kind == "stories":
             for label in change.body:
                 engine.state.label(*label)
+        elif change.kind == "dropped":
+            await in_slices(map(engine.state.drop_user, change.body))
         elif change.kind == "imported":
             stored = await self.watched(partial(state.read_state, self._home.database))
             engine.state.network.traits |= stored.traits

@@ -106,8 +106,8 @@ class LiveService:
         return self._follower.is_connected
 
     @property
-    def bluesky_feeds(self) -> list[str]:
-        return self._follower.stored.bluesky_feeds
+    def stored(self) -> state.StoredState:
+        return self._follower.stored
 
     async def synchronise(self) -> None:
         """Return once the engine reflects all that has been committed."""
@@ -141,9 +141,11 @@ class LiveService:
         return len(events)
 
     async def page(
-        self, user: str | None, limit: int, cursor: str | None, options: FeedOptions
+        self, user: str | None, limit: int, cursor: str | None, options: FeedOptions, *, is_preview: bool
     ) -> ServedPage:
-        return await self.answer(partial(self.paging.page, user, limit, cursor, options))
+        return await self.answer(
+            partial(self.paging.page, user, limit, cursor, options, is_preview=is_preview)
+        )
 
     async def related(self, post: str, user: str | None, limit: int, options: FeedOptions) -> ServedItems:
         retweeters: list[str] = []
@@ -160,9 +162,9 @@ class LiveService:
     def feeds(self) -> Mapping[str, StoredFeed]:
         return self._follower.engine.feeds
 
-    async def read(self, question: Callable[[Home], dict[str, Any]]) -> dict[str, Any]:
-        """Answer a question from the database, in a thread."""
-        return await self._follower.watched(partial(question, self._home))
+    async def in_database[Result](self, work: Callable[[Home], Result]) -> Result:
+        """Do work that needs only the database, in a thread."""
+        return await self._follower.watched(partial(work, self._home))
 
     async def change_feed(self, change: Callable[[Home], dict[str, Any]]) -> dict[str, Any]:
         """Change a feed or an experiment in the database, and return once this server follows it."""
@@ -173,7 +175,7 @@ class LiveService:
     async def user_data(self, user: str) -> dict[str, Any]:
         await self.page_log.flush()
         inferred = inferred_by(self._follower.engine, user, self.settings.prob_per_user)
-        return await self.read(partial(user_data, user=user, inferred=inferred))
+        return await self.in_database(partial(user_data, user=user, inferred=inferred))
 
     def similar(self, user: str, limit: int) -> list[Account]:
         return self._follower.engine.similar(user, limit)

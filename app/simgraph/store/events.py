@@ -71,6 +71,9 @@ def _attempt(
     writes = Writes()
     for event in events:
         writes.add_event(event)
+    for event in offered if erased else ():
+        if event.kind.action == "erase" and event.user and event.subject in erased:
+            writes.confirm_erasure(event.user)
     mentions = {
         tombstone_of(*mention): mention for mention in {m for event in events for m in _mentions(event)}
     }

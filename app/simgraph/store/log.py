@@ -21,6 +21,7 @@ Kind = Literal[
     "bubbles",  # any user may have a new bubble
     "similar",  # new edges for the users in the body, or for all
     "pruned",  # the posts from before the time in the body are gone
+    "dropped",  # the users in the body are gone, of whom nothing was left. They have no tombstones.
     "imported",  # the body is a small `Part` of the database, which has been written
     "reload",  # anything may have changed
     "refresh",  # the same, but nothing that a server shows has been withdrawn, so it may serve on meanwhile

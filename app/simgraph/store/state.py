@@ -51,6 +51,7 @@ class StoredState(BaseModel):
     stream_replies: bool = False  # the last stream was told to let replies into feeds
     stream_adult: bool = False  # and sensitive posts
     bluesky_feeds: list[str] = []  # the URIs that `bluesky publish` has made
+    bluesky_feed_names: list[str] = []  # the named feed of each; the default one where the list is shorter
     simulated: bool = False  # its readers are the demo's
 
     def now(self, wall_clock: float) -> float:

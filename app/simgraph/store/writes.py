@@ -80,6 +80,10 @@ class Writes:
         self.invalidates_prob |= event.invalidates_prob
         self.traits.update(event.traits())
 
+    def confirm_erasure(self, user: str) -> None:
+        """Make final the erasure of a user who has a tombstone already."""
+        self._tombstones.append(tombstone_of("user", user))
+
     def add_rows(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         """Fold in rows of the users or the posts table."""
         for row in rows:
@@ -133,6 +137,7 @@ class Writes:
             self._users[event.user] = None
         self._awaited[event.other] = False
         fields = {"author": event.user, "published" if event.dated else "first_seen": event.time}
+        fields["awaited"] = event.awaits_post
         tags = hashtags_in(event.text) if event.text else None
         self._add_post({**event._asdict(), **fields, "hashtags": tags, "given_hashtags": event.hashtags})
 

@@ -1,14 +1,15 @@
 import json
 import random
+import ssl
 
-import httpx
 import pytest
 
 import graphs
 import jetstream_messages as sky
 from jetstream_messages import T0, did, uri
+from served import Server, event, eventually
 from simgraph.connectors.bluesky import stream_store as stream
-from simgraph.connectors.bluesky.directory import Directory, Fetcher
+from simgraph.connectors.bluesky import subscription
 from simgraph.connectors.bluesky.streaming import StreamOptions, follow_stream
 from simgraph.errors import ConflictError, InvalidInputError, UnavailableError
 from simgraph.jobs.asking import recommend
@@ -16,27 +17,9 @@ from simgraph.jobs.importing import export_tables, import_tables
 from simgraph.jobs.offline import staged_offline
 from simgraph.network.events import Event
 from simgraph.store import migrations, state
+from streamed import ids, pairs, send
 
 DAY = 86400
-
-
-def send(home, server, *messages, directory=None, **options):
-    """Adds messages to the server's, a microsecond apart, and follows it to its end."""
-    stored = stream.read_stream(home.database)
-    for message in messages:
-        latest = server.messages[-1]["time_us"] if server.messages else 0
-        server.messages.append(message | {"time_us": max(message["time_us"], latest + 1)})
-    repeated = int(server.version == 1 and stored.micros is not None)
-    options = {"stop_after": len(messages) + repeated} | options
-    return follow_stream(home, StreamOptions(server.url, **options), directory)
-
-
-def pairs(home, relationship):
-    return {tuple(row) for row in home.database.run(f"MATCH (a)-[:{relationship}]->(b) RETURN a.id, b.id")}
-
-
-def ids(home, label, condition="true"):
-    return {row[0] for row in home.database.run(f"MATCH (n:{label}) WHERE {condition} RETURN n.id")}
 
 
 def test_deletions_undo_what_earlier_runs_stored(home, start_jetstream):
@@ -167,13 +150,107 @@ def test_a_cursor_that_is_too_old_or_anothers_resumes_by_time(home, start_jetstr
     send(home, server, sky.post("a"), sky.post("b"))
     server.messages, server.first_seq = [*server.messages, sky.post("lost")], 4
     result = send(home, server, sky.post("c", T0 + 3600))
-    assert server.cursors == [0, 2, T0 * 10**6 + 1]
+    assert server.cursors == [0, 1, T0 * 10**6]
     assert (result["gaps"], result["last_gap"]) == (1, "2023-07-22 04:26:40 UTC to 2023-07-22 05:26:40 UTC")
     send(home, other, sky.post("d", T0 + 3601))
-    assert other.cursors == [(T0 + 3590) * 10**6]
-    other.faults = [("refuse", 404)]
+    assert other.cursors == [(T0 - 10) * 10**6]
+
+
+def test_the_cursor_moves_on_once_enough_has_come_in_order(home, start_jetstream, monkeypatch):
+    monkeypatch.setattr("simgraph.connectors.bluesky.position.MOST_AHEAD", 2)
+    server = start_jetstream()
+    send(home, server, *map(sky.post, "abcde"))
+    send(home, server, sky.post("f"))
+    assert server.cursors == [0, 4]
+
+
+def test_a_refusal_ends_the_stream_only_at_an_address_that_never_worked(home, start_jetstream):
+    server = start_jetstream()
+    server.faults = [("refuse", 404)]
     with pytest.raises(InvalidInputError, match="answered 404"):
-        send(home, other, sky.post("e"))
+        send(home, server, sky.post("a"))
+    server.faults = [("drop", 1), ("refuse", 403), ("refuse", 404)]
+    assert send(home, server, sky.post("b"), stop_after=2)["reconnections"] == 3
+    server.faults = [("refuse", 403)]
+    assert send(home, server, sky.post("c"))["reconnections"] == 1
+    assert server.agent.startswith("SimGraph/")
+
+
+def test_a_certificate_error_is_tried_again(home, start_jetstream, monkeypatch):
+    failures, connect = [ssl.SSLCertVerificationError("certificate has expired")], subscription.connect
+
+    def failing_once(*arguments, **options):
+        if failures:
+            raise failures.pop()
+        return connect(*arguments, **options)
+
+    monkeypatch.setattr(subscription, "connect", failing_once)
+    assert send(home, start_jetstream(), sky.post("a"))["reconnections"] == 1
+    with pytest.raises(InvalidInputError, match="not a WebSocket's address"):
+        follow_stream(home, StreamOptions("https://jetstream.test"))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_live_message_that_overtakes_replayed_ones_loses_none(home, start_jetstream, version):
+    server = start_jetstream(version)
+    send(home, server, sky.post("a"))
+    server.faults = [("overtake", [3])]
+    late = sky.post("b", T0 + 1), sky.delete("a", sky.POST, sky.tid(T0), T0 + 2)
+    send(home, server, *late, sky.post("live", T0 + 50))
+    assert ids(home, "Post") == {uri("b", T0 + 1), uri("live", T0 + 50)}
+
+
+def test_a_message_that_came_early_is_no_gap(home, start_jetstream):
+    server = start_jetstream()
+    send(home, server, sky.post("a"))
+    server.faults = [("overtake", [2])]
+    assert send(home, server, sky.post("b", T0 + 50), sky.post("live", T0 + 100))["gaps"] == 0
+
+
+def test_a_deletion_that_comes_before_its_record_still_counts(home, start_jetstream):
+    send(
+        *(home, start_jetstream(), sky.delete("a", sky.LIKE, "k1"), sky.like("a", uri("x"))),
+        *(sky.like("b", uri("x")), sky.delete("b", sky.LIKE, "k1"), sky.like("b", uri("y"))),
+    )
+    assert pairs(home, "LIKED") == {(did("b"), uri("y"))}
+
+
+def served(server):
+    return {item["post"] for item in server.page("anyone")["items"]}
+
+
+@pytest.fixture
+def server(home, environment, tmp_path):
+    state.set_state(home.database, clock="archive")
+    yield (server := Server(environment, tmp_path / "server.log"))
+    server.stop()
+
+
+def test_a_sync_keeps_only_the_records_that_follow_it(home, start_jetstream, server):
+    jetstream, kept, lost = start_jetstream(), sky.post("a"), sky.post("a", T0 + 1)
+    survivors = kept, sky.like("a", uri("b")), sky.follow("a", "b")
+    send(
+        *(home, jetstream, sky.post("b"), sky.post("c"), *survivors, lost, sky.like("b", uri("a"))),
+        *(sky.like("a", uri("c"), "k2"), sky.follow("a", "c", "k2"), sky.opt_out("a")),
+    )
+    send(home, jetstream, sky.message("a", "sync", rev="3k"), *survivors)
+    assert pairs(home, "LIKED|FOLLOWS") == {(did("a"), uri("b")), (did("a"), did("b")), (did("b"), uri("a"))}
+    assert ids(home, "Post", "n.text IS NULL") == {uri("a", T0 + 1)}
+    eventually(lambda: served(server) == {uri("a"), uri("b"), uri("c")})
+    assert server.page(did("a"), model="following")["items"] == []  # a likes b's only post
+
+
+def test_a_deleted_account_counts_again_unless_the_operator_erased_it(home, start_jetstream, server):
+    jetstream, names = start_jetstream(), ("back", "before", "after")
+    send(home, jetstream, *map(sky.post, names), sky.opt_out("back"))
+    graphs.send(home, Event("delete_user", T0, did("before")))
+    send(home, jetstream, *(sky.account(name, "deleted") for name in names))
+    graphs.send(home, Event("delete_user", T0, did("after")))
+    send(home, jetstream, *map(sky.account, names), *(sky.post(name, T0 + 9) for name in names))
+    assert jetstream.cursors[-1] == 1
+    send(home, jetstream, sky.like("back", uri("x")))  # which replays the deletion too
+    assert ids(home, "Post") == {uri("back", T0 + 9), uri("x")}
+    eventually(lambda: served(server) == {uri("back", T0 + 9), uri("x")})
 
 
 def test_a_language_limit(home, start_jetstream):
@@ -194,56 +271,16 @@ def test_a_language_limit(home, start_jetstream):
     assert ids(home, "User", "n.opted_out") == {did("f")}
 
 
-def test_a_list_of_accounts_with_their_follows(home, start_jetstream, tmp_path):
-    def listed(key, target):
-        return {"uri": f"at://{did('a')}/{sky.FOLLOW}/{key}", "value": {"subject": did(target)}}
-
-    def answer(request):
-        query = request.url.params
-        pds = {
-            "id": "#atproto_pds",
-            "type": "AtprotoPersonalDataServer",
-            "serviceEndpoint": "https://pds.test",
-        }
-        pages = {None: {"records": [listed("k1", "x")], "cursor": "2"}, "2": {"records": [listed("k2", "y")]}}
-        body = {
-            "service.test": {"did": did("a")},
-            "plc.test": {"id": did("a"), "service": [pds]},
-            "pds.test": pages[query.get("cursor")]
-            if query.get("collection") == sky.FOLLOW
-            else {"records": []},
-        }[request.headers["Host"]]
-        return httpx.Response(200, stream=httpx.ByteStream(json.dumps(body).encode()))
-
-    async def resolve(_):
-        return ["1.2.3.4"]
-
-    directory = Directory(
-        "https://plc.test", "https://service.test", Fetcher(resolve, httpx.MockTransport(answer))
-    )
-    (tmp_path / "list.txt").write_text(
-        f"\ufeff# members\r\n@ann.test\r\n\r\n{did('unreachable')}\r\n", "utf-8"
-    )
-    server, now = start_jetstream(), 4_000_000_000  # after the fetching
-    outside = [
-        sky.post("plain"),
-        sky.post("reply", reply={"parent": {"uri": uri("plain")}}),
-        sky.post("adult", labels={"values": [{"val": "porn"}]}),
-        sky.post("deleted"),
-    ]
-    messages = [
-        *outside,
-        *(sky.like("a", uri(name), name) for name in ("plain", "reply", "adult", "deleted")),
-        *(sky.like("x", uri("other")), sky.delete("deleted", sky.POST, sky.tid(T0)), sky.opt_out("plain")),
-        sky.delete("a", sky.FOLLOW, "k1"),
-    ]
-    messages = [message | {"time_us": now * 10**6} for message in messages]
-    send(home, server, *messages, directory=directory, accounts=tmp_path / "list.txt", fetch_follows=True)
-    assert pairs(home, "FOLLOWS") == {(did("a"), did("y"))}
-    assert ids(home, "Post") == {uri("plain"), uri("reply"), uri("adult")}
-    assert ids(home, "Post", "n.hidden") == {uri("reply")}
-    assert ids(home, "Post", "n.sensitive") == {uri("adult")}
-    assert ids(home, "User", "n.opted_out") == {did("plain")}
+def test_a_server_follows_the_pruning_in_place(home, start_jetstream, server):
+    jetstream, later = start_jetstream(), T0 + 8 * DAY
+    send(home, jetstream, sky.post("a"), sky.like("b", uri("a")), sky.follow("idle", "c"))
+    eventually(lambda: served(server) == {uri("a")})
+    send(home, jetstream, sky.post("c", later))
+    eventually(lambda: server.http.get(f"/v1/users/{did('b')}/similar").status_code == 404)
+    server.send(event("post", did("a"), post="new", time=later), event("opt_in", did("idle")))
+    assert served(server) == {uri("c", later), "new"}
+    assert server.page(did("idle"), model="following")["items"] == []
+    assert "reloaded" not in server.log.read_text()
 
 
 def test_retention_removes_what_was_streamed_and_nothing_imported(home, start_jetstream, tmp_path):

@@ -1,6 +1,7 @@
 """The feed generator's routes. They take a reader's token, not a key, and fail as XRPC does."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -66,10 +67,18 @@ async def _get_feed_skeleton(generator: FeedGenerator, request: Request) -> Any:
     if "feed" not in query:
         raise errors.InvalidInputError("feed is missing. Give the feed's at:// URI.")
     reader = await generator.tokens.reader_of(authorization, _SKELETON) if authorization else None
-    return await generator.skeleton(query["feed"], reader, int(limit), query.get("cursor"))
+    ask = partial(generator.skeleton, query["feed"], reader, int(limit))
+    languages = request.headers.get("accept-language", "")
+    try:
+        return await ask(query.get("cursor"), languages)
+    except errors.InvalidInputError:
+        if reader or not authorization:
+            raise
+        return await ask(None, languages)  # the cursor is of a reader who cannot be verified just now
 
 
 async def _send_interactions(generator: FeedGenerator, request: Request) -> Any:
     reader = await generator.tokens.reader_of(request.headers.get("authorization", ""), _INTERACTIONS)
-    await generator.take_interactions(reader, await request.body())
+    if reader:
+        await generator.take_interactions(reader, await request.body())
     return {}

@@ -4,22 +4,25 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from atproto_core.exceptions import AtProtocolError
-from atproto_server.auth.jwt import decode_jwt_payload, parse_jwt, verify_jwt_async
+from atproto_crypto.algs import ALGORITHM_TO_CLASS
+from atproto_crypto.did import parse_did_key
+from atproto_server.auth.jwt import JwtPayload, decode_jwt_payload, parse_jwt
 from cachetools import LRUCache
 
-from simgraph.connectors.bluesky.directory import Directory, FetchError
-from simgraph.errors import BusyError
-from simgraph.files.platforms.entries import MALFORMED
+from simgraph.connectors.bluesky.directory import Directory
+from simgraph.connectors.bluesky.fetching import FetchError
+from simgraph.files.platforms.entries import MALFORMED, Document
+from simgraph.files.platforms.jetstream import DID
 
 _ALGORITHMS = ("ES256K", "ES256")
 _OTHER_USES = ("at+jwt", "refresh+jwt", "dpop+jwt")
 _MAX_TOKEN_LENGTH = 4_096
 _LEEWAY_SECONDS = 5
 
-_KEY_SECONDS, _RETRY_SECONDS = 3600, 10
+_FRESH_SECONDS, _KEPT_SECONDS, _RETRY_SECONDS = 3600, 86_400, 10
 _MOST_KEYS, _MOST_FETCHES = 50_000, 64
 
 
@@ -33,8 +36,8 @@ class Tokens:
     def __init__(self, service_did: str, keys: Keys) -> None:
         self._audiences, self._keys = (service_did, f"{service_did}#bsky_fg"), keys
 
-    async def reader_of(self, authorization: str, method: str) -> str:
-        """Verify a token and return the DID that signed it.
+    async def reader_of(self, authorization: str, method: str) -> str | None:
+        """Verify a token and return the DID that signed it, or None if that DID's key cannot be fetched.
 
         All that needs no key is checked before one is fetched.
         """
@@ -42,29 +45,47 @@ class Tokens:
         if scheme.lower() != "bearer" or len(token) > _MAX_TOKEN_LENGTH:
             raise TokenError("Send a token as `Authorization: Bearer JWT`.")
         try:
-            self._check_claims(token, method)
-            return str((await verify_jwt_async(token, self._keys.key_of, leeway=_LEEWAY_SECONDS)).iss)
+            payload, signed, header, signature = parse_jwt(token)
+            issuer = self._issuer(header, decode_jwt_payload(payload), method)
+            for renew in False, True:
+                if (key := await self._keys.key_of(issuer, renew=renew)) is None:
+                    return None
+                if _is_signed_with(key, signed, signature):
+                    return issuer
         except (AtProtocolError, *MALFORMED) as error:
             raise TokenError(f"The token is not valid: {error!s:.100}") from None
+        raise TokenError("The token is not signed with its issuer's key.")
 
-    def _check_claims(self, token: str, method: str) -> None:
-        """Check the claims that atproto leaves to its caller."""
-        payload, _, header, _ = parse_jwt(token)
-        claims = decode_jwt_payload(payload)
+    def _issuer(self, header: Document, claims: JwtPayload, method: str) -> str:
+        """Check a token's claims. The time of issue is not among them, since clocks differ."""
         if header.get("alg") not in _ALGORITHMS or str(header.get("typ")).lower() in _OTHER_USES:
             raise TokenError("The token is not a service token.")
         if claims.aud not in self._audiences:
             raise TokenError(f"The token is not for {self._audiences[0]}.")
         if getattr(claims, "lxm", None) != method:
             raise TokenError(f"The token is not for {method}.")
-        if claims.exp is None:
-            raise TokenError("The token has no expiry.")
+        if (claims.exp or 0) <= time.time() - _LEEWAY_SECONDS:
+            raise TokenError("The token has expired, or has no expiry.")
+        if not DID.fullmatch(claims.iss or ""):
+            raise TokenError("The token's issuer is not a DID.")
+        return str(claims.iss)
 
 
-class _Known(NamedTuple):
-    key: asyncio.Task[str | None]
-    until: float
-    renewed_at: float
+def _is_signed_with(key: str, signed: bytes, signature: bytes) -> bool:
+    """Verify a signature in either of its two forms. atproto takes only the low one, and Bluesky both."""
+    parsed = parse_did_key(key)
+    algorithm, s = ALGORITHM_TO_CLASS[parsed.jwt_alg](), int.from_bytes(signature[32:])
+    low = signature[:32] + min(s, algorithm.curve_order - s).to_bytes(32)
+    return len(signature) == len(low) and bool(algorithm.verify_signature(parsed.key_bytes, signed, low))
+
+
+@dataclass
+class _Known:
+    key: str | None = None
+    fetched_at: float = -math.inf
+    failed_at: float = -math.inf  # of the latest fetch, if it failed
+    renewed_at: float = -math.inf
+    fetching: asyncio.Task[None] | None = None
 
 
 class Keys:
@@ -73,32 +94,34 @@ class Keys:
     def __init__(self, directory: Directory, clock: Callable[[], float] = time.monotonic) -> None:
         self._directory, self._clock = directory, clock
         self._known: LRUCache[str, _Known] = LRUCache(_MOST_KEYS)
-        self._fetching: set[asyncio.Task[str | None]] = set()
+        self._fetches = 0
 
-    async def key_of(self, did: str, renew: bool) -> str:
-        """Return a DID's signing key. `renew` fetches it again, unless that was just done."""
-        now, known = self._clock(), self._known.get(did)
-        if known is None or now >= known.until or (renew and now - known.renewed_at >= _RETRY_SECONDS):
-            # A forged token must not cost a reader the key that is known, should this fetch fail.
-            former = known.key if known and now < known.until and known.key.done() else None
-            known = _Known(self._start(did, former), now + _KEY_SECONDS, now if renew else -math.inf)
-        self._known[did] = known
-        if key := await asyncio.shield(known.key):
-            return key
-        self._known[did] = known._replace(until=min(known.until, now + _RETRY_SECONDS))
-        raise TokenError("The signing key of the token's issuer cannot be fetched.")
+    async def key_of(self, did: str, *, renew: bool) -> str | None:
+        """Return a DID's signing key, or None if it cannot be had. An old one serves while fetches fail.
 
-    def _start(self, did: str, former: asyncio.Task[str | None] | None) -> asyncio.Task[str | None]:
-        if len(self._fetching) >= _MOST_FETCHES:
-            raise BusyError("Too many readers' keys are being fetched. Try again shortly.")
-        task = asyncio.create_task(self._fetch(did, former.result() if former else None))
-        self._fetching.add(task)
-        task.add_done_callback(self._fetching.discard)
-        return task
+        `renew` fetches it again, unless that was just done, and takes no old one.
+        """
+        now, known = self._clock(), self._known.setdefault(did, _Known())
+        is_due = now - known.fetched_at >= _FRESH_SECONDS or (
+            renew and now - known.renewed_at >= _RETRY_SECONDS
+        )
+        if is_due and not known.fetching and now - known.failed_at >= _RETRY_SECONDS:
+            if self._fetches < _MOST_FETCHES:
+                self._fetches += 1
+                known.fetching = asyncio.create_task(self._fetch(did, known))
+                known.renewed_at = now if renew else known.renewed_at
+            elif renew:
+                return None
+        if known.fetching:
+            await asyncio.shield(known.fetching)
+        is_doubtful = renew and known.failed_at > -math.inf
+        return None if is_doubtful or now - known.fetched_at >= _KEPT_SECONDS else known.key
 
-    async def _fetch(self, did: str, otherwise: str | None) -> str | None:
+    async def _fetch(self, did: str, known: _Known) -> None:
         try:
-            key: str | None = (await self._directory.document_of(did)).get_did_key()
+            known.key = (await self._directory.document_of(did)).get_did_key()
+            known.fetched_at, known.failed_at = self._clock(), -math.inf
         except (FetchError, AtProtocolError, *MALFORMED):
-            return otherwise
-        return key
+            known.failed_at = self._clock()
+        finally:
+            known.fetching, self._fetches = None, self._fetches - 1

@@ -7,14 +7,12 @@ from threading import Thread
 from simgraph import progress
 from simgraph.config.home import Home
 from simgraph.connectors.bluesky import stream_store as stream
-from simgraph.files.platforms.jetstream import is_dated_before
+from simgraph.files.platforms.jetstream import MICROS, is_dated_before
 from simgraph.jobs.rejects import scrub_rejects
 from simgraph.store import erasure, log
 
-DEFAULT_RETENTION_DAYS = 7
-
 _TIDY_SECONDS = 10
-_PRUNE_SECONDS = 6 * 3600  # each pruning makes servers reload
+_PRUNE_SECONDS = 3_600
 
 
 class Upkeep:
@@ -23,10 +21,8 @@ class Upkeep:
     It works in a thread, one task at a time, and each task is safe to cut short.
     """
 
-    def __init__(self, home: Home, *, prunes_follows: bool) -> None:
-        self._home, self._prunes_follows = home, prunes_follows
-        days = home.settings.retention_days or max(DEFAULT_RETENTION_DAYS, home.settings.lifetime_hours / 24)
-        self.retention = int(days * 86400)
+    def __init__(self, home: Home, retention: int, *, prunes_follows: bool) -> None:
+        self._home, self._retention, self._prunes_follows = home, retention, prunes_follows
         self.pruned_at: int | None = None
         self._task: Future[None] | None = None
         self._tidied_at = time.monotonic()
@@ -56,11 +52,11 @@ class Upkeep:
             task.set_exception(error)
 
     def _tidy(self, stored: stream.StoredStream) -> None:
-        database, now = self._home.database, (stored.micros or 0) // 1_000_000
+        database, now = self._home.database, (stored.micros or 0) // MICROS
         erasure.purge(database)
         log.trim(database)
         scrub_rejects(self._home)
         if stored.floor is not None and now - (self.pruned_at or stored.pruned_at or now) >= _PRUNE_SECONDS:
-            before = now - self.retention
+            before = now - self._retention
             stream.prune(database, stored.floor, before, is_dated_before, follows_too=self._prunes_follows)
             self.pruned_at = now

@@ -21,13 +21,11 @@ from simgraph.network.events import BLOCKS, FOLLOWS, LIKES, RETWEETS, Event, Lin
 from simgraph.network.text import primary_language
 
 POSTS, OPT_OUT = "app.bsky.feed.post", "app.bsky.actor.contentVisibilityDeclaration"
-LINK_IN = {
-    "app.bsky.feed.like": LIKES,
-    "app.bsky.feed.repost": RETWEETS,
-    "app.bsky.graph.follow": FOLLOWS,
-    "app.bsky.graph.block": BLOCKS,
-}
+LIKE, REPOST = "app.bsky.feed.like", "app.bsky.feed.repost"
+FOLLOW, BLOCK = "app.bsky.graph.follow", "app.bsky.graph.block"
+LINK_IN = {LIKE: LIKES, REPOST: RETWEETS, FOLLOW: FOLLOWS, BLOCK: BLOCKS}
 COLLECTIONS = (POSTS, *LINK_IN, OPT_OUT)
+MICROS = 1_000_000  # in a second
 
 _DID = r"did:[a-z]+:[\w.:%-]{1,256}"
 DID = re.compile(_DID, re.ASCII)
@@ -36,6 +34,7 @@ POST_URI = re.compile(rf"at://({_DID})/app\.bsky\.feed\.post/([\w.:~-]{{1,200}})
 _TID = re.compile("[2-7a-j][2-7a-z]{12}")
 _TID_DIGITS = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
 ADULT_LABELS = {"porn", "sexual", "nudity", "graphic-media", "gore"}
+_HIDING_LABELS = {"!hide", "!takedown", "!suspend", "spam"}
 _ACCOUNT_REASONS = "takendown", "deactivated", "inactive"
 _TAKEN_DOWN = {"takendown", "suspended"}
 _STILL_PRESENT = {"desynchronized", "throttled"}  # these speak of a relay, not of the account
@@ -82,7 +81,7 @@ class Translator:
 
     def entries(self, message: Message) -> Iterator[Entry]:
         """Translate one parsed message."""
-        user, time, body = _did(message.did), message.micros // 1_000_000, message.body
+        user, time, body = _did(message.did), message.micros // MICROS, message.body
         if message.kind == "commit":
             yield from self._commit(user, time, body)
         elif message.kind == "identity" and body.get("handle") not in (None, "handle.invalid"):
@@ -103,15 +102,14 @@ class Translator:
             if record is None:
                 yield Event("delete_post", time, post=post)
             else:
-                yield from self._post(user, _created(record, time), post, record)
+                yield from self._post(user, created_at(record, time), post, record)
         elif collection == OPT_OUT and key == "self":
-            declines = record is not None and record.get("hideFromAlgorithmicRecommendations") is True
-            yield Withholding(user, time, ("declared",), "declared" if declines else None)
+            yield Withholding(user, time, ("declared",), "declared" if declines(record) else None)
 
     def _post(self, user: str, time: int, post: str, record: Document) -> Iterator[Event]:
         parent = _post_uri(record["reply"]["parent"]["uri"]) if record.get("reply") else None
         labels = {label["val"] for label in (record.get("labels") or {}).get("values", ())}
-        if parent and not self.replies:
+        if (parent and not self.replies) or labels & _HIDING_LABELS:
             yield Event("hide", time, post=post)
         tags = [id_of(tag) for tag in record.get("langs") or () if tag]
         language = next((tag for tag in (*filter(self.wants, tags), *tags)), None)
@@ -134,19 +132,24 @@ class Translator:
         return not self.languages or primary_language(language or "") in self.languages
 
 
+def declines(declaration: Document | None) -> bool:
+    """Tell whether an account's declaration opts it out of recommendations."""
+    return declaration is not None and declaration.get("hideFromAlgorithmicRecommendations") is True
+
+
 def _link(link: Link, user: str, time: int, key: str, record: Document | None) -> Iterator[Entry]:
     if record is None:
         yield Keyed(Event(link.undo_event or "", time, user), key)
     elif link.to == "user":
-        yield Keyed(Event(link.event, _created(record, time), user, target=_did(record["subject"])), key)
+        yield Keyed(Event(link.event, created_at(record, time), user, target=_did(record["subject"])), key)
     elif subject := POST_URI.fullmatch(record["subject"]["uri"]):  # feeds and labelers get likes too
         published = min(_time_in(subject[2], time), time)
         yield mention(subject[0], subject[1], published)
         # A share dated before its post would make someone else's post look old.
-        yield Keyed(Event(link.event, max(_created(record, time), published), user, subject[0]), key)
+        yield Keyed(Event(link.event, max(created_at(record, time), published), user, subject[0]), key)
 
 
-def _created(record: Document, seen: int) -> int:
+def created_at(record: Document, seen: int) -> int:
     """Return a record's `createdAt` if it is plausible, or else `seen`: clients may write anything there."""
     try:
         created = seconds_of(record["createdAt"])
@@ -160,7 +163,7 @@ def _time_in(key: str, otherwise: int) -> int:
 
     A key is nearly always a TID: microseconds, then ten bits that tell clocks apart.
     """
-    return (int(key.translate(_TID_DIGITS), 32) >> 10) // 1_000_000 if _TID.fullmatch(key) else otherwise
+    return (int(key.translate(_TID_DIGITS), 32) >> 10) // MICROS if _TID.fullmatch(key) else otherwise
 
 
 def _text_of(record: Document) -> str | None:

@@ -43,7 +43,7 @@ async def engagement(request: Request) -> Response:
 @router.get("/experiments", response_model=Experiments)
 async def list_experiments(request: Request) -> Response:
     """Every experiment, the latest first."""
-    return answer(await service_of(request).read(experiments.listed))
+    return answer(await service_of(request).in_database(experiments.listed))
 
 
 @router.post(
@@ -57,7 +57,7 @@ async def start_experiment(request: Request, design: Design) -> Response:
 @router.get("/experiments/{name}", response_model=Report, responses=documented(404))
 async def get_experiment(request: Request, name: Name) -> Response:
     """An experiment's results so far. They are valid however often you look."""
-    return answer(await service_of(request).read(partial(experiments.show, name=name)))
+    return answer(await service_of(request).in_database(partial(experiments.show, name=name)))
 
 
 @router.post("/experiments/{name}/stop", response_model=Report, responses=documented(403, 404))

@@ -2,8 +2,12 @@
 
 import json
 import logging
+import logging.config
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any
+
+from simgraph.server.routines import reporting_to_the_log
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 
@@ -33,3 +37,9 @@ CONFIG: dict[str, Any] = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"simgraph": {"level": "INFO"}, "neo4j": {"propagate": False}},
 }
+
+
+def as_in_a_server() -> AbstractContextManager[None]:
+    """Write this process's notes as a server's log lines, during the block."""
+    logging.config.dictConfig(CONFIG)
+    return reporting_to_the_log()

@@ -2,13 +2,10 @@
 
 import gc
 import logging
-import multiprocessing
 import os
-import signal
 import socket
 import sys
 import tempfile
-import threading
 from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
@@ -24,6 +21,7 @@ from simgraph.config.home import Home
 from simgraph.config.running import announced
 from simgraph.config.settings import Settings
 from simgraph.errors import InvalidInputError, SimGraphError, UnavailableError
+from simgraph.machine import end_with_the_parent
 from simgraph.server.http import logs
 from simgraph.server.http.app import create_app
 from simgraph.server.http.connections import LimitedConnection
@@ -109,7 +107,7 @@ def _supervise(home: Home, command_key: str, listener: socket.socket, workers: i
 
 
 def _worker_app(settings: str, command_key: str, board: Path) -> FastAPI:
-    threading.Thread(target=_end_with_the_supervisor, daemon=True).start()
+    end_with_the_parent()  # or this worker would keep the port from the next server
     home = Home(Settings.model_validate_json(settings))
     try:
         home.attach()
@@ -120,13 +118,6 @@ def _worker_app(settings: str, command_key: str, board: Path) -> FastAPI:
         sys.exit(1 if isinstance(error, UnavailableError) else STARTUP_FAILURE)
     share_metrics(app, board)
     return app
-
-
-def _end_with_the_supervisor() -> None:
-    """Stop this worker when its supervisor ends, or it would keep the port from the next server."""
-    if supervisor := multiprocessing.parent_process():
-        supervisor.join()
-        signal.raise_signal(signal.SIGTERM)
 
 
 def _app_for(home: Home, command_key: str, first_jobs: Collection[JobRequest] = ()) -> FastAPI:

@@ -1,3 +1,3 @@
 // Makes $owner the only process that may move the cursor.
 MERGE (stream:SimGraphStream {id: 'bluesky'})
-SET stream.owner = $owner
+SET stream.owner = $owner, stream.enrols = $enrols
