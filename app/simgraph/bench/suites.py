@@ -32,7 +32,14 @@ SUITES = {
     "evaluation": "evaluating",
 }
 # These run only when named.
-EXTRA = {"tour": "tour", "files": "files", "ageing": "ageing", "scale": "scale", "abuse": "abuse.suite"}
+EXTRA = {
+    "tour": "tour",
+    "files": "files",
+    "ageing": "ageing",
+    "scale": "scale",
+    "readership": "readership",
+    "abuse": "abuse.suite",
+}
 # So do these, for as long as they are told: `run(load, extent)`.
 ENDURANCE = {"soak": "soaking", "faults": "faults.suite"}
 

@@ -11,9 +11,13 @@ from simgraph.config.settings import Settings
 from simgraph.errors import InvalidInputError
 from simgraph.localdb.options import LocalOptions, default_cache_dir
 from simgraph.localdb.server import LocalServer
+from simgraph.machine import machine_memory_mb
 
 if TYPE_CHECKING:
     from simgraph.store.database import Database
+
+# On a small machine, a Bluesky feed's server and stream need the memory more than Neo4j does.
+BESIDE_A_STREAM, _SMALL_MACHINE_MB = {"heap_mb": 640, "page_cache_mb": 256}, 6_000
 
 
 class Home:
@@ -46,11 +50,14 @@ class Home:
                 f"NEO4J_URI names {settings.neo4j_uri}, which SimGraph does not manage. "
                 "Use that server's own tools, or unset NEO4J_URI."
             )
+        leaner = (
+            BESIDE_A_STREAM if settings.bluesky_hostname and machine_memory_mb() < _SMALL_MACHINE_MB else {}
+        )
         options = LocalOptions(
             cache_dir=settings.cache_dir or default_cache_dir(),
             mirror=settings.mirror.get_secret_value() if settings.mirror else None,
-            heap_mb=settings.heap_mb,
-            page_cache_mb=settings.page_cache_mb,
+            heap_mb=settings.heap_mb or leaner.get("heap_mb"),
+            page_cache_mb=settings.page_cache_mb or leaner.get("page_cache_mb"),
             bolt_port=settings.bolt_port,
             http_port=settings.http_port,
             is_temporary=self._is_temporary,

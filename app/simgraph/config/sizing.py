@@ -15,6 +15,7 @@ from simgraph.store.database import Database
 
 Work = Literal[
     "serve",
+    "serve Bluesky",
     "recommend",
     "old shares",
     "who-to-follow",
@@ -63,6 +64,10 @@ class Size(NamedTuple):
 _PROCESS_MB = 350
 _MEMORY: dict[Work, Size] = {
     "serve": Size(users=1500, follows=14, similar=40, live_seen=24, recent_posts=800, recent_shares=700),
+    # There most users are mere names, and most posts have a text and a single share.
+    "serve Bluesky": Size(
+        users=900, follows=25, similar=40, live_seen=24, recent_posts=1100, recent_shares=400
+    ),
     "recommend": Size(users=2000, follows=35, similar=30, live_seen=24, recent_posts=600, recent_shares=200),
     # A server adds these two when it is first asked for them.
     "who-to-follow": Size(users=1000, follows=20),

@@ -24,9 +24,10 @@ def grown[Item: np.generic](array: NDArray[Item], length: int, fill: float = 0) 
     if length <= len(array):
         return array
     shape = max(length, len(array) * 5 // 4), *array.shape[1:]
-    # Zeros take no memory until they are written.
+    # Zeros take no memory until they are written, and most kinds of link are never used.
     longer = np.full(shape, fill, array.dtype) if fill else np.zeros(shape, array.dtype)
-    longer[: len(array)] = array
+    if fill or array.any():
+        longer[: len(array)] = array
     return longer
 
 

@@ -185,7 +185,8 @@ class Rows:
 
     def remove_flagged(self, rows: slice, is_removed: Flags) -> None:
         """Remove from some rows the keys that are flagged."""
-        kernels.drop_flagged(self._spans[rows], self._keys, self._values, is_removed)
+        if self._used:
+            kernels.drop_flagged(self._spans[rows], self._keys, self._values, is_removed)
 
     def remove_outdated(self, rows: slice, dates: Floats, limit: float) -> None:
         """Remove from some rows the keys whose date is up to a limit. Where that is NaN, the value counts."""
@@ -201,7 +202,8 @@ class Rows:
             self.put(row, int(keys[place]), values[place])
 
     def clear(self, rows: int | Numbers) -> None:
-        self._spans[rows] = 0
+        if self._used:  # or else a write would make the system allocate what is all zeros
+            self._spans[rows] = 0
 
     def _compact(self, full_row: int) -> None:
         sizes = self.sizes()

@@ -13,7 +13,16 @@ from atproto_core.did_doc import DidDocument
 from simgraph.config.settings import Settings
 from simgraph.connectors.bluesky.fetching import FetchError, Fetches
 from simgraph.files.platforms.entries import MALFORMED, Document, seconds_of
-from simgraph.files.platforms.jetstream import DID, MICROS, OPT_OUT, POST_URI, POSTS, Message, declines
+from simgraph.files.platforms.jetstream import (
+    DID,
+    MICROS,
+    OPT_OUT,
+    POST_URI,
+    POSTS,
+    Message,
+    creation,
+    declines,
+)
 
 POSTS_A_LOOK_UP = 25
 
@@ -99,13 +108,13 @@ class Repository:
         asked: dict[str, Any] = {"collection": collection}
         for left in range(most, 0, -_RECORDS_A_PAGE):
             limit = min(left, _RECORDS_A_PAGE)
-            page, now = await self._get("listRecords", limit=limit, **asked), time.time()
+            page, now = await self._get("listRecords", limit=limit, **asked), time.time_ns() // 1000
             with _expecting("a list of records"):
                 listed = [
                     (one["uri"].rpartition("/")[2], dict(one["value"])) for one in page["records"][:limit]
                 ]
             for key, record in listed:
-                yield _creation(self.did, collection, key, record, now)
+                yield creation(self.did, collection, key, now, record)
             if not listed or page.get("cursor") in (None, asked.get("cursor")):
                 return
             asked["cursor"] = page["cursor"]
@@ -140,9 +149,4 @@ def _message_for(view: Document) -> Message:
     own = (record.get("labels") or {}).get("values", ())
     labels = {"values": [*own, *(label for label in given if not label.get("neg"))]}
     seen = min(seconds_of(view["indexedAt"]), time.time())
-    return _creation(uri[1], POSTS, uri[2], record | {"labels": labels}, seen)
-
-
-def _creation(did: str, collection: str, key: str, record: Any, seen: float) -> Message:
-    commit = {"operation": "create", "collection": collection, "rkey": key, "record": record}
-    return Message("commit", did, int(seen * MICROS), None, commit)
+    return creation(uri[1], POSTS, uri[2], int(seen * MICROS), record | {"labels": labels})

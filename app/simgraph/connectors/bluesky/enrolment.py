@@ -10,7 +10,7 @@ from functools import partial
 from simgraph import progress
 from simgraph.config.home import Home
 from simgraph.connectors.bluesky import reader_store
-from simgraph.connectors.bluesky.budget import budget_of, most_readers
+from simgraph.connectors.bluesky.budget import budget_of, most_readers, plan_circle
 from simgraph.connectors.bluesky.circle import Circle
 from simgraph.connectors.bluesky.directory import Directory
 from simgraph.connectors.bluesky.errands import Errands
@@ -94,17 +94,12 @@ class Enrolment:
         if self._enrols:
             if abs(self._intake.now - self._planned_at) >= _PLAN_SECONDS and not self._is_planning:
                 self._is_planning = True
-                self._errands.start(asyncio.to_thread(self.plan))
+                self._errands.start(asyncio.to_thread(self._plan))
             await self._enrol_visitors()
 
-    def plan(self) -> None:
-        """Choose anew whom to follow, by the budget and the readers' stored follows."""
+    def _plan(self) -> None:
         try:
-            budget = budget_of(self._home, self._intake.retention)
-            votes = reader_store.votes(self._home.database, dict(self._circle.readers), budget.candidates)
-            with self._intake.lock:
-                self._planned_at = self._intake.now
-                self._circle.plan(self._planned_at, budget, votes)
+            self._planned_at = plan_circle(self._home, self._intake, self._circle)
         finally:
             self._is_planning = False
 
@@ -119,7 +114,7 @@ class Enrolment:
                     circle.note_share(reader, post)
                 circle.note_likers(post, [sharer for sharer in sharers if not circle.is_own(sharer)])
                 advance(1)
-        self.plan()
+        self._plan()
 
     async def _review(self) -> None:
         """Enrol the members, drop those who have stayed away, and queue the histories that are not whole."""

@@ -50,6 +50,12 @@ class Message(NamedTuple):
     body: Document
 
 
+def creation(did: str, collection: str, key: str, micros: int, record: Document) -> Message:
+    """Make the message that would have brought a record."""
+    commit = {"operation": "create", "collection": collection, "rkey": key, "record": record}
+    return Message("commit", did, micros, None, commit)
+
+
 def message_in(document: Document) -> Message | None:
     """Parse a message, or return None for a notice about the stream itself."""
     if "time_us" in document:
