@@ -35,6 +35,7 @@ _OF_THE_FOLLOWED = {POSTS: 20, REPOST: 10, LIKE: 30}
 # For a new reader's first page: the accounts closest to them, and the posts whose likers are looked up.
 _CLOSEST: dict[Role, int] = {"posts": 20, "likes": 10}
 _ASKED_POSTS = 5
+_NEXT_CLOSEST = 100  # up to here, they go to the head of the queue
 READER_SECONDS = 60  # the most that a reader's own server gets
 _UNREAD_AT_ONCE = 4
 
@@ -93,9 +94,12 @@ class History:
 
     def _read(self, role: Role, closeness: Counter[str]) -> None:
         others = [account for account, _ in closeness.most_common() if not self._circle.is_own(account)]
-        for account in others[: _CLOSEST[role]]:
+        unread, closest = self._circle.unread, others[: _CLOSEST[role]]
+        for account in reversed(others[:_NEXT_CLOSEST]):
             with suppress(ValueError):
-                self._circle.unread.remove((role, account))
+                unread.remove((role, account))
+                unread.extend(() if account in closest else [(role, account)])
+        for account in closest:
             self._errands.start(self._read_live_acts(role, account, is_urgent=True))
 
     async def _read_followed(self) -> None:
