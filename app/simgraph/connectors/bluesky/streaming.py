@@ -55,22 +55,22 @@ class StreamOptions:
     stop_after: int | None = None
 
 
-def follow_stream(home: Home, options: StreamOptions, fetcher: Fetcher | None = None) -> dict[str, Any]:
+def follow_stream(home: Home, options: StreamOptions) -> dict[str, Any]:
     """Store the stream until Ctrl-C, or until `stop_after` messages, and return its counts and status."""
     listed = prepare_stream(home, options)
     circle = Circle(replies=options.replies) if listed or options.enrol else None
     translator = Translator(frozenset(map(primary_language, options.languages)), options.replies)
     intake = Intake(home, Limits(translator, circle, options.enrol, Deletions()))
-    errands, began = Errands(intake), time.monotonic()
+    errands, follower = Errands(intake), _Follower(home, options, intake)
     try:
         with suppress(KeyboardInterrupt):
             if circle:
-                _begin_errands(home, intake, errands, circle, listed, fetcher or Fetcher())
-            _Follower(home, options, intake).run()
+                _begin_errands(home, intake, errands, circle, listed)
+            follower.run()
             errands.end(at_once=False)
     finally:
         errands.end(at_once=True)
-    return asdict(intake.counts) | stream_status(home) | {"seconds": time.monotonic() - began}
+    return asdict(intake.counts) | stream_status(home) | {"seconds": follower.seconds}
 
 
 def prepare_stream(home: Home, options: StreamOptions) -> list[str]:
@@ -103,16 +103,14 @@ def stream_status(home: Home) -> dict[str, Any]:
     }
 
 
-def _begin_errands(
-    home: Home, intake: Intake, errands: Errands, circle: Circle, listed: list[str], fetcher: Fetcher
-) -> None:
+def _begin_errands(home: Home, intake: Intake, errands: Errands, circle: Circle, listed: list[str]) -> None:
     # These need atproto, which is slow to load.
     from simgraph.connectors.bluesky.directory import Directory
     from simgraph.connectors.bluesky.enrolment import Enrolment
     from simgraph.connectors.bluesky.history import History
     from simgraph.connectors.bluesky.vetting import Vetting
 
-    urgent, patient = (Directory(home.settings, paced) for paced in PacedFetcher.pair(fetcher))
+    urgent, patient = (Directory(home.settings, paced) for paced in PacedFetcher.pair(Fetcher()))
     history = History(home, intake, errands, circle, urgent, patient)
     enrolment = Enrolment(home, intake, errands, circle, history, urgent, listed)
     vetting = Vetting(home, intake, errands, patient, urgent)
@@ -130,8 +128,16 @@ class _Follower:
         self._latest: deque[tuple[int, int | None]] = deque(maxlen=2 * MOST_AHEAD)  # these will come again
         self._reported = time.monotonic(), 0
         self._refused_seq: int | None = None
+        self.seconds = 0.0  # for which it has run
 
     def run(self) -> None:
+        began = time.monotonic()
+        try:
+            self._keep_following()
+        finally:
+            self.seconds = time.monotonic() - began
+
+    def _keep_following(self) -> None:
         url, intake, failures = self._options.url, self._intake, 0
         progress.note(f"Following {url}, keeping {intake.retention / 86400:g} days.")
         while True:
