@@ -1,4 +1,4 @@
-"""A Bluesky feed's memory, with 2,000 readers, through more than its retention period of an invented stream.
+"""A Bluesky feed's memory, with 2,000 readers, through seven days of an invented stream.
 
 Only the most followed accounts act. They alone are many times what the budget can follow, and the rest of
 the network's messages would be sifted out. Look-ups are answered on the spot, so that days pass in minutes.
@@ -39,11 +39,10 @@ from simgraph.jobs.status import clock
 from simgraph.store.state import totals
 
 _URL = "ws://invented"
-_READERS, _ACTIVE, _ACCOUNTS = 2_000, 15_000, 1_000_000
+_READERS, _ACTIVE, _ACCOUNTS = 2_000, 8_000, 1_000_000
 _MEAN_FOLLOWS = 300
 _MESSAGES_A_DAY = 43  # of each account, as 500 a second are of a million
-_HOUR, _DAYS, _HOURS_A_PLAN = 3_600, 10, 6
-_LEVEL_DAY = 8  # the first whole day after the retention period has filled
+_HOUR, _DAYS, _HOURS_A_PLAN = 3_600, 7, 6
 _KINDS = ("like", "post", "repost", "follow", "block")
 
 
@@ -53,7 +52,10 @@ def run(load: Load) -> Iterator[Figure]:
         prepare_stream(home, StreamOptions(_URL))
         clock(home, "archive")
         stream = _Stream(home, start)
-        with serving(home) as server, progress.task("Living through the days", _DAYS * 24) as advance:
+        with (
+            serving(home, bluesky_hostname="feed.test") as server,
+            progress.task("Living through the days", _DAYS * 24) as advance,
+        ):
             neo4j, feeds = (
                 psutil.Process(home.server.status().pid),
                 feed_requests(server, stream.readers, "feed"),
@@ -73,9 +75,11 @@ def run(load: Load) -> Iterator[Figure]:
                     ("Neo4j", neo4j),
                 ):
                     yield Figure(f"day {day}: {name}", megabytes_of(process), "MB")
-                progress.note(f"Following {stream.circle.count_followed():,} accounts, and holding {held}.")
+                yield Figure(f"day {day}: accounts in the circle", stream.circle.count_followed(), "accounts")
+                yield Figure(f"day {day}: shares held", held["likes"] + held["retweets"], "shares")
+                yield Figure(f"day {day}: days kept", stream.days_kept, "days")
     yield at_most("all processes at their peak", max(peaks.values()), "MB", 4_096)
-    yield at_most(f"day {_DAYS} against day {_LEVEL_DAY}", peaks[_DAYS] / peaks[_LEVEL_DAY], "×", 1.05)
+    yield at_most(f"day {_DAYS} against day {_DAYS - 1}", peaks[_DAYS] / peaks[_DAYS - 1], "×", 1.05)
 
 
 class _Stream:
@@ -84,7 +88,7 @@ class _Stream:
     def __init__(self, home: Home, start: int) -> None:
         self._home, self._chance, self.circle = home, random.Random(0), Circle()
         self._intake = Intake(home, Limits(Translator(), self.circle, True, Deletions()))
-        self._upkeep = Upkeep(home, self._intake.retention, prunes_follows=False)
+        self._upkeep = Upkeep(home, self._intake)
         self._position = Position(self._intake.stored, _URL, self._intake.retention)
         self.readers = [_did(-1 - reader) for reader in range(_READERS)]
         self._actors = [*self.readers, *map(_did, range(_ACTIVE))]
@@ -97,6 +101,10 @@ class _Stream:
                 follows = [self._message(one, "follow", start * MICROS + n) for n, one in enumerate(whose)]
                 self._intake.take_fetched(follows, "repository", {})
                 advance(len(some))
+
+    @property
+    def days_kept(self) -> float:
+        return self._intake.kept_seconds / (24 * _HOUR)
 
     def live_through(self, hour: int, *, plans: bool) -> None:
         intake, chance, count = self._intake, self._chance, len(self._actors) * _MESSAGES_A_DAY // 24

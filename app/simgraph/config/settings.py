@@ -90,7 +90,7 @@ class Settings(SimilaritySettings, PropagationSettings):
         None, pattern=r"^https?://[^/]+/?$", description="One PDS that may be private, or plain HTTP."
     )
     bluesky_budget_mb: int = Field(
-        1_400, ge=500, description="The server's memory, which decides how many accounts a stream follows."
+        1_700, ge=500, description="The server's memory, which decides how many accounts a stream follows."
     )
 
     @model_validator(mode="after")
@@ -125,7 +125,10 @@ class Settings(SimilaritySettings, PropagationSettings):
 
     @property
     def propagation(self) -> PropagationSettings:
-        return PropagationSettings(**self.model_dump(include=set(PropagationSettings.model_fields)))
+        chosen = self.model_dump(include=set(PropagationSettings.model_fields))
+        if self.bluesky_hostname and self.residual_cache_mb is None:  # there it is part of the budget
+            chosen["residual_cache_mb"] = self.bluesky_budget_mb // 50
+        return PropagationSettings(**chosen)
 
     @property
     def similarity(self) -> SimilaritySettings:

@@ -66,7 +66,7 @@ _MEMORY: dict[Work, Size] = {
     "serve": Size(users=1500, follows=14, similar=40, live_seen=24, recent_posts=800, recent_shares=700),
     # There most users are mere names, and most posts have a text and a single share.
     "serve Bluesky": Size(
-        users=900, follows=25, similar=40, live_seen=24, recent_posts=1100, recent_shares=400
+        users=1400, follows=25, similar=40, live_seen=24, recent_posts=1400, recent_shares=500
     ),
     "recommend": Size(users=2000, follows=35, similar=30, live_seen=24, recent_posts=600, recent_shares=200),
     # A server adds these two when it is first asked for them.

@@ -8,7 +8,9 @@ from simgraph.connectors.bluesky.circle import Budget, Circle
 from simgraph.connectors.bluesky.intake import Intake
 
 _WORK: sizing.Work = "serve Bluesky"
-_READERS_A_MB, _CANDIDATES_A_MB = 2, 75
+_CANDIDATES_A_MB, _READERS_A_MB = 60, 2
+# The readers' own acts take this part of the room at most, as long as keeping fewer days can see to that.
+_READERS_PART = 0.6
 # Until enough is stored to tell, an act is taken to bring this much.
 _USUAL = sizing.Size(recent_shares=10_000, recent_posts=5_000, similar=20_000)
 
@@ -17,24 +19,29 @@ def most_readers(settings: Settings) -> int:
     return _READERS_A_MB * settings.bluesky_budget_mb
 
 
+def most_candidates(settings: Settings) -> int:
+    return _CANDIDATES_A_MB * settings.bluesky_budget_mb
+
+
 def plan_circle(home: Home, intake: Intake, circle: Circle) -> float:
-    """Have the circle choose anew, by the budget and the readers' stored follows, and return the time."""
-    budget = budget_of(home, intake.retention)
-    votes = reader_store.votes(home.database, dict(circle.readers), budget.candidates)
+    """Decide for how long acts are kept, have the circle choose anew within that, and return the time."""
+    settings, (held, free) = home.settings, _acts_held_and_free(home)
+    room, candidates = max(held + free, 0), most_candidates(settings)
+    votes = reader_store.votes(home.database, dict(circle.readers), candidates)
     with intake.lock:
-        circle.plan(now := intake.now, budget, votes)
+        affordable = _READERS_PART * room / max(circle.own_rate(now := intake.now), 1e-9)
+        intake.kept_seconds = int(min(max(affordable, settings.lifetime), intake.retention))
+        circle.plan(now, Budget(room / min(intake.kept_seconds, settings.recency), free, candidates), votes)
     return now
 
 
-def budget_of(home: Home, retention: float) -> Budget:
-    """Divide what users and follows leave of `bluesky_budget_mb` by what the stored acts take each."""
-    settings, held = home.settings, sizing.stored_size(home.database, home.settings)
+def _acts_held_and_free(home: Home) -> tuple[float, float]:
+    """Count the shares that are held, and how many more, with their posts, would fill `bluesky_budget_mb`."""
+    held = sizing.stored_size(home.database, home.settings)
     acts = sizing.Size(
         recent_shares=held.recent_shares + _USUAL.recent_shares,
         recent_posts=held.recent_posts + _USUAL.recent_posts,
         similar=held.similar + _USUAL.similar,
     )
     each = (sizing.memory_mb(_WORK, acts) - sizing.memory_mb(_WORK, sizing.Size())) / acts.recent_shares
-    free = (settings.bluesky_budget_mb - sizing.memory_mb(_WORK, held)) / each
-    rate = max(free + held.recent_shares, 0) / min(retention, settings.recency)
-    return Budget(rate, free, _CANDIDATES_A_MB * settings.bluesky_budget_mb)
+    return held.recent_shares, (home.settings.bluesky_budget_mb - sizing.memory_mb(_WORK, held)) / each

@@ -78,6 +78,11 @@ class Circle:
         found = self._candidates.values()
         return len({account for some in found for account, one in some.items() if one.is_followed})
 
+    def own_rate(self, now: float) -> float:
+        """Estimate the acts a second of the readers and the members."""
+        elapsed = max(now - self._planned_at, 0) if self._planned_at else 0
+        return self._own_acts / max(self._own_seconds + elapsed, 3_600)
+
     def keeps(self, message: Message) -> bool:
         """Learn from a message of the stream, and say whether to store it. Only additions are left out."""
         kind, account, micros, _, commit = message
@@ -134,12 +139,11 @@ class Circle:
         is_first, fade = not self._planned_at, 0.5 ** (elapsed / _HALF_LIFE)
         if now // _DAY != self._planned_at // _DAY:
             self._acts_today.clear()
-        self._now = now
+        self._now, own_rate = now, self.own_rate(now)
         saved = math.inf if is_first else self._allowance
         self._spent = -min(saved, budget.free_acts, budget.acts_a_second * _MOST_SAVED)
         self._budget, self._planned_at = budget, now
         self._own_acts, self._own_seconds = self._own_acts * fade, (self._own_seconds + elapsed) * fade
-        own_rate = self._own_acts / (self._own_seconds + 3600)
         self.readers_part = own_rate / budget.acts_a_second if budget.acts_a_second > 0 else 1
         for post in list(islice(self._shared, max(len(self._shared) - _REMEMBERED_POSTS, 0))):
             del self._shared[post]

@@ -10,7 +10,7 @@ from functools import partial
 from simgraph import progress
 from simgraph.config.home import Home
 from simgraph.connectors.bluesky import reader_store
-from simgraph.connectors.bluesky.budget import budget_of, most_readers, plan_circle
+from simgraph.connectors.bluesky.budget import most_candidates, most_readers, plan_circle
 from simgraph.connectors.bluesky.circle import Circle
 from simgraph.connectors.bluesky.directory import Directory
 from simgraph.connectors.bluesky.errands import Errands
@@ -107,7 +107,7 @@ class Enrolment:
         """Tell the circle what it knew before a restart, as far as the stored shares show it."""
         circle = self._circle
         circle.readers = {reader.did: reader.weight(time.time()) for reader in enrolled}
-        circle.watch(self._intake.now, budget_of(self._home, self._intake.retention).candidates)
+        circle.watch(self._intake.now, most_candidates(self._home.settings))
         with progress.task("Reading the readers' shares") as advance:
             for post, sharers in reader_store.shares(self._home.database, circle.readers):
                 for reader in filter(circle.readers.__contains__, sharers):

@@ -67,7 +67,7 @@ class History:
         try:
             async with asyncio.timeout(READER_SECONDS if is_urgent else None):
                 repository = await (self._urgent if is_urgent else self._patient).repository_of(account)
-                await _fetch(repository, limits, time.time() - self._intake.retention, messages, notes)
+                await _fetch(repository, limits, time.time() - self._intake.kept_seconds, messages, notes)
             notes["bluesky_fetched"] = int(time.time())
         except (FetchError, TimeoutError) as error:
             why = str(error) or "its server is too slow"

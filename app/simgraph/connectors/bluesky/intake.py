@@ -34,6 +34,7 @@ class Intake:
         self._home, self.limits, self._owner = home, limits, uuid.uuid4().hex
         days = home.settings.retention_days or max(DEFAULT_RETENTION_DAYS, home.settings.lifetime_hours / 24)
         self.retention, self.counts, self.lock = int(days * 86_400), Counts(), RLock()
+        self.kept_seconds = self.retention  # a budget may afford less
         self.awaited: list[str] = []  # the posts that vetting has yet to hear of
         stream.claim(home.database, self._owner, enrols=limits.enrols)
         self.stored, self._returns = stream.read_stream(home.database), stream.returns(home.database)

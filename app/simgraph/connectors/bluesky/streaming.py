@@ -122,7 +122,7 @@ class _Follower:
 
     def __init__(self, home: Home, options: StreamOptions, intake: Intake) -> None:
         self._home, self._options, self._intake, self._counts = home, options, intake, intake.counts
-        self._upkeep = Upkeep(home, intake.retention, prunes_follows=intake.limits.circle is None)
+        self._upkeep = Upkeep(home, intake)
         self._at_start, self._began = intake.stored, time.time_ns() // 1000
         self._has_connected = intake.stored.url == options.url
         self._latest: deque[tuple[int, int | None]] = deque(maxlen=2 * MOST_AHEAD)  # these will come again

@@ -7,6 +7,7 @@ from threading import Thread
 from simgraph import progress
 from simgraph.config.home import Home
 from simgraph.connectors.bluesky import stream_store as stream
+from simgraph.connectors.bluesky.intake import Intake
 from simgraph.files.platforms.jetstream import MICROS, is_dated_before
 from simgraph.jobs.rejects import scrub_rejects
 from simgraph.store import erasure, log
@@ -21,8 +22,8 @@ class Upkeep:
     It works in a thread, one task at a time, and each task is safe to cut short.
     """
 
-    def __init__(self, home: Home, retention: int, *, prunes_follows: bool) -> None:
-        self._home, self._retention, self._prunes_follows = home, retention, prunes_follows
+    def __init__(self, home: Home, intake: Intake) -> None:
+        self._home, self._intake = home, intake
         self.pruned_at: int | None = None
         self._task: Future[None] | None = None
         self._tidied_at = time.monotonic()
@@ -57,6 +58,6 @@ class Upkeep:
         log.trim(database)
         scrub_rejects(self._home)
         if stored.floor is not None and now - (self.pruned_at or stored.pruned_at or now) >= _PRUNE_SECONDS:
-            before = now - self._retention
-            stream.prune(database, stored.floor, before, is_dated_before, follows_too=self._prunes_follows)
+            before, is_whole = now - self._intake.kept_seconds, self._intake.limits.circle is None
+            stream.prune(database, stored.floor, before, is_dated_before, follows_too=is_whole)
             self.pruned_at = now
