@@ -2,3 +2,4 @@
 MERGE (job:SimGraphJob {id: $id})
 ON CREATE SET job.created = timestamp()
 SET job += $values, job.saved = timestamp()
+RETURN job.is_unwanted AS is_unwanted

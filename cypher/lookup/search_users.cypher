@@ -1,10 +1,13 @@
-// The $limit users who best match $text: by id, by handle, by a handle's start, then by any part of it.
+// The $limit users who match $text by id, or whose handle has all of its $words. A whole id or handle is always
+// among them. The best connected come first, so that a bare name does not hide a real account.
 // Whoever has opted out or is suspended is found only by their whole id or handle.
-WITH toLower($handle) AS wanted
 MATCH (user:User)
-WITH user, wanted, toLower(user.name) AS name
-WHERE (user.id = $text OR name CONTAINS wanted) AND NOT user:SimGraphErased
-WITH user, CASE WHEN user.id = $text THEN 0 WHEN name = wanted THEN 1 WHEN name STARTS WITH wanted THEN 2 ELSE 3 END AS fit
-WHERE fit < 2 OR coalesce(user.opted_out, user.suspended) IS NULL
+WITH user, toLower(user.name) AS name
+WHERE (user.id = $text OR all(word IN $words WHERE name CONTAINS word)) AND NOT user:SimGraphErased
+WITH user, name, user.id = $text AS is_id, user.id = $text OR name = $handle AS is_whole
+WHERE is_whole OR coalesce(user.opted_out, user.suspended) IS NULL
+WITH user, name, is_id, is_whole, COUNT { (user)--() } AS ties
+ORDER BY is_whole DESC, ties DESC, name STARTS WITH $handle DESC, size(name), name LIMIT $limit
 RETURN user.id AS id, user.name AS name
-ORDER BY fit, size(name), name LIMIT $limit
+ORDER BY is_id DESC, is_whole AND EXISTS { (user)-[:POSTED|RETWEETED|LIKED|FOLLOWS]->() } DESC, ties DESC,
+  is_whole DESC, toLower(user.name) STARTS WITH $handle DESC, size(user.name), toLower(user.name)

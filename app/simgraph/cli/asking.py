@@ -172,7 +172,7 @@ def explain(
             (signal["meaning"], signal["share"] or None, signal["factor"]) for signal in answer["signals"]
         ]
         print_table(("signal", "share of the blend", "factor"), rows, title=" ")
-    if answer["paths"] and not json:
+    if answer["paths"] and (answer["signals"] or answer["source"] in (None, "simgraph")) and not json:
         paths = [(path["score"], " → ".join(path["users"]), path["act"]) for path in answer["paths"]]
         print_table(("score", "path to a sharer", "by"), paths, title=" ")
 

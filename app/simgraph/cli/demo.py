@@ -11,6 +11,8 @@ from simgraph.cli.output import print_json
 from simgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
+    from socket import socket
+
     from simgraph.config.home import Home
 
 app = typer.Typer()
@@ -19,6 +21,9 @@ app = typer.Typer()
 @app.command()
 def demo(
     serve: Annotated[bool, typer.Option(help="Go on to serve it, until Ctrl-C.")] = True,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65_535, help="[default: 8000, or any free one]")
+    ] = None,
     home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
@@ -26,6 +31,7 @@ def demo(
     from simgraph.jobs.demo import demo_home
 
     with opened(home_folder) as own:
+        listener = _reserve(port) if serve else None
         progress.note("This network is invented, and lives in a temporary home of its own.")
         with demo_home(own.settings) as (home, user):
             from simgraph.jobs.asking import recommend
@@ -37,22 +43,31 @@ def demo(
                 print(f"The feed of user {user} in this invented network:")
                 print_feed(feed)
                 print(f"\nNeo4j Browser: {login.browser}\n  as {login.username}, password {login.password}")
-            if serve:
-                _serve(home, user)
+            if listener:
+                _serve(home, user, listener)
             else:
                 progress.note("Stopping. Without --no-serve, Browser and the REST API stay up.")
 
 
-def _serve(home: Home, user: str) -> None:
+def _reserve(port: int | None) -> socket:
+    from simgraph.server.http.serving import reserve
+
+    try:
+        return reserve("127.0.0.1", 8000 if port is None else port)
+    except InvalidInputError:
+        if port is not None:
+            raise InvalidInputError(
+                f"The port {port} is taken. Choose another, or leave --port out."
+            ) from None
+        return reserve("127.0.0.1", 0)
+
+
+def _serve(home: Home, user: str, listener: socket) -> None:
     from simgraph.jobs.demo_readers import EXPERIMENT, simulated_readers
     from simgraph.jobs.keys import create_first_key, login_link
     from simgraph.server.http import serving as server
     from simgraph.server.job_requests import FindBubbles, LearnTopics
 
-    try:
-        listener = server.reserve("127.0.0.1", 8000)
-    except InvalidInputError:
-        listener = server.reserve("127.0.0.1", 0)
     listener.listen()  # so that the line below works from the moment it is shown
     url, key = server.url_of(listener), create_first_key(home)
     print(f"REST API: {url}/docs")

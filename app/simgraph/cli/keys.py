@@ -33,14 +33,18 @@ def create(
 
 @app.command()
 def link(
-    url: Annotated[str, typer.Option(help="Where you reach the server.")] = "http://127.0.0.1:8000",
+    url: Annotated[
+        str | None, typer.Option(help="Where you reach the server. [default: the running server's address]")
+    ] = None,
     home_folder: HomeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Print a link that logs in to the console, once."""
+    from simgraph.config.running import running_servers
     from simgraph.jobs.keys import login_link
 
     with opened(home_folder) as home:
+        url = url or next((server.url for server in running_servers(home.settings)), "http://127.0.0.1:8000")
         print_result({"link": login_link(home, url)}, json)
 
 

@@ -27,7 +27,7 @@ class Home:
     """
 
     def __init__(self, settings: Settings, *, is_temporary: bool = False, is_brief: bool = False) -> None:
-        self.settings, self._is_temporary, self._is_brief = settings, is_temporary, is_brief
+        self.settings, self.is_temporary, self._is_brief = settings, is_temporary, is_brief
         self.migrated: list[str] = []
 
     def __enter__(self) -> Self:
@@ -60,7 +60,7 @@ class Home:
             page_cache_mb=settings.page_cache_mb or leaner.get("page_cache_mb"),
             bolt_port=settings.bolt_port,
             http_port=settings.http_port,
-            is_temporary=self._is_temporary,
+            is_temporary=self.is_temporary,
             is_brief=self._is_brief,
         )
         return LocalServer(settings.home, options, answers, has_halted)

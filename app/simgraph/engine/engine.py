@@ -11,7 +11,7 @@ from simgraph.engine.pipeline import FeedRequest, Item, Pipeline
 from simgraph.engine.state import State
 from simgraph.errors import NotFoundError
 from simgraph.models.feed.model import Feed, Ranker
-from simgraph.models.named_feed import BUILT_IN_FEEDS, DEFAULT_FEED, StoredFeed, no_such_feed
+from simgraph.models.named_feed import BUILT_IN_FEEDS, DEFAULT_FEED, NamedFeed, StoredFeed, no_such_feed
 from simgraph.models.posts import PostModel, Reason, Scored
 from simgraph.models.registry import SERVED, TRENDS
 from simgraph.models.related import Related
@@ -65,17 +65,19 @@ class Engine:
         if (feed, model) not in self._of_feeds:
             if feed not in self.feeds:
                 raise no_such_feed(feed)
-            named = self.feeds[feed].feed
-            settings = named.settings(self.settings, filter_only=model not in (None, named.model))
-            self._of_feeds[feed, model] = self.pipeline(model or named.model)._replace(settings=settings)
+            self._of_feeds[feed, model] = self._shaped_by(self.feeds[feed].feed, model)
         return self._of_feeds[feed, model]
 
     def request(self, user: str | None, options: FeedOptions) -> tuple[Pipeline, FeedRequest]:
         """Give the pipeline and the request for a user's whole ranking. None is a logged-out reader."""
-        pipeline = self.pipeline_of(options.feed, options.model)
-        post_filter = self.filter_of(user, pipeline, options, self._on_subject(options))
-        explore = pipeline.settings.explore if options.explore is None else options.explore
-        return pipeline, FeedRequest(post_filter, pipeline.settings.depth, explore)
+        return self._request_to(self.pipeline_of(options.feed, options.model), user, options)
+
+    def preview(self, feed: NamedFeed, user: str, limit: int, groups: Collection[str]) -> list[Item]:
+        """Give a user's first page under settings that need not be stored."""
+        pipeline, request = self._request_to(self._shaped_by(feed, None), user, FeedOptions(groups=groups))
+        return pipeline.items(
+            request.post_filter, pipeline.rank(request._replace(enough=limit)).part(slice(limit))
+        )
 
     def order(self, user: str, posts: Collection[str], options: FeedOptions) -> Ranked:
         """Filter and order a site's own candidates. No rule drops one that passes the filter."""
@@ -206,6 +208,17 @@ class Engine:
             if self.filter_for(user, groups=groups).may_see(the_post)[0]:
                 chosen.append(user)
         return self._best_accounts(np.array(chosen, np.int32), scores[chosen], limit)
+
+    def _shaped_by(self, feed: NamedFeed, model: str | None) -> Pipeline:
+        settings = feed.settings(self.settings, filter_only=model not in (None, feed.model))
+        return self.pipeline(model or feed.model)._replace(settings=settings)
+
+    def _request_to(
+        self, pipeline: Pipeline, user: str | None, options: FeedOptions
+    ) -> tuple[Pipeline, FeedRequest]:
+        post_filter = self.filter_of(user, pipeline, options, self._on_subject(options))
+        explore = pipeline.settings.explore if options.explore is None else options.explore
+        return pipeline, FeedRequest(post_filter, pipeline.settings.depth, explore)
 
     def _on_subject(self, options: FeedOptions) -> Numbers | None:
         """List the live posts with the hashtag and the topic that were asked for, if either was."""

@@ -1,5 +1,6 @@
 """What the engine has inferred about one user, in a form that tells nothing of anyone else's private acts."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from simgraph.engine.prob import best_posts
 from simgraph.models.activity import activity_of
 from simgraph.models.content import Content, Profile
 from simgraph.network.network import NONE
+from simgraph.network.terms import words_by_checksum
 
 
 class Inferences(NamedTuple):
@@ -16,6 +18,12 @@ class Inferences(NamedTuple):
     profile: Profile  # its terms are checksums, whose words are in these posts and interests
     profile_posts: list[str]
     interests: tuple[str, ...]
+
+    def interest_words(self, texts: Collection[str]) -> list[dict[str, Any]]:
+        """Give the profile's terms with their weights, if these texts or the interests have their words."""
+        words = words_by_checksum([*texts, *self.interests])
+        terms = zip(self.profile.terms.tolist(), self.profile.weights.tolist(), strict=True)
+        return [{"term": words[term], "weight": weight} for term, weight in terms if term in words]
 
 
 def inferences_about(engine: Engine, user: str, prob_length: int) -> Inferences:

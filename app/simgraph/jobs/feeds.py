@@ -38,7 +38,7 @@ def put(home: Home, name: str, settings: Any) -> Json:
         raise InvalidInputError(
             f"A feed cannot be called {name!r:.80}. Use up to 64 letters, digits, `.`, `_` and `-`."
         )
-    feed = _validated(settings)
+    feed = validated(settings)
     return described(stored.save(home.database, name, feed), name)
 
 
@@ -50,7 +50,7 @@ def change(home: Home, name: str, base: Any, changes: Mapping[str, Any]) -> Json
     if base is None:
         current = stored.live(home.database).get(name)
         base = current.feed.model_dump(mode="json", exclude_defaults=True) if current else {}
-    settings = _validated(base).model_dump(mode="json", exclude_defaults=True)
+    settings = validated(base).model_dump(mode="json", exclude_defaults=True)
     for path, value in changes.items():
         *parents, last = path.split(".", 2)  # an author's id may hold dots
         holder = settings
@@ -85,7 +85,7 @@ def parsed(content: bytes, what: str) -> Any:
         ) from None
 
 
-def _validated(settings: Any) -> NamedFeed:
+def validated(settings: Any) -> NamedFeed:
     if isinstance(settings, dict):  # so that a feed can be read, changed and sent back
         settings = {key: value for key, value in settings.items() if key not in ("name", "version")}
     try:

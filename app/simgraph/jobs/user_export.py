@@ -12,7 +12,6 @@ from simgraph.engine.inferences import Inferences, inferences_about
 from simgraph.errors import InvalidInputError, NotFoundError
 from simgraph.jobs.loading import load_engine, settle
 from simgraph.jobs.page_export import experiments_of, pages_of
-from simgraph.network.terms import words_by_checksum
 from simgraph.store import topics
 from simgraph.store.account_data import account_data
 
@@ -43,10 +42,7 @@ def user_data(home: Home, user: str, inferred: Inferences | None) -> dict[str, A
             raise NotFoundError.of("user", user)
         return {"user": user, **served}
     held, texts = account_data(home.database, user, inferred.profile_posts)
-    words = words_by_checksum([*texts, *inferred.interests])
-    terms = zip(inferred.profile.terms.tolist(), inferred.profile.weights.tolist(), strict=True)
-    interests = [{"term": words[term], "weight": weight} for term, weight in terms if term in words]
-    more = {"interests": interests, "topics": topics.of_user(home.database, user)}
+    more = {"interests": inferred.interest_words(texts), "topics": topics.of_user(home.database, user)}
     return held | served | {"inferred": inferred.facts | more}
 
 

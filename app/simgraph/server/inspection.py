@@ -10,9 +10,11 @@ import numpy as np
 from simgraph.config.home import Home
 from simgraph.engine.engine import Engine
 from simgraph.engine.explanation import REASONS
+from simgraph.engine.inferences import inferences_about
 from simgraph.engine.spread import Spread, spread
-from simgraph.network.arrays import top_k
-from simgraph.network.network import NOBODY
+from simgraph.network.arrays import Edges, edges_where, top_k
+from simgraph.network.events import RETWEETS
+from simgraph.network.network import NOBODY, UNDATED, Network
 from simgraph.server.follower import Follower
 from simgraph.server.routines import Slice
 from simgraph.store import lookup
@@ -65,6 +67,39 @@ class Inspection:
             if turn.is_over():
                 await turn.give_way()
 
+    async def activity(self, user: str, limit: int, groups: Names) -> dict[str, Any]:
+        """Give a user's latest shares of live posts, and the interests that readable posts show."""
+        inferred = inferences_about(self._follower.engine, user, 0)
+        stored = await asyncio.to_thread(lookup.posts, self._home.database, inferred.profile_posts)
+        engine = self._follower.engine
+        network, anyone, number = (
+            engine.state.network,
+            engine.filter_for(NOBODY, groups=groups),
+            engine.user_number(user),
+        )
+        readable = (post for post in network.known_posts(stored).tolist() if anyone.may_read(post))
+        words = inferred.interest_words([stored[network.posts[post]]["text"] or "" for post in readable])
+        _, posts, times = engine.state.window.shared.entries(np.array([number], np.int32))
+        shares = edges_where((np.full(len(posts), number, np.int32), posts, times), anyone.may_see(posts))
+        return {
+            "shares": _latest(network, shares, limit),
+            "stated_interests": list(inferred.interests),
+            "interests": [word["term"] for word in sorted(words, key=lambda word: -word["weight"])],
+        }
+
+    async def sharers(self, post: str, limit: int, groups: Names) -> Described:
+        """List the latest shares of a post that a feed may show, by accounts that may be named."""
+        await self._follower.recall([post])
+        engine = self._follower.engine
+        anyone, number = (
+            engine.filter_for(NOBODY, groups=groups),
+            np.array([engine.post_number(post)], np.int32),
+        )
+        posts, users, times = engine.state.window.sharers.entries(number[anyone.may_see(number)])
+        return _latest(
+            engine.state.network, edges_where((users, posts, times), anyone.may_hear_of(users)), limit
+        )
+
     async def model_age(self) -> float | None:
         trained_at = await asyncio.to_thread(lookup.trained_at, self._home.database)
         return None if trained_at is None else time.time() - trained_at
@@ -85,6 +120,19 @@ class Inspection:
             for user, handle in handles.items()
             if (number := state.network.find_user(user)) is not None
         ]
+
+
+def _latest(network: Network, shares: Edges, limit: int) -> Described:
+    order = np.argsort(-shares[2], kind="stable")[:limit]
+    return [
+        {
+            "user": network.users[user],
+            "post": network.posts[post],
+            "time": None if time == UNDATED else int(time),
+            "act": "like" if network.links[RETWEETS].get(user, post) is None else "retweet",
+        }
+        for user, post, time in zip(*(column[order].tolist() for column in shares), strict=True)
+    ]
 
 
 def _most_active(engine: Engine, limit: int) -> list[str]:

@@ -85,6 +85,8 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
             from simgraph.jobs.studies import settings_in
 
             chosen = request.model_dump(exclude={"kind"}, exclude_none=True)
+            if request.feeds:
+                chosen.setdefault("models", ())
             outcome = evaluate_posts(
                 load_history(home), settings_in(home, PostsSettings, chosen, stored=True)
             )

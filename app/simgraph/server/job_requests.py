@@ -5,11 +5,13 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from simgraph.choices import LEAD, Builder, Candidates, PostModelName, Strategy, Trainable
+from simgraph.models.named_feed import NamedFeed
 from simgraph.models.topics.bubbles import BubbleSettings
 from simgraph.models.topics.learning import TopicSettings
 from simgraph.network.text import MAX_ID_LENGTH
 
 _Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
+_FeedLabel = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
 
 
 class _Request(BaseModel):
@@ -73,6 +75,11 @@ class Evaluate(_Request):
     kind: Literal["evaluate"]
     protocol: Literal["next-share", "paper"] | None = None
     models: list[PostModelName] | None = Field(None, min_length=1, max_length=20)
+    feeds: dict[_FeedLabel, NamedFeed] | None = Field(
+        None,
+        max_length=5,
+        description="Settings to compare, by label. Without `models`, with the first of them.",
+    )
     lead: int | None = Field(None, ge=0, le=10**7)
     queries: int | None = Field(None, ge=1, le=1_000_000)
     seed: int | None = Field(None, ge=0, le=2**32)
@@ -86,10 +93,12 @@ JobRequest = Annotated[
 class Job(BaseModel):
     id: str
     kind: str
-    state: Literal["queued", "running", "done", "failed"] = "queued"
+    state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
+    routine: bool = Field(False, description="A server started it by itself.")
     step: str | None = Field(None, description="What it is doing.")
     progress: float = Field(0, description="How much of that step is done, from 0 to 1.")
     result: dict[str, Any] | None = Field(None, description="What the command prints with --json.")
     error: str | None = None
     created: float
+    started: float | None = Field(None, description="When its wait in the queue ended.")
     ended: float | None = None

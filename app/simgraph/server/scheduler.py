@@ -90,7 +90,7 @@ class Scheduler:
         if not self.leads():
             self._planner.forget()
         elif self._jobs.is_idle and (request := self._planner.next_job(self._last_job)):
-            self._last_job = await self._jobs.start(request)
+            self._last_job = await self._jobs.start(request, routine=True)
 
     def _note_erasures(self, notice: EventsApplied) -> None:
         if any(event.kind.action == "erase" for event in notice.events):

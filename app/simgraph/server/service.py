@@ -12,13 +12,14 @@ from simgraph.choices import Scope
 from simgraph.config.home import Home
 from simgraph.engine.engine import Account, FeedOptions
 from simgraph.engine.explanation import Explanation, explain
+from simgraph.engine.pipeline import Item
 from simgraph.errors import SimGraphError, UnavailableError
 from simgraph.files.events import BATCH, read_events
 from simgraph.jobs.asking import feed_from
 from simgraph.jobs.status import next_step
 from simgraph.jobs.topics import bubbles
 from simgraph.jobs.user_export import inferred_by, user_data
-from simgraph.models.named_feed import StoredFeed
+from simgraph.models.named_feed import NamedFeed, StoredFeed
 from simgraph.models.related import MOST_SHARERS
 from simgraph.server.follower import Follower
 from simgraph.server.inspection import Inspection
@@ -117,6 +118,9 @@ class LiveService:
 
     async def feed(self, user: str, limit: int, options: FeedOptions) -> dict[str, Any]:
         return await self.answer(lambda: feed_from(self._follower.engine, user, limit, options))
+
+    async def preview(self, feed: NamedFeed, user: str, limit: int, groups: Names) -> list[Item]:
+        return await self.answer(lambda: self._follower.engine.preview(feed, user, limit, groups))
 
     def is_live(self, post: str) -> bool:
         engine_state = self._follower.engine.state

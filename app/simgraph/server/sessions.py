@@ -1,6 +1,7 @@
 """The console's sessions. This server knows of a session's start or end before it answers."""
 
 import asyncio
+import shlex
 from typing import Any
 
 from simgraph.config.home import Home
@@ -24,6 +25,12 @@ class Sessions:
         if session := await asyncio.to_thread(start_session, self._home, code):
             await asyncio.gather(self._follower.follow(), asyncio.sleep(_SECONDS_FOR_OTHERS_TO_LEARN))
         return session
+
+    @property
+    def link_command(self) -> str:
+        """The command that prints a new link. A demo's home is not the one that commands open by default."""
+        home = f" --home {shlex.quote(str(self._home.settings.home))}" if self._home.is_temporary else ""
+        return f"simadmin keys link{home}"
 
     async def end(self, key: bytes) -> None:
         """End the session of this key. Any other key stays as it is."""

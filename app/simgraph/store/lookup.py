@@ -28,8 +28,10 @@ def search_users(database: Database, text: str, limit: int) -> dict[str, str]:
     """
     try:
         with database.transaction(timeout=_SEARCH_SECONDS) as run:
-            handle = text.removeprefix("@") or text
-            rows = run(query("lookup/search_users"), text=text, handle=handle, limit=limit)
+            handle = (text.removeprefix("@").strip() or text).lower()
+            rows = run(
+                query("lookup/search_users"), text=text, handle=handle, words=handle.split(), limit=limit
+            )
     except QueryError as error:
         if "TimedOut" not in error.code:
             raise

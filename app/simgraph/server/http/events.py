@@ -12,9 +12,9 @@ router = APIRouter(
 )
 
 _EXAMPLE = [
-    {"type": "post", "user": "u1", "post": "p1", "text": "First light over the harbour", "lang": "en"},
-    {"type": "follow", "user": "u2", "target": "u1"},
-    {"type": "retweet", "user": "u2", "post": "p1", "time": "2026-05-04T08:30:00Z"},
+    {"type": "follow", "user": "u3", "target": "u1"},
+    {"type": "post", "user": "u1", "post": "hello", "text": "First light over the harbour", "lang": "en"},
+    {"type": "retweet", "user": "u2", "post": "hello"},
 ]
 _BODY = {"schema": {"$ref": "#/components/schemas/Events"}, "example": _EXAMPLE}
 # Declared by hand, since FastAPI's parsing of a header would cost a twentieth of a single event.

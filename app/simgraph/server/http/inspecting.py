@@ -1,13 +1,22 @@
 """The routes that make answers readable to a person. The console is built on them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, StringConstraints
 
 from simgraph.engine.spread import Spread
 from simgraph.network.text import MAX_ID_LENGTH
-from simgraph.server.http.parameters import Groups, Limit, PostPath, StrictRoute, answer, service_of
+from simgraph.server.http.parameters import (
+    Groups,
+    Limit,
+    PostPath,
+    PostQuery,
+    StrictRoute,
+    UserQuery,
+    answer,
+    service_of,
+)
 from simgraph.server.http.problems import documented
 from simgraph.server.traffic import STEP_SECONDS, Sample
 
@@ -47,6 +56,23 @@ class Lookup(BaseModel):
     posts: list[Content]
 
 
+class Share(BaseModel):
+    user: str
+    post: str
+    time: int | None
+    act: Literal["retweet", "like"] = Field(description="Do not show a like to a reader.")
+
+
+class Shares(BaseModel):
+    items: list[Share]
+
+
+class Activity(BaseModel):
+    shares: list[Share]
+    stated_interests: list[str]
+    interests: list[str] = Field(description="The words of the user's interest profile, strongest first.")
+
+
 class Traffic(BaseModel):
     step_seconds: int
     items: list[Sample]
@@ -55,7 +81,7 @@ class Traffic(BaseModel):
 @router.get("/users", response_model=UserList, responses=documented(503))
 async def find_users(
     request: Request,
-    q: Annotated[str, Query(max_length=MAX_ID_LENGTH, description="An id, or any part of a handle.")] = "",
+    q: Annotated[str, Query(max_length=MAX_ID_LENGTH, description="An id, or parts of a handle.")] = "",
     limit: Limit = 10,
 ) -> Response:
     """Users by handle or id, best match first. Without `q`, those who share the most live posts."""
@@ -85,6 +111,18 @@ async def spread(
 ) -> Response:
     """A post's SimGraph scores from its sharers outward. Nothing that is supposed is saved."""
     return answer(await service_of(request).inspection.spread(post, if_shared_by, limit, groups))
+
+
+@router.get("/activity", response_model=Activity, responses=documented(404, 503))
+async def activity(request: Request, user: UserQuery, limit: Limit = 10, groups: Groups = []) -> Response:
+    """A user's latest shares of live posts, and their interests."""
+    return answer(await service_of(request).inspection.activity(user, limit, groups))
+
+
+@router.get("/sharers", response_model=Shares, responses=documented(404))
+async def sharers(request: Request, post: PostQuery, limit: Limit = 30, groups: Groups = []) -> Response:
+    """A live post's latest sharers. One that no feed may show has none here."""
+    return answer({"items": await service_of(request).inspection.sharers(post, limit, groups)})
 
 
 @router.get("/history", response_model=Traffic)

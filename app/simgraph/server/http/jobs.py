@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Request, Response
+from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
@@ -34,9 +34,21 @@ async def start_job(
 
 
 @router.get("")
-async def latest_jobs(request: Request, limit: Limit = 20) -> Jobs:
-    """The latest jobs, newest first, with those that servers started by themselves."""
-    return Jobs(items=await service_of(request).jobs.latest(limit))
+async def latest_jobs(
+    request: Request,
+    limit: Limit = 20,
+    routine: Annotated[
+        bool | None, Query(description="Only those that servers started by themselves, or only the others.")
+    ] = None,
+) -> Jobs:
+    """The latest jobs, newest first."""
+    return Jobs(items=await service_of(request).jobs.latest(limit, routine))
+
+
+@router.post("/{id}/cancel", responses=documented(404))
+async def cancel_job(request: Request, id: JobPath) -> Job:
+    """End a queued or running job within seconds. What it has written stays."""
+    return await service_of(request).jobs.cancel(id)
 
 
 @router.get("/{id}", responses=documented(404))

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Request, Response
 
 from simgraph.jobs import feeds
 from simgraph.server.http import shapes
-from simgraph.server.http.parameters import StrictRoute, answer, service_of
+from simgraph.server.http.parameters import Groups, Limit, StrictRoute, UserQuery, answer, service_of
 from simgraph.server.http.problems import documented
 
 router = APIRouter(
@@ -17,12 +17,22 @@ Name = Annotated[str, Path(examples=["default"])]
 _CHANGING = documented(403, 409, 503)
 _EXAMPLE = {"max_age_hours": 12, "weights": {"trend": 2}, "boosts": {"hashtags": {"harbour": 3}}}
 _BODY = {"schema": {"$ref": "#/components/schemas/NamedFeed"}, "example": _EXAMPLE}
+_TAKES_SETTINGS = {"requestBody": {"required": True, "content": {"application/json": _BODY}}}
 
 
 @router.get("", response_model=shapes.Feeds)
 async def list_feeds(request: Request) -> Response:
     """Every feed. `default` always exists."""
     return answer(feeds.listed(service_of(request).feeds))
+
+
+@router.post(
+    "/preview", response_model=shapes.Items, responses=documented(403), openapi_extra=_TAKES_SETTINGS
+)
+async def preview_feed(request: Request, user: UserQuery, limit: Limit = 30, groups: Groups = []) -> Response:
+    """A user's first page under the settings in the body. Nothing is saved or logged."""
+    settings = feeds.validated(feeds.parsed(await request.body(), "The body"))
+    return answer({"items": await service_of(request).preview(settings, user, limit, groups)})
 
 
 @router.get("/{name}", response_model=shapes.Feed)
@@ -35,7 +45,7 @@ async def get_feed(request: Request, name: Name) -> Response:
     "/{name}",
     response_model=shapes.Feed,
     responses=_CHANGING,
-    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _BODY}}},
+    openapi_extra=_TAKES_SETTINGS,
 )
 async def put_feed(request: Request, name: Name) -> Response:
     """Make or replace a feed. A setting that the body leaves out takes its default."""

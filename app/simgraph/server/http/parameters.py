@@ -33,13 +33,10 @@ register_url_convertor("id", _WholeId())
 _DECODED = BeforeValidator(lambda sent: unquote_to_bytes(sent.encode("latin-1")).decode())
 _LENGTH: dict[str, Any] = {"min_length": 1, "max_length": MAX_ID_LENGTH}
 
-UserPath = Annotated[
-    str, Path(**_LENGTH, description="A user's id, percent-encoded.", examples=["u1"]), _DECODED
-]
-PostPath = Annotated[
-    str, Path(**_LENGTH, description="A post's id, percent-encoded.", examples=["p1"]), _DECODED
-]
+UserPath = Annotated[str, Path(**_LENGTH, description="A user's id.", examples=["u1"]), _DECODED]
+PostPath = Annotated[str, Path(**_LENGTH, description="A post's id.", examples=["p1"]), _DECODED]
 JobPath = Annotated[str, Path(max_length=64), _DECODED]
+UserQuery = Annotated[str, Query(**_LENGTH, description="A user's id.", examples=["u1"])]
 PostQuery = Annotated[str, Query(**_LENGTH, description="A post's id.", examples=["p1"])]
 Limit = Annotated[int, Query(ge=1, le=100)]
 Model = Annotated[
@@ -52,15 +49,13 @@ Hashtag = Annotated[
 ]
 Topic = Annotated[int | None, Query(ge=0, lt=2**31, description="Only posts of the topic with this id.")]
 Excluded = Annotated[
-    list[str], Query(max_length=MOST_POSTS, description="Posts to leave out, written like `groups`.")
+    list[str], Query(max_length=MOST_POSTS, description="A post to leave out. Repeat it for more.")
 ]
 Explore = Annotated[
     float, Query(ge=0, le=1, description="How much to favour posts from other bubbles that suit the user.")
 ]
 Languages = Annotated[list[str], Query(description="Only posts in these languages: `en,fr`, or repeated.")]
-Groups = Annotated[
-    list[str], Query(description="Groups whose posts count too: `a,b`, or repeated. `%2C` is part of an id.")
-]
+Groups = Annotated[list[str], Query(description="A group whose posts count too. Repeat it for more.")]
 
 
 def service_of(request: Request) -> LiveService:

@@ -38,20 +38,31 @@ SCHEMA = {
     "type": "object",
     "required": ["title", "status", "detail"],
     "properties": {"title": {"type": "string"}, "status": {"type": "integer"}, "detail": {"type": "string"}},
-    "examples": [{"title": "Not Found", "status": 404, "detail": "There is no user 'u1'."}],
 }
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
     extra = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "2"}}
-    return Response(orjson.dumps(body), status, {**extra.get(status, {}), **(headers or {})}, MEDIA_TYPE)
+    return Response(
+        orjson.dumps(_body(status, detail)), status, {**extra.get(status, {}), **(headers or {})}, MEDIA_TYPE
+    )
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """Describe these failure statuses for a route's OpenAPI `responses`."""
-    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+    return {status: _described(status) for status in statuses}
+
+
+def _described(status: int) -> dict[str, Any]:
+    content = {
+        "schema": {"$ref": "#/components/schemas/Problem"},
+        "example": _body(status, _MEANINGS[status]),
+    }
+    return {"description": _MEANINGS[status], "content": {MEDIA_TYPE: content}}
+
+
+def _body(status: int, detail: str) -> dict[str, Any]:
+    return {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
 
 
 def answer_with_problems(app: FastAPI) -> None:

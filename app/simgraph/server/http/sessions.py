@@ -11,8 +11,6 @@ from simgraph.server.http.problems import documented, problem
 
 router = APIRouter(tags=["Sessions"], responses=documented(401, 503), route_class=StrictRoute)
 
-_SPENT = f"A link works once, within {LINK_MINUTES} minutes. `simadmin keys link` prints a new one."
-
 
 class Session(BaseModel):
     key: str = Field(description="Has the scope admin.")
@@ -25,8 +23,11 @@ class Session(BaseModel):
 )
 async def login(request: Request, code: Annotated[str, Body(embed=True, max_length=64)]) -> Response:
     """Spend the code of a log-in link on a key for one session."""
-    session = await service_of(request).sessions.start(code)
-    return answer(session) if session else problem(401, _SPENT)
+    sessions = service_of(request).sessions
+    if session := await sessions.start(code):
+        return answer(session)
+    advice = f"`{sessions.link_command}` prints a new one."
+    return problem(401, f"A link works once, within {LINK_MINUTES} minutes. {advice}")
 
 
 @router.post("/v1/logout", status_code=204, responses=documented(403))

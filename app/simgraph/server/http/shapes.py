@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, FailFast, Field
 
 from simgraph.engine.engine import Account
+from simgraph.engine.pipeline import Item
 from simgraph.files.events import Id
 from simgraph.models.named_feed import NamedFeed
 from simgraph.models.trust.trust import Basis
@@ -72,3 +73,7 @@ class Status(BaseModel):
 
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
+
+
+class Items(BaseModel):
+    items: list[Item]

@@ -33,16 +33,18 @@ export async function logInWithKey(key) {
 /** Groups are typed as in a URL: commas separate them, and an id's own comma is %2C. */
 const groupsIn = (text) => text?.split(",").map((id) => id.replace(/%[0-7][0-9a-f]/gi, decodeURIComponent));
 
-export function get(path, parameters = {}) {
+export const get = (path, parameters) => request(withQuery(path, parameters));
+
+export function withQuery(path, parameters = {}) {
   const named = Object.entries({ ...parameters, groups: groupsIn(parameters.groups) });
   const pairs = named.flatMap(([name, values]) => [values ?? []].flat().map((v) => [name, v]));
-  return request(`${path}?${new URLSearchParams(pairs)}`);
+  return `${path}?${new URLSearchParams(pairs)}`;
 }
 
-export function post(path, body, key = storedKey()) {
-  const options = { method: "POST", body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  return request(path, options, key);
-}
+const sending = (method) => (path, body, key = storedKey()) =>
+  request(path, { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } }, key);
+
+export const [post, put] = ["POST", "PUT"].map(sending);
 
 export const ofUser = (user, what) => `v1/users/${encodeURIComponent(user)}/${what}`;
 export const ofPost = (post, what) => `v1/posts/${encodeURIComponent(post)}/${what}`;
@@ -64,5 +66,6 @@ async function request(url, options = {}, key = storedKey()) {
   const body = response.headers.get("Content-Type")?.includes("json") ? await response.json() : await response.text();
   if (response.ok) return body;
   if (response.status === 401 && key && key === storedKey()) dispatchEvent(new Event("keyrefused"));
+  if (response.status === 503) dispatchEvent(new Event("unavailable"));
   throw new Problem(response.status, body.detail ?? `The server answered ${response.status}.`);
 }

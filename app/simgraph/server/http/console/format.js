@@ -26,3 +26,12 @@ export function shortened(text, length) {
   const letters = [...text];
   return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;
 }
+
+const ESCAPED = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
+const MEDIA = /^(pbs|video)\.twimg\.com|\/(photo|video)\/\d$|\.(jpe?g|png|gif|webp|mp4)$/i;
+
+/** A post's text as its site would show it: without Twitter's escapes, and with short links. */
+export function readableText(text) {
+  const link = (_, address) => (MEDIA.test(address.split("?")[0]) ? "[media]" : shortened(address, 28));
+  return text.replace(/&(amp|lt|gt);/g, (escape) => ESCAPED[escape]).replace(/https?:\/\/(?:www\.)?(\S+)/g, link);
+}

@@ -5,6 +5,7 @@ import { get } from "./api.js";
 // Proxies commonly refuse a request line of over 8 kB.
 const LONGEST_QUERY = 6000;
 const MOST_IDS = 100;
+const NOTHING = { users: [], posts: [] };
 
 /** While Neo4j is down the feeds still answer, and ids stand in for what only it knows. */
 export async function lookUp({ users = [], posts = [], groups }) {
@@ -12,15 +13,16 @@ export async function lookUp({ users = [], posts = [], groups }) {
   const answers = await Promise.all([...batches(users).map(ask("user")), ...batches(posts).map(ask("post"))]);
   const profiles = new Map(answers.flatMap((answer) => answer.users).map((found) => [found.user, found]));
   const contents = new Map(answers.flatMap((answer) => answer.posts).map((found) => [found.post, found]));
+  const isUnavailable = answers.includes(NOTHING);
   return {
     user: (user) => profiles.get(user) ?? { user, handle: user },
-    post: (post) => contents.get(post) ?? { post },
+    post: (post) => contents.get(post) ?? { post, isUnavailable },
   };
 }
 
 function unlessOutage(problem) {
   if (problem.status !== 503) throw problem;
-  return { users: [], posts: [] };
+  return NOTHING;
 }
 
 function batches(ids) {

@@ -14,5 +14,5 @@ export function addressOf(section, id) {
 
 /** Keep a page's controls in its address, for reloading and sharing, without drawing it again. */
 export function remember(query) {
-  history.replaceState(null, "", `${location.hash.split("?")[0]}${query.size ? `?${query}` : ""}`);
+  history.replaceState(history.state, "", `${location.hash.split("?")[0]}${query.size ? `?${query}` : ""}`);
 }

@@ -13,7 +13,7 @@ export function canvas(label, role, draw) {
   return element;
 }
 
-export function onResize(element, redraw) {
+function onResize(element, redraw) {
   let width = 0;
   new ResizeObserver(() => {
     if (element.clientWidth === width) return;

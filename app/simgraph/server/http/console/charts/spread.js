@@ -47,7 +47,7 @@ export function spreadChart(onPick) {
 function arrange(nodes, radius) {
   const post = { user: null };
   const children = (parent) => nodes.filter((node) => node.via === parent.user);
-  const tree = d3.layout.tree().size([360, 1]).children(children).separation((a) => RINGS.at(-1) / RINGS[a.depth]);
+  const tree = d3.layout.tree().size([360, 1]).children(children).separation((a) => 1 / (RINGS[a.depth] || 1));
   for (const node of tree.nodes(post)) node.y = RINGS[node.depth] * radius;
 }
 

@@ -45,7 +45,7 @@ function startForm(feeds, query) {
     field("Name", h("input", { name: "name", required: true, maxlength: 64, ...rule })),
     choice("Control", "control", arms, "default"),
     choice("Treatment", "treatment", arms, arms.find((name) => name !== "default")),
-    h("p.muted", prose("`timeline` is the plain chronological one. `simadmin feeds set` makes others.")),
+    h("p.muted", prose("`timeline` is the plain chronological one. The Feeds page makes others.")),
     field("Kind", select(Object.keys(KINDS), "ab", { name: "kind", onchange })),
     meaning,
     choice("On the requests for the feed", "feed", feeds, "default"),

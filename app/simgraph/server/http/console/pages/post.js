@@ -3,7 +3,7 @@
 import { get, ofPost } from "../api.js";
 import { spreadChart } from "../charts/spread.js";
 import { fill, h } from "../dom.js";
-import { plural, score } from "../format.js";
+import { duration, plural, score } from "../format.js";
 import { lookUp } from "../names.js";
 import { card, heading } from "../parts/blocks.js";
 import { postBody } from "../parts/feed.js";
@@ -12,7 +12,7 @@ import { userSearch } from "../parts/search.js";
 import { empty, region } from "../parts/states.js";
 
 const MOST_SUPPOSED = 10;
-const ROWS = 8;
+const [ROWS, MOST_SHARERS] = [8, 20];
 
 export function postPage({ id: post, query }) {
   const groups = query.get("groups");
@@ -27,7 +27,12 @@ export function postPage({ id: post, query }) {
     const title = heading("Post", h("bdi", `Id ${post}`));
     if (content.reason) return [title, card(null, empty("No feed shows this post", content.detail))];
     const { picture, panel, suppose } = whatIf(post, groups);
-    const side = h("aside.stack", card("What if", panel), card("Audience", audience(items, suppose)));
+    const side = h(
+      "aside.stack",
+      card("What if", panel),
+      card("Likely to share it", audience(items, suppose)),
+      card("Latest sharers", sharers(post, groups, now)),
+    );
     const body = h(".stack", card(null, postBody(content, now)), card("Propagation", picture));
     return [title, h(".with-side", body, side)];
   });
@@ -39,7 +44,9 @@ function whatIf(post, groups) {
   const search = userSearch("Suppose that a user retweets it", suppose);
   const chart = spreadChart(suppose);
   const picture = region(load, ([spread, names]) => {
-    fill(outcome, supposed.size > 0 && movement(spread, names));
+    fill(outcome, supposed.size > 0 && !spread.reason && movement(spread, names));
+    if (spread.reason) return empty("No feed shows this post", spread.detail);
+    if (!spread.nodes.length && spread.sharers) return empty("Nothing to draw", "None of its sharers may be named.");
     if (!spread.nodes.length) return empty("It has not spread", "Nobody has shared it. Suppose that someone does.");
     chart.show(spread, names);
     return chart;
@@ -67,6 +74,7 @@ function whatIf(post, groups) {
 
   function update() {
     fill(chips, [...supposed.values()].map(chip));
+    fill(outcome); // it is of the names before, and the new request may fail
     picture.reload();
   }
 
@@ -100,4 +108,15 @@ function audience(items, suppose) {
   };
   const draw = (names) => people(items.map((item) => row(names.user(item.user), item.score)));
   return region(() => lookUp({ users: items.map((item) => item.user) }), draw);
+}
+
+function sharers(post, groups, now) {
+  const load = async () => {
+    const { items } = await get("v1/sharers", { post, groups, limit: MOST_SHARERS });
+    return [items, await lookUp({ users: items.map((item) => item.user) })];
+  };
+  const did = ({ act, time }) => [act === "like" ? "liked it" : "retweeted it", time !== null && ` ${duration(now - time)} ago`];
+  return region(load, ([items, names]) =>
+    items.length ? people(items.map((item) => person(names.user(item.user), did(item)))) : empty("Nobody to name"),
+  );
 }

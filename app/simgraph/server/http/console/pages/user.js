@@ -4,11 +4,13 @@ import { choices, get, ofUser } from "../api.js";
 import { h } from "../dom.js";
 import { plural } from "../format.js";
 import { lookUp } from "../names.js";
-import { card, field, heading, select } from "../parts/blocks.js";
+import { card, field, heading } from "../parts/blocks.js";
 import { why } from "../parts/explanation.js";
 import { feedList, loadFeed } from "../parts/feed.js";
+import { modelChooser } from "../parts/models.js";
 import { empty, region } from "../parts/states.js";
 import { remember } from "../routes.js";
+import { ownActivity } from "./user-activity.js";
 import { bubble, similarUsers, whoToFollow } from "./user-circles.js";
 
 const PAGE = 15;
@@ -38,7 +40,8 @@ function draw(profile, models, similar, query) {
   const groups = h("input", { value: setting("groups"), placeholder: "none", onchange: change("groups", ...feeds) });
   const column = (side, place) => {
     const attributes = { "aria-label": `Model on the ${side}`, onchange: change(side, feeds[place]) };
-    return card(null, h(".titled", h("h2", "Model"), select(models, setting(side), attributes)), feeds[place]);
+    const [chooser, description] = modelChooser(models, setting(side), attributes);
+    return card(null, h(".titled", h("h2", "Model"), chooser), h(".about-model", description), feeds[place]);
   };
   return [
     heading(
@@ -51,7 +54,8 @@ function draw(profile, models, similar, query) {
       h(".halves", sides.map(column)),
       h(
         "aside.stack",
-        card("Bubble", ownBubble),
+        ownActivity(profile, setting("groups")),
+        card("Community", ownBubble),
         card("Similar users", similarUsers(similar)),
         card("Who to follow", whoToFollow(profile.user)),
       ),
@@ -70,7 +74,7 @@ function slider(value, onchange) {
   const shown = h("span.number", (+value).toFixed(1));
   const oninput = (event) => (shown.textContent = (+event.target.value).toFixed(1));
   const input = h("input", { type: "range", min: 0, max: 1, step: 0.1, value, oninput, onchange });
-  return field(["Explore other bubbles ", shown], input);
+  return field(["Explore other communities ", shown], input);
 }
 
 function feed(user, modelOf, setting) {
@@ -78,7 +82,7 @@ function feed(user, modelOf, setting) {
   const load = () =>
     loadFeed(ofUser(user, "recommendations"), { ...asked(), explore: setting("explore"), limit: PAGE, preview: true });
   return region(load, (page) => {
-    if (page.items.length) return feedList(page, ({ post }) => why(user, { ...asked(), post }));
+    if (page.items.length) return feedList(page, (item) => why(user, asked(), item, page));
     const advice = modelOf() === "feed" ? "The overview says what is missing." : "`feed` has other sources too.";
     return empty("No posts", `No live post that this user may see has a score from ${modelOf()}. ${advice}`);
   });

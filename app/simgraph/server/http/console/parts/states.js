@@ -21,9 +21,13 @@ export function region(load, draw) {
   return element;
 }
 
-/** Putting an element back where it is would take away its focus and cut its animations short. */
+/** An element that is in place stays, with its animations. Otherwise the focus passes to the same control. */
 function show(element, content) {
-  if (content !== element.firstChild) fill(element, content);
+  if (content === element.firstChild) return;
+  const controls = () => [...element.querySelectorAll("a, button, input, select, summary")];
+  const focused = controls().indexOf(document.activeElement);
+  fill(element, content);
+  controls()[focused]?.focus({ preventScroll: true });
 }
 
 /** Reload a region for as long as it is on the page. A hidden tab asks for nothing. */
