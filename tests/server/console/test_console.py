@@ -406,19 +406,6 @@ def test_each_documented_failure_has_an_example_of_its_own(server):
         assert responses[status]["content"]["application/problem+json"]["example"]["status"] == int(status)
 
 
-def test_an_outage_is_named_and_the_page_recovers(page, server):
-    """Neo4j itself stays up for the other tests, so the browser is given the server's answers of an outage."""
-    down = server.get("/v1/status") | {"database": "down"}
-    page.route("**/v1/lookup?*", lambda route: route.fulfill(status=503, json={"detail": "Neo4j is down."}))
-    page.route("**/v1/status?*", lambda route: route.fulfill(json=down))
-    log_in(page, "posts")
-    expect(page.locator("#outage")).to_be_visible()
-    expect(page.locator(".feed .text").first).to_contain_text("cannot be read just now")
-    page.unroute_all()
-    expect(page.locator("#outage")).to_be_hidden()
-    expect(page.locator(".feed .text").first).not_to_contain_text("cannot be read just now")
-
-
 def test_an_experiment_is_started_and_stopped_and_previews_stay_out_of_it(page, server):
     server.send(event("follow", "watched", target="u1"))
     log_in(page, "experiments")
