@@ -3,23 +3,19 @@
 // posts get a SIMILAR edge (orange). Here are the strongest, each with the follows (grey) that lead to it,
 // beside some accounts within two hops that got none.
 WITH '' AS wanted
-MATCH (user:User) WHERE wanted IN ['', user.id, user.name] AND EXISTS { (user)-[:SIMILAR]->() }
+MATCH (user:User) WHERE EXISTS { (user)-[:SIMILAR]->() }
+  AND (wanted IN ['', user.id] OR toLower(user.name) = toLower(ltrim(wanted, '@')))
 WITH user LIMIT 200
 WITH user ORDER BY COUNT { (user)-[:SIMILAR]->() } DESC, user.id LIMIT 1
 CALL (user) {
   MATCH similar = (user)-[edge:SIMILAR]->(other)
-  WITH similar, other ORDER BY edge.score DESC LIMIT 8
+  WITH similar, other ORDER BY edge.score DESC LIMIT 4
   OPTIONAL MATCH follows = shortestPath((user)-[:FOLLOWS*..2]->(other))
   RETURN similar, follows
   UNION ALL
-  MATCH (user)-[:FOLLOWS]->(followee)
-  WITH followee LIMIT 3
-  CALL (user, followee) {
-    MATCH follows = (user)-[:FOLLOWS]->(followee)-[:FOLLOWS]->(other)
-    WHERE other <> user AND NOT (user)-[:SIMILAR]->(other)
-    RETURN follows LIMIT 2
-  }
-  RETURN null AS similar, follows
+  MATCH follows = (user)-[:FOLLOWS]->()-[:FOLLOWS]->(other)
+  WHERE other <> user AND NOT (user)-[:SIMILAR]->(other)
+  RETURN null AS similar, follows LIMIT 2
 }
 RETURN similar, follows
-LIMIT 14
+LIMIT 6

@@ -8,6 +8,7 @@ from engine.feeds import feeds_of, slow_feeds
 from graphs import facts_of, pairs_of, rows_of
 from simgraph.engine.engine import Engine, FeedOptions
 from simgraph.engine.explanation import explain
+from simgraph.engine.forgetting import release
 from simgraph.engine.state import State
 from simgraph.models.propagation.graph import InfluenceGraph
 from simgraph.models.propagation.settings import PropagationSettings
@@ -121,3 +122,28 @@ def test_an_erasure_takes_effect_at_once_and_leaves_the_pass_over_the_network_fo
     assert (network.follows.sizes().sum(), network.deleted.sum()) == (1, 2)
     state.settle()
     assert (network.follows.sizes().sum(), network.deleted.sum()) == (0, 3)
+
+
+@pytest.mark.parametrize("successor", ["old", "new"])
+def test_nothing_of_a_user_passes_to_whoever_gets_their_number(successor):
+    """An erased account that comes back keeps its number, and a dropped one's goes to a new account."""
+    engine = engine_on({("reader", "old"): 0.5}, ["reader", "old"])
+    state, number = engine.state, engine.user_number("old")
+    for event in (
+        *(Event("post", NOW, "old", "gone"), Event("follow", NOW, "reader", target="old")),
+        *(Event("user", NOW, "old", handle="Old", discoverable=False), Event("opt_out", NOW, "old")),
+    ):
+        state.apply(event)
+    if successor == "old":
+        state.apply(Event("delete_user", NOW, "old"))
+    else:
+        state.drop_user("old")
+        state.settle()
+        list(release(state.network))
+    state.apply(Event("post", NOW, successor, "own"))
+    state.apply(Event("retweet", NOW, successor, "own"))
+    state.settle()
+    reader = engine.filter_for(engine.user_number("reader"))
+    assert (engine.user_number(successor), state.network.handles) == (number, {})
+    assert [item["post"] for item in engine.page(reader, "trending", 9)] == ["own"]
+    assert engine.page(reader, "simgraph", 9) == engine.page(reader, "following", 9) == []

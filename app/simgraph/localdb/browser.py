@@ -32,6 +32,7 @@ class Exploration(NamedTuple):
 
     title: str
     description: str
+    steps: list[str]
     query: str
 
 
@@ -77,18 +78,22 @@ def _style_as_json() -> str:
 
 
 def _exploration(file: Path) -> Exploration:
-    """Read a query's file, whose opening comment is a line of title and then the description."""
+    """Read a query's file, whose opening comment has a title, a description and any numbered steps."""
     lines = file.read_text(encoding="utf-8").splitlines()
-    title, *description = (line.removeprefix("// ") for line in lines if line.startswith("//"))
-    return Exploration(title, " ".join(description), "\n".join(lines[1 + len(description) :]))
+    title, *comment = (line.removeprefix("// ") for line in lines if line.startswith("//"))
+    description, *steps = (" ".join(part.split()) for part in re.split(r"\n\d\. ", "\n".join(comment)))
+    return Exploration(title, description, steps, "\n".join(lines[1 + len(comment) :]))
+
+
+def _slide(page: Exploration) -> str:
+    steps = "".join(f"<li>{escape(step)}</li>" for step in page.steps)
+    words = f"<h3>{escape(page.title)}</h3><p>{escape(page.description)}</p>{steps and f'<ol>{steps}</ol>'}"
+    return f'{words}<pre class="pre-scrollable code runnable">{escape(page.query)}</pre>'
 
 
 def _guide() -> str:
     pages = explorations()
     contents = "".join(f"<li>{escape(page.title)}</li>" for page in pages)
-    slides = [f"{_INTRODUCTION}<ol>{contents}</ol>"] + [
-        f'<h3>{title}</h3><p>{description}</p><pre class="pre-scrollable code runnable">{query}</pre>'
-        for title, description, query in (map(escape, page) for page in pages)
-    ]
+    slides = [f"{_INTRODUCTION}<ol>{contents}</ol>", *map(_slide, pages)]
     body = "".join(f'<slide><div class="col-sm-12">{slide}</div></slide>' for slide in slides)
     return f'<article class="guide"><carousel class="deck container-fluid">{body}</carousel></article>'
