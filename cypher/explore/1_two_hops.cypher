@@ -4,7 +4,7 @@
 // beside some accounts within two hops that got none.
 WITH '' AS wanted
 MATCH (user:User) WHERE EXISTS { (user)-[:SIMILAR]->() }
-  AND (wanted IN ['', user.id] OR toLower(user.name) = toLower(ltrim(wanted, '@')))
+  AND (wanted IN ['', user.id] OR toLower(ltrim(user.name, '@')) = toLower(ltrim(wanted, '@')))
 WITH user LIMIT 200
 WITH user ORDER BY COUNT { (user)-[:SIMILAR]->() } DESC, user.id LIMIT 1
 CALL (user) {

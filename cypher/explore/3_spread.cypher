@@ -7,10 +7,10 @@ MATCH (post:Post) WHERE wanted IN ['', post.id] AND EXISTS { (post)<-[:PROB]-() 
 WITH post LIMIT 200
 WITH post ORDER BY post.text IS NULL, COUNT { (post)<-[:PROB]-() } DESC, post.id LIMIT 1
 MATCH prob = (reader)-[edge:PROB]->(post)
-WITH post, reader, prob, edge.score AS score ORDER BY score DESC LIMIT 6
+WITH post, reader, prob, edge.score AS score ORDER BY score DESC LIMIT 4
 OPTIONAL CALL (reader, post) {
   MATCH spread = (reader)-[edge:SIMILAR]->()-[:RETWEETED|LIKED]->(post)
   RETURN spread ORDER BY edge.score DESC LIMIT 1
 }
 RETURN reader.name AS user, score, prob, spread
-ORDER BY score DESC LIMIT 6
+ORDER BY score DESC LIMIT 4

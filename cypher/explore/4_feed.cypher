@@ -1,14 +1,14 @@
 // A feed and its paths
-// A user's best posts by PROB (blue), each with the strongest way in which it arrived: from a SIMILAR user
-// who shared it or, failing that, from one of theirs. These are the scores of the simgraph model. The
-// default feed mixes them with other signals.
+// A user's best posts by PROB (blue), preferring those that have a text. Each has the strongest way by which
+// it arrived: from a SIMILAR user who shared it or, failing that, from one of theirs. These are the scores of
+// the simgraph model. The default feed mixes them with other signals.
 WITH '' AS wanted
 MATCH (user:User) WHERE EXISTS { (user)-[:PROB]->() }
-  AND (wanted IN ['', user.id] OR toLower(user.name) = toLower(ltrim(wanted, '@')))
+  AND (wanted IN ['', user.id] OR toLower(ltrim(user.name, '@')) = toLower(ltrim(wanted, '@')))
 WITH user LIMIT 200
 WITH user ORDER BY COUNT { (user)-[:PROB|SIMILAR]->() } DESC, user.id LIMIT 1
 MATCH prob = (user)-[edge:PROB]->(post)
-WITH user, post, prob, edge.score AS score ORDER BY score DESC LIMIT 4
+WITH user, post, prob, edge.score AS score ORDER BY post.text IS NULL, score DESC LIMIT 4
 OPTIONAL CALL (user, post) {
   MATCH near = (user)-[:SIMILAR*1..2]->(sharer)
   WITH near, sharer LIMIT 5000

@@ -1,15 +1,20 @@
 // Communities
-// The three largest communities (purple), each with two leading members and the topic (pink) that it
-// discusses most. The table view says how much of each one's feed comes from inside it. This is empty until
-// you have run simadmin topics and simadmin bubbles.
+// The three largest communities (purple) and their ties, each with its leading member and the topic (pink)
+// that it discusses most. The table view says how much of each one's feed comes from inside it. This is
+// empty until you have run simadmin topics and simadmin bubbles.
 MATCH (bubble:Bubble)
 WITH bubble ORDER BY bubble.size DESC LIMIT 3
-CALL (bubble) {
+WITH collect(bubble) AS largest
+UNWIND largest AS bubble
+CALL (bubble, largest) {
   MATCH path = (bubble)-[edge:LED_BY]->(:User)
-  RETURN path ORDER BY edge.rank LIMIT 2
+  RETURN path ORDER BY edge.rank LIMIT 1
   UNION ALL
   MATCH path = (bubble)-[edge:DISCUSSES]->(:Topic)
   RETURN path ORDER BY edge.share DESC LIMIT 1
+  UNION ALL
+  MATCH path = (bubble)-[:TIED_TO]->(other) WHERE other IN largest
+  RETURN path
 }
 RETURN bubble.name AS community, bubble.size AS size, bubble.inside AS inside, path
-LIMIT 9
+LIMIT 12

@@ -1,5 +1,5 @@
 // Bridges between communities
-// Two strong ties between communities (purple). Beside each runs a bridge, by which posts cross over: from a
+// The strongest tie between two communities (purple), and a bridge by which posts cross over. It runs from a
 // leading member of one community, along SIMILAR edges (orange), to a leading member of the other. The table
 // view names the two users who stand on either side of the border. This too needs simadmin bubbles.
 MATCH tie = (one:Bubble)-[edge:TIED_TO]->(other:Bubble)
@@ -11,4 +11,4 @@ CALL (one, other) {
 }
 RETURN one.name AS community, user.name AS member, neighbor.name AS is_similar_to, other.name AS of_community,
   tie, bridge
-ORDER BY weight DESC LIMIT 2
+ORDER BY weight DESC LIMIT 1

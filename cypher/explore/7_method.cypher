@@ -8,8 +8,10 @@
 WITH '' AS wanted
 MATCH (post:Post) WHERE wanted IN ['', post.id] AND EXISTS { (post)<-[:PROB]-() }
 WITH post LIMIT 200
-WITH post ORDER BY post.text IS NULL, COUNT { (post)<-[:RETWEETED|LIKED]-() }, COUNT { (post)<-[:PROB]-() } DESC
-LIMIT 1
+WITH post, EXISTS {
+  MATCH (post)<-[:PROB]-(far) WHERE NOT (far)-[:SIMILAR]->()-[:RETWEETED|LIKED]->(post)
+} AS goes_far
+ORDER BY goes_far DESC, post.text IS NULL, COUNT { (post)<-[:RETWEETED|LIKED]-() }, post.id LIMIT 1
 MATCH share = (sharer)-[:RETWEETED|LIKED]->(post)
 WITH post, sharer, share ORDER BY COUNT { (post)<-[:PROB]-()-[:SIMILAR]->(sharer) } DESC LIMIT 1
 CALL (post, sharer, share) {
@@ -19,12 +21,10 @@ CALL (post, sharer, share) {
   RETURN '2: is similar to the sharer' AS step, near AS user, edge.score AS score, way, prob
   ORDER BY score DESC LIMIT 2
   UNION ALL
-  MATCH (post)<-[edge:PROB]-(near)-[:SIMILAR]->(sharer)
-  WITH near ORDER BY edge.score DESC LIMIT 2
-  MATCH prob = (post)<-[edge:PROB]-(far), way = (far)-[:SIMILAR]->(near)
-  WHERE NOT (far)-[:SIMILAR]->(sharer)
-  RETURN '3: is similar to one of those' AS step, far AS user, edge.score AS score, way, prob
-  ORDER BY score DESC LIMIT 2
+  MATCH prob = (post)<-[edge:PROB]-(far), way = (far)-[first:SIMILAR]->()-[second:SIMILAR]->(sharer)
+  WHERE NOT (far)-[:SIMILAR]->()-[:RETWEETED|LIKED]->(post)
+  RETURN '3: is two edges from the sharer' AS step, far AS user, edge.score AS score, way, prob
+  ORDER BY score DESC, first.score * second.score DESC LIMIT 1
 }
 RETURN step, user.name AS name, score, way, prob
-LIMIT 5
+LIMIT 4

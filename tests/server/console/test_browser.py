@@ -23,8 +23,9 @@ DRAWN = [
     {"SIMILAR", "RETWEETED"},
     {"PROB", "SIMILAR", "RETWEETED"},
     {"PROB", "SIMILAR", "RETWEETED"},
-    {"LED_BY", "DISCUSSES"},
-    {"TIED_TO", "SIMILAR"},
+    {"LED_BY", "DISCUSSES", "TIED_TO"},
+    {"TIED_TO", "LED_BY", "SIMILAR"},
+    {"PROB", "SIMILAR", "RETWEETED"},
 ]
 
 
@@ -47,17 +48,20 @@ def paths_in(rows):
     return [value for row in rows for value in row if isinstance(value, GraphPath)]
 
 
-@pytest.mark.parametrize(("page", "kinds"), [*zip(explorations(), DRAWN, strict=True)], ids=range(1, 7))
+@pytest.mark.parametrize(("page", "kinds"), [*zip(explorations(), DRAWN, strict=True)], ids=range(1, 8))
 def test_a_query_finds_its_own_example_and_is_bounded(home, page, kinds):
     rows = home.database.run(page.query)
     assert {edge.type for path in paths_in(rows) for edge in path} == kinds
-    assert len(rows) <= int(page.query.rpartition("LIMIT")[2]) <= 30
+    assert len(rows) <= int(page.query.rpartition("LIMIT")[2])
+    assert len({node for path in paths_in(rows) for node in path.nodes}) <= 13  # or the captions would shrink
 
 
 def test_another_user_can_be_chosen_and_the_weights_give_the_score(home):
     fewest = "MATCH (u:User)-[:SIMILAR]->() RETURN u.name ORDER BY COUNT { (u)-[:RETWEETED]->() } LIMIT 1"
     handle = home.database.run(fewest)[0][0]
-    rows = home.database.run(explorations()[1].query.replace("''", "$handle", 1), handle=handle)
+    rows = home.database.run(
+        explorations()[1].query.replace("''", "$handle", 1), handle=f"@{handle.swapcase()}"
+    )
     (edge,) = rows[0]["similar"]
     either = "MATCH (u:User)-[:RETWEETED]->(post) WHERE u.id IN $ids RETURN count(DISTINCT post)"
     posts = home.database.run(either, ids=[node["id"] for node in edge.nodes])[0][0]

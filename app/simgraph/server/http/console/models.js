@@ -20,7 +20,7 @@ const MODELS = {
     "Twitter's random walk: from the user's recent shares to their other sharers, and on to what those shared.",
     "People who lately shared the same posts as the user went on to this one",
   ],
-  trending: ["What is being shared most right now. It is the same for everyone.", "This post is being shared widely"],
+  trending: ["What is being shared most right now. It is the same for everyone.", "This post has recent shares"],
   following: [
     "The plain timeline: what followed accounts wrote or retweeted, newest first.",
     "An account that the user follows wrote or retweeted this post",

@@ -9,8 +9,8 @@ const FAMILIES = {
   authors: "By authors whom they share",
   companions: "Shared alongside their shares",
   content: "Words that interest them",
-  trend: "Widely shared and new",
-  timing: "Their habits of timing",
+  trend: "Widely shared",
+  timing: "New, and at the right time",
 };
 const NUMBERS = {
   max_age_hours: ["Oldest post, in hours", { min: 0.1, step: "any", placeholder: "any live post" }],
@@ -19,7 +19,7 @@ const NUMBERS = {
   explore: ["Exploring other communities, 0 to 1", { min: 0, max: 1, step: "any" }],
 };
 const SWITCHES = { replies: "Replies", sensitive: "Sensitive posts" };
-const CHOICES = new Map([[null, "as the server has it"], [true, "shown"], [false, "left out"]]);
+const CHOICES = new Map([[null, "as usual"], [true, "shown"], [false, "left out"]]);
 
 export function feedForm(saved, models, onChange) {
   const [model, about] = modelChooser(models, saved.model);

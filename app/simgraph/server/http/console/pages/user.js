@@ -74,7 +74,7 @@ function slider(value, onchange) {
   const shown = h("span.number", (+value).toFixed(1));
   const oninput = (event) => (shown.textContent = (+event.target.value).toFixed(1));
   const input = h("input", { type: "range", min: 0, max: 1, step: 0.1, value, oninput, onchange });
-  return field(["Explore other communities ", shown], input);
+  return field(["Explore elsewhere ", shown], input);
 }
 
 function feed(user, modelOf, setting) {

@@ -61,7 +61,7 @@ const EFFECTS = {
 /** For a model whose score has no parts, the bar compares it with the best on the page. */
 function wholeScore(found) {
   const accounts = joined(found.because.map((user) => userLink(found.names.user(user))));
-  return [{ words: accounts.length ? ["Above all by ", accounts, "."] : "Its shares.", strength: strengthOf(found) }];
+  return [{ words: accounts.length ? ["The user's tie to ", accounts, "."] : "Its shares.", strength: strengthOf(found) }];
 }
 
 const strengthOf = ({ score: own, items }) => Math.min(own / Math.max(...items.map((item) => item.score)), 1);
