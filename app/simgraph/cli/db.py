@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from simgraph import progress
 from simgraph.cli.options import HomeOption, JsonOption, YesOption, confirm, opened
 from simgraph.cli.output import print_result
 
@@ -69,6 +70,13 @@ def backup(
 @app.command()
 def restore(
     file: Annotated[Path, typer.Argument(help="A file from `db backup`.")],
+    keys: Annotated[
+        bool,
+        typer.Option(
+            help="With --no-keys, for a staging copy, the original's API keys, console sessions, "
+            "log-in links and cursors do not work on it."
+        ),
+    ] = True,
     yes: YesOption = False,
     home_folder: HomeOption = None,
     json: JsonOption = False,
@@ -78,5 +86,7 @@ def restore(
 
     with opened(home_folder) as home:
         confirm(f"Replace the network in {home.settings.home} by {file}?", yes)
-        local_database.restore(home, file)
+        local_database.restore(home, file, with_keys=keys)
+        if not keys:
+            progress.note("The copy has no stored keys. Make one with `simadmin keys create`.")
         print_result({"restored": str(file)}, json)

@@ -5,9 +5,11 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+from simgraph.config.connecting import local_database
 from simgraph.config.home import Home
 from simgraph.localdb.browser import EXPLORE, STYLE_SHEET, guide_url
-from simgraph.store import log, state
+from simgraph.localdb.options import Credentials
+from simgraph.store import keys, log, state
 from simgraph.store.migrations import migrate
 
 
@@ -26,14 +28,24 @@ def credentials(home: Home) -> dict[str, str | None]:
     }
 
 
-def restore(home: Home, file: Path) -> None:
-    """Replace the home's database by a backup, migrate it, and make running servers reload."""
+def restore(home: Home, file: Path, *, with_keys: bool = True) -> None:
+    """Replace the home's database by a backup, migrate it, and make running servers reload.
+
+    Without its keys, the copy accepts no key, console session, log-in link or cursor of the original.
+    """
     home.disconnect()
+    # The keys go before the swap, so that neither a running server nor a kill can expose a copy with them.
+    edit = None if with_keys else _remove_keys
     # Migrated here and under the lock, so that no one takes a backup of what has just come from one.
-    with home.server.restoring(file), closing(home.connect(start=True)) as database:
+    with home.server.restoring(file, edit), closing(home.connect(start=True)) as database:
         migrate(database)
         # The backup's log has numbers that running servers have already seen.
         log.announce(database, "reload", epoch=str(uuid.uuid4()))
+
+
+def _remove_keys(login: Credentials) -> None:
+    with closing(local_database(login)) as database:
+        keys.remove_all(database)
 
 
 def browser_login(home: Home) -> dict[str, str | None]:

@@ -1,6 +1,6 @@
 """A home's own Neo4j."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -126,19 +126,21 @@ class LocalServer:
             yield scratch, folder
 
     @contextmanager
-    def restoring(self, file: Path) -> Iterator[None]:
+    def restoring(self, file: Path, edit: Callable[[Credentials], None] | None = None) -> Iterator[None]:
         """Replace the database once the backup has loaded beside it, and restart a running server.
 
-        The block runs after that, and before any other command can start.
+        The block runs after that, and before any other command can start. `edit` is given the login of a
+        scratch server, on which it can change the loaded backup before anyone else can read it.
         """
         if not file.is_file():
             raise InvalidInputError(f"{file} is not a file. Give one that `simadmin db backup` wrote.")
         with explaining_file_errors(self._layout.root), self._admin() as admin:
             with progress.task("Loading the backup"):
                 backups.load(file, admin)
+            loaded = self._edited(admin.side, edit) if edit else PreparedDatabase(admin.side)
             with self.exclusive():
                 with self._paused():
-                    staging.swap_in(self._layout, PreparedDatabase(admin.side))
+                    staging.swap_in(self._layout, loaded)
                 yield
 
     @contextmanager
@@ -163,6 +165,17 @@ class LocalServer:
     @cached_property
     def _distribution(self) -> Distribution:
         return Distribution(self._options.cache_dir, pinned_jars())
+
+    def _edited(self, side: Layout, edit: Callable[[Credentials], None]) -> PreparedDatabase:
+        """Run `edit` on a scratch server that has the side folder's database, and return the result."""
+        # Its home lies beside the side folder, under the same lock, and so is swept away with it.
+        scratch = ScratchServer(side.root.parent, self._scratch_options(size_mb=0), self._answers)
+        scratch.adopt(PreparedDatabase(side))
+        try:
+            edit(scratch.start())
+        finally:
+            scratch.stop()
+        return PreparedDatabase(scratch._layout)
 
     def _scratch_options(self, size_mb: int) -> LocalOptions:
         memory = plan_memory(self._options, machine_memory_mb())
@@ -216,7 +229,7 @@ class LocalServer:
 
 
 class ScratchServer(LocalServer):
-    """A temporary server of a snapshot, for the command that took it."""
+    """A temporary server of a snapshot or a loaded backup, for one command."""
 
     def start(self) -> Credentials:
         try:
@@ -225,7 +238,7 @@ class ScratchServer(LocalServer):
             cause = str(error).partition("\n")[0]  # the rest is advice for a home's own database
             raise UnavailableError(
                 f"The backup's copy failed. {cause}\nThe database was not changed. "
-                "Run `simadmin doctor`, and back up again."
+                "Run `simadmin doctor`, and try again."
             ) from error
 
     def rebuild(self, nodes: Path, relationships: Sequence[Path]) -> None:

@@ -21,6 +21,11 @@ def revoke(database: Database, name: str) -> bool:
     return _change(database, "keys/revoke", name=name)
 
 
+def remove_all(database: Database) -> None:
+    """Delete every key, session and log-in code, and the signing secret, in a database that no one serves."""
+    database.run(query("keys/remove_all"))
+
+
 def _change(database: Database, statement: str, **parameters: Any) -> bool:
     with database.transaction() as run:
         log.append(run, "keys")
