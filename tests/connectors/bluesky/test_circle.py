@@ -54,9 +54,17 @@ def test_the_most_useful_for_their_cost_are_followed_first():
 
 
 def test_a_reader_cannot_flood_but_can_always_block():
-    circle = circle_of(1_000)
+    circle = circle_of(10_000)
     assert sum(keeps(circle, sky.like("reader", uri(f"a{n}"))) for n in range(2_100)) == 2_000
     assert keeps(circle, sky.follow("reader", "x", collection=sky.BLOCK))
+
+
+def test_a_crowd_of_readers_cannot_overrun_the_budget():
+    circle = circle_of(1_000)
+    circle.readers |= {did(f"r{n}"): 1 for n in range(19)}
+    blocks = (sky.follow(f"r{n % 19}", f"x{n}", collection=sky.BLOCK) for n in range(10_000))
+    assert sum(keeps(circle, block) for block in blocks) == 19 * 1_000 // 20
+    assert keeps(circle, sky.like("reader", uri("a")))
 
 
 @pytest.mark.parametrize("seed", range(3))

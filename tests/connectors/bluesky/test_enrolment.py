@@ -12,7 +12,13 @@ from jetstream_messages import did
 from served import Server, eventually
 from simgraph.connectors.bluesky import reader_store
 from simgraph.connectors.bluesky import stream_store as stream
+from simgraph.connectors.bluesky.admission import Limits
+from simgraph.connectors.bluesky.budget import plan_circle
+from simgraph.connectors.bluesky.circle import Circle
+from simgraph.connectors.bluesky.intake import Intake
+from simgraph.connectors.bluesky.records import Deletions
 from simgraph.errors import InvalidInputError
+from simgraph.files.platforms.jetstream import Translator, message_in
 from simgraph.jobs.asking import recommend
 from simgraph.jobs.loading import load_engine
 from simgraph.network.events import Event
@@ -221,3 +227,23 @@ def test_a_backdated_history_earns_no_trust(home, network, start_jetstream):
     state = load_engine(home)[0].state
     trust = {user: state.trust.standings.trust[state.network.find_user(user)] for user in ("u1", did("r"))}
     assert trust == {"u1": 1, did("r"): 0}
+
+
+def test_busy_readers_shorten_what_is_kept_and_many_accounts_end_enrolment(
+    open_home, network, start_jetstream
+):
+    home = open_home(bluesky_budget_mb=500)
+    intake = Intake(home, Limits(Translator(), circle := Circle(), True, Deletions()))
+    circle.members.add(did("m"))
+    kept = []
+    for _ in range(3):
+        plan_circle(home, intake, circle)
+        kept.append(intake.kept_seconds / DAY)
+        for _ in range(700):
+            circle.keeps(message_in(like("m", "x")))
+    assert 7 == kept[0] > kept[1] > kept[2] == 3
+
+    home.database.run("UNWIND range(1, 60000) AS n CREATE (:User {id: toString(n)})")
+    visit(home, "r")
+    send(home, start_jetstream(), post("x"), enrol=True)
+    assert readers(home) == set()

@@ -6,17 +6,26 @@ from simgraph.config.settings import Settings
 from simgraph.connectors.bluesky import reader_store
 from simgraph.connectors.bluesky.circle import Budget, Circle
 from simgraph.connectors.bluesky.intake import Intake
+from simgraph.store import state
 
 _WORK: sizing.Work = "serve Bluesky"
 _CANDIDATES_A_MB, _READERS_A_MB = 60, 2
 # The readers' own acts take this part of the room at most, as long as keeping fewer days can see to that.
 _READERS_PART = 0.6
+_USERS_PART = 0.5  # of the budget, for accounts and follows
 # Until enough is stored to tell, an act is taken to bring this much.
 _USUAL = sizing.Size(recent_shares=10_000, recent_posts=5_000, similar=20_000)
 
 
 def most_readers(settings: Settings) -> int:
     return _READERS_A_MB * settings.bluesky_budget_mb
+
+
+def has_room_for_follows(home: Home) -> bool:
+    """Tell whether the stored users and follows, which a new reader adds to, leave enough for the acts."""
+    held, empty = sizing.Size.of(state.totals(home.database)), sizing.memory_mb(_WORK, sizing.Size())
+    taken = sizing.memory_mb(_WORK, sizing.Size(users=held.users, follows=held.follows)) - empty
+    return taken <= _USERS_PART * (home.settings.bluesky_budget_mb - empty)
 
 
 def most_candidates(settings: Settings) -> int:

@@ -11,6 +11,7 @@ from heapq import nlargest
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from simgraph.files.platforms.entries import Document
 from simgraph.files.platforms.jetstream import BLOCK, FOLLOW, LIKE, MICROS, OPT_OUT, POSTS, REPOST, Message
 
 # An account's likes outnumber its posts and reposts, and serve other readers, so each is followed by itself.
@@ -24,7 +25,7 @@ _ACTS_A_DAY: dict[Role, float] = {"posts": 3, "likes": 20}
 # Worth is in a reader's shares. All of one reader's follows are worth so many, for each role.
 _WORTH_OF_FOLLOWS: dict[Role, float] = {"posts": 50, "likes": 15}
 FEWEST_FOLLOWS = 50  # with fewer, each counts as one of so many
-_MOST_ACTS_A_DAY = 2_000  # of one reader. Blocks are not counted.
+_MOST_ACTS_A_DAY = 2_000  # of one reader. Blocks are counted apart.
 # The plan leaves part of the budget for history. That is saved up, and never takes the last of it: these
 # are in seconds of the budget's rate.
 _PLANNED_PART = 0.9
@@ -65,7 +66,7 @@ class Circle:
         self._replies = replies
         self._candidates: dict[Role, dict[str, _Candidate]] = {"posts": {}, "likes": {}}
         self._shared: dict[int, list[float]] = {}  # by a post's hash: its readers' weight, and its likers
-        self._acts_today: Counter[str] = Counter()
+        self._acts_today: Counter[tuple[str, bool]] = Counter()
         self._budget = Budget(0, 0, 0)
         self._now = self._planned_at = 0.0
         self._own_acts = self._own_seconds = 0.0  # both fade, and give the readers' rate
@@ -89,11 +90,13 @@ class Circle:
         if kind != "commit" or commit["operation"] == "delete":
             return True
         collection, record, self._now = commit["collection"], commit["record"], micros / MICROS
-        if collection in (BLOCK, OPT_OUT):
-            return collection == OPT_OUT or self.is_own(account) or self.is_own(record["subject"])
-        post = record["subject"]["uri"] if collection in (LIKE, REPOST) else None
+        if collection == OPT_OUT:
+            return True
         if account in self.readers or account in self.members:
-            return self._keeps_own(account, post)
+            return self._keeps_own(account, collection, record)
+        if collection == BLOCK:
+            return self.is_own(record["subject"])
+        post = record["subject"]["uri"] if collection in (LIKE, REPOST) else None
         if collection == FOLLOW or (record.get("reply") and not self._replies):
             return False
         if post and hash(post) in self._shared:
@@ -157,18 +160,27 @@ class Circle:
         """Begin to take note of accounts, as from stored shares, before any is followed."""
         self._now, self._budget = now, Budget(0, 0, candidates)
 
-    def _keeps_own(self, account: str, post: str | None) -> bool:
+    def _keeps_own(self, account: str, collection: str, record: Document) -> bool:
         if account in self.readers:
-            self._acts_today[account] += 1
-            if self._acts_today[account] > _MOST_ACTS_A_DAY:
+            self._acts_today[counted := (account, collection == BLOCK)] += 1
+            if self._acts_today[counted] > self._most_acts_a_day():
                 return account in self.members
-            if post:
-                if hash(post) not in self._shared:
+            if collection == FOLLOW:
+                self.note_follows(account, [record["subject"]])
+            elif collection in (LIKE, REPOST):
+                if hash(post := record["subject"]["uri"]) not in self._shared:
                     self.unasked.append(post)
                 self.note_share(account, post)
         self._own_acts += 1
         self.spend(1)
         return True
+
+    def _most_acts_a_day(self) -> float:
+        """Give each reader's limit, which is an even part of the budget once that is far overdrawn."""
+        rate = self._budget.acts_a_second
+        if self._allowance >= -rate * _RESERVE:
+            return _MOST_ACTS_A_DAY
+        return max(rate * _DAY / len(self.readers), _ACTS_A_DAY["likes"])
 
     @property
     def _allowance(self) -> float:

@@ -10,7 +10,12 @@ from functools import partial
 from simgraph import progress
 from simgraph.config.home import Home
 from simgraph.connectors.bluesky import reader_store
-from simgraph.connectors.bluesky.budget import most_candidates, most_readers, plan_circle
+from simgraph.connectors.bluesky.budget import (
+    has_room_for_follows,
+    most_candidates,
+    most_readers,
+    plan_circle,
+)
 from simgraph.connectors.bluesky.circle import Circle
 from simgraph.connectors.bluesky.directory import Directory
 from simgraph.connectors.bluesky.errands import Errands
@@ -150,11 +155,9 @@ class Enrolment:
 
     async def _has_place(self) -> bool:
         """Find a place for a newcomer, if need be that of the reader who has been away longest."""
-        circle = self._circle
-        if (
-            len(circle.readers) < most_readers(self._home.settings)
-            and circle.readers_part < _MOST_READERS_PART
-        ):
+        circle, most = self._circle, most_readers(self._home.settings)
+        is_open = len(circle.readers) < most and circle.readers_part < _MOST_READERS_PART
+        if is_open and await asyncio.to_thread(has_room_for_follows, self._home):
             return True
         enrolled = await asyncio.to_thread(reader_store.enrolled, self._home.database)
         if not enrolled or time.time() - enrolled[0].seen <= _ACTIVE_DAYS * _DAY:

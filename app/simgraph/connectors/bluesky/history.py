@@ -12,7 +12,7 @@ from simgraph.config.home import Home
 from simgraph.connectors.bluesky.circle import COLLECTIONS_OF, Circle, Role
 from simgraph.connectors.bluesky.directory import Directory, Repository
 from simgraph.connectors.bluesky.errands import Errands
-from simgraph.connectors.bluesky.fetching import FetchError
+from simgraph.connectors.bluesky.fetching import Allowance, FetchError
 from simgraph.connectors.bluesky.intake import Intake
 from simgraph.connectors.bluesky.vetting import checked_now
 from simgraph.files.platforms.entries import MALFORMED
@@ -35,6 +35,8 @@ _OF_THE_FOLLOWED = {POSTS: 20, REPOST: 10, LIKE: 30}
 # For a new reader's first page: the accounts closest to them, and the posts whose likers are looked up.
 _CLOSEST: dict[Role, int] = {"posts": 20, "likes": 10}
 _ASKED_POSTS = 5
+# So many new readers get that at once. The rest of a burst wait their turn, or vetting would have to.
+_HURRIED_A_SECOND, _HURRIED_AT_ONCE = 1 / 15, 5
 _NEXT_CLOSEST = 100  # up to here, they go to the head of the queue
 READER_SECONDS = 60  # the most that a reader's own server gets
 _UNREAD_AT_ONCE = 4
@@ -54,6 +56,7 @@ class History:
     ) -> None:
         self._intake, self._errands, self._circle = intake, errands, circle
         self._urgent, self._patient, self._lifetime = urgent, patient, home.settings.lifetime
+        self._hurried = Allowance(_HURRIED_A_SECOND, _HURRIED_AT_ONCE)
 
     async def step(self) -> None:
         self._errands.work_off(self._circle.unread, self._read_followed, _UNREAD_AT_ONCE)
@@ -88,13 +91,16 @@ class History:
     async def _read_closest(self, follows: list[str], shared: list[str]) -> None:
         """Fetch the live acts of a reader's closest authors, and of those who like the same posts."""
         authors = Counter([*follows, *(post.split("/")[2] for post in shared)])
-        self._read("posts", authors)
-        found = await asyncio.gather(*(self._likers_of(post, self._urgent) for post in shared[:_ASKED_POSTS]))
-        self._read("likes", Counter(liker for likers in found for liker in likers))
+        is_urgent = self._hurried.tokens >= 1
+        self._hurried.spend(is_urgent)
+        self._read("posts", authors, is_urgent=is_urgent)
+        asked = shared[:_ASKED_POSTS] if is_urgent else ()
+        found = await asyncio.gather(*(self._likers_of(post, self._urgent) for post in asked))
+        self._read("likes", Counter(liker for likers in found for liker in likers), is_urgent=is_urgent)
 
-    def _read(self, role: Role, closeness: Counter[str]) -> None:
+    def _read(self, role: Role, closeness: Counter[str], *, is_urgent: bool) -> None:
         others = [account for account, _ in closeness.most_common() if not self._circle.is_own(account)]
-        unread, closest = self._circle.unread, others[: _CLOSEST[role]]
+        unread, closest = self._circle.unread, others[: _CLOSEST[role]] if is_urgent else []
         for account in reversed(others[:_NEXT_CLOSEST]):
             with suppress(ValueError):
                 unread.remove((role, account))
