@@ -57,8 +57,8 @@ class Circle:
     worth for each of their acts are followed. Until the first `plan`, only readers and members are.
     """
 
-    def __init__(self, members: Iterable[str] = (), *, replies: bool = False) -> None:
-        self.members = set(members)
+    def __init__(self, *, replies: bool = False) -> None:
+        self.members: set[str] = set()
         self.readers: dict[str, float] = {}  # with each one's weight
         self.unread: deque[tuple[Role, str]] = deque(maxlen=_MOST_UNREAD)  # newly followed
         self.unasked: deque[str] = deque(maxlen=_MOST_UNASKED)  # posts whose earlier likers are unknown
@@ -123,9 +123,9 @@ class Circle:
 
     def note_likers(self, post: str, likers: Iterable[str]) -> None:
         """Credit those who liked what readers shared. The more there are, the less each says."""
-        shared = self._shared.get(hash(post))
-        for liker in likers if shared else ():
-            assert shared
+        if (shared := self._shared.get(hash(post))) is None:
+            return
+        for liker in likers:
             shared[1] += 1
             self._add_worth("likes", liker, credit=shared[0] / (shared[1] + 2))
 
@@ -143,7 +143,7 @@ class Circle:
         if now // _DAY != self._planned_at // _DAY:
             self._acts_today.clear()
         self._now, own_rate = now, self.own_rate(now)
-        saved = math.inf if is_first else self._allowance
+        saved = math.inf if is_first else max(self._allowance, 0)  # `free_acts` has any debt
         self._spent = -min(saved, budget.free_acts, budget.acts_a_second * _MOST_SAVED)
         self._budget, self._planned_at = budget, now
         self._own_acts, self._own_seconds = self._own_acts * fade, (self._own_seconds + elapsed) * fade
