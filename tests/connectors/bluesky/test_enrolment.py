@@ -11,12 +11,12 @@ from bluesky_accounts import FEED, SKELETON, Account
 from jetstream_messages import did
 from served import Server, eventually
 from simgraph.connectors.bluesky import reader_store
-from simgraph.connectors.bluesky import stream_store as stream
 from simgraph.connectors.bluesky.admission import Limits
 from simgraph.connectors.bluesky.budget import plan_circle
 from simgraph.connectors.bluesky.circle import Circle
 from simgraph.connectors.bluesky.intake import Intake
 from simgraph.connectors.bluesky.records import Deletions
+from simgraph.connectors.bluesky.streaming import StreamOptions, prepare_stream
 from simgraph.errors import InvalidInputError
 from simgraph.files.platforms.jetstream import Translator, message_in
 from simgraph.jobs.asking import recommend
@@ -53,7 +53,7 @@ def readers(home):
 
 
 def visit(home, *names):
-    stream.claim(home.database, "an earlier run", enrols=True)
+    prepare_stream(home, StreamOptions("ws://unused", enrol=True))
     reader_store.note_visits(home, list(map(did, names)))
 
 

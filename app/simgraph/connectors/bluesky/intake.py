@@ -36,7 +36,7 @@ class Intake:
         self.retention, self.counts, self.lock = int(days * 86_400), Counts(), RLock()
         self.kept_seconds = self.retention  # a budget may afford less
         self.awaited: list[str] = []  # the posts that vetting has yet to hear of
-        stream.claim(home.database, self._owner, enrols=limits.enrols)
+        stream.claim(home.database, self._owner)
         self.stored, self._returns = stream.read_stream(home.database), stream.returns(home.database)
 
     @property

@@ -33,6 +33,11 @@ class Reader(NamedTuple):
         return min(max(self.days, 1), _REGULAR_DAYS) / _REGULAR_DAYS * presence
 
 
+def set_enrols(database: Database, *, enrols: bool) -> None:
+    """Say whether servers should queue new readers."""
+    database.run(query(QUERIES / "set_enrols"), enrols=enrols)
+
+
 def note_visits(home: Home, readers: Collection[str]) -> None:
     """Date the visits of enrolled readers, and queue the others if the stream enrols and has room."""
     with locked(home.database) as (run, _):

@@ -68,13 +68,13 @@ def read_stream(database: Database) -> StoredStream:
     return StoredStream(**database.one(QUERIES / "read")["stream"])
 
 
-def claim(database: Database, owner: str, *, enrols: bool) -> None:
+def claim(database: Database, owner: str) -> None:
     """Make `owner` the only stream that may write to this database.
 
     `running_alone` would not do: its open transaction would keep Neo4j from reusing the space of pruned
     posts.
     """
-    database.run(query(QUERIES / "claim"), owner=owner, enrols=enrols)
+    database.run(query(QUERIES / "claim"), owner=owner)
 
 
 def known(database: Database, posts: Collection[str], users: Collection[str]) -> Known:

@@ -86,6 +86,7 @@ def prepare_stream(home: Home, options: StreamOptions) -> list[str]:
         log.announce(database, "imported", {})
     if (stored.stream_replies, stored.stream_adult) != (options.replies, options.adult):
         log.announce(database, "refresh", stream_replies=options.replies, stream_adult=options.adult)
+    reader_store.set_enrols(database, enrols=options.enrol)  # a server may be ready before the stream is
     return listed
 
 
