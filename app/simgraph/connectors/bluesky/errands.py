@@ -15,6 +15,7 @@ from simgraph.files.platforms.jetstream import Message
 Step = Callable[[], Coroutine[Any, Any, None]]
 
 _TICK_SECONDS, _SECONDS_AFTER_FAILURE = 0.1, 2
+_SECONDS_TO_FINISH = 60  # look-ups are paced, so a backlog of them can take hours
 _MESSAGES_A_COMMIT = 2_000  # so that the stream gets its turn between two
 
 
@@ -38,9 +39,11 @@ class Errands:
         self._thread.start()
 
     def end(self, *, at_once: bool) -> None:
-        """Stop, at once or when nothing is left to do."""
-        (self._stopping if at_once else self._finishing).set()
+        """Stop, at once or after a while to finish in. The next stream takes up what is left."""
         if self._thread:
+            self._finishing.set()
+            self._thread.join(0 if at_once else _SECONDS_TO_FINISH)
+            self._stopping.set()
             self._thread.join()
 
     def start(self, work: Coroutine[Any, Any, None]) -> None:
