@@ -81,8 +81,7 @@ class Circle:
 
     def own_rate(self, now: float) -> float:
         """Estimate the acts a second of the readers and the members."""
-        elapsed = max(now - self._planned_at, 0) if self._planned_at else 0
-        return self._own_acts / max(self._own_seconds + elapsed, 3_600)
+        return self._own_acts / max(self._own_seconds + self._since_plan(now), 3_600)
 
     def keeps(self, message: Message) -> bool:
         """Learn from a message of the stream, and say whether to store it. Only additions are left out."""
@@ -92,7 +91,7 @@ class Circle:
         collection, record, self._now = commit["collection"], commit["record"], micros / MICROS
         if collection == OPT_OUT:
             return True
-        if account in self.readers or account in self.members:
+        if self.is_own(account):
             return self._keeps_own(account, collection, record)
         if collection == BLOCK:
             return self.is_own(record["subject"])
@@ -138,7 +137,7 @@ class Circle:
 
     def plan(self, now: float, budget: Budget, votes: Mapping[str, float]) -> None:
         """Choose anew whom to follow. `votes` has each account's share of each reader's follows, summed."""
-        elapsed = max(now - self._planned_at, 0) if self._planned_at else 0
+        elapsed = self._since_plan(now)
         is_first, fade = not self._planned_at, 0.5 ** (elapsed / _HALF_LIFE)
         if now // _DAY != self._planned_at // _DAY:
             self._acts_today.clear()
@@ -159,6 +158,9 @@ class Circle:
     def watch(self, now: float, candidates: int) -> None:
         """Begin to take note of accounts, as from stored shares, before any is followed."""
         self._now, self._budget = now, Budget(0, 0, candidates)
+
+    def _since_plan(self, now: float) -> float:
+        return max(now - self._planned_at, 0) if self._planned_at else 0
 
     def _keeps_own(self, account: str, collection: str, record: Document) -> bool:
         if account in self.readers:
