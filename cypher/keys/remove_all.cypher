@@ -1,5 +1,4 @@
 // Deletes the keys, of which a console's session is one, the log-in codes and the secret that signs cursors.
-// A restore runs this before it migrates, so it must work on every released format.
 CALL () { MATCH (key:SimGraphKey) DELETE key }
 CALL () { MATCH (login:SimGraphLogin) DELETE login }
 MATCH (state:SimGraphState {id: 0})

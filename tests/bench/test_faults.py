@@ -49,7 +49,7 @@ def test_the_checks_notice_a_doubled_and_a_lost_event(site):
     site.ledger.batches["lost"] = [{"type": "follow", "user": "a", "target": "b", "time": 1}]
     problems = checks.wrong_facts(site)
     run("MATCH ()-[link:RETWEETED {twin: true}]->() DELETE link")
-    site.ledger.forget(["lost"])
+    site.ledger.undo(["lost"])
     lost, doubled = problems
     assert lost.startswith("follow a b")
     assert "retweets are stored" in doubled

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import jetstream_messages as sky
 from simgraph.errors import InvalidInputError
 from simgraph.jobs.importing import import_tables
 from simgraph.store import state
@@ -24,6 +25,22 @@ def test_events_in_a_file_undo_and_erase_what_is_stored(home, tmp_path):
     ]
     assert home.database.run("MATCH ()-[:DISMISSED]->(b) RETURN collect(b.id)")[0][0] == ["c"]
     assert state.totals(home.database)["users"] == 3
+
+
+def test_a_capture_undoes_the_records_of_an_earlier_one(home, tmp_path):
+    def capture(*messages):
+        (tmp_path / "capture.jsonl").write_text("\n".join(map(json.dumps, messages)))
+        import_tables(home, [tmp_path / "capture.jsonl"])
+        links = home.database.run("MATCH (a)-[link:LIKED|BLOCKS|FOLLOWS]->() RETURN a.id, type(link)")
+        return {(user.removeprefix("did:plc:"), kind) for user, kind in links}
+
+    blocks = [sky.follow("a", "b", key, collection=sky.BLOCK) for key in ("k1", "k2", "k3")]
+    capture(sky.like("a", sky.uri("b")), sky.like("c", sky.uri("b")), sky.follow("c", "b"), *blocks)
+    unblocks = [sky.delete("a", sky.BLOCK, key) for key in ("k1", "k2", "k3")]
+    again = sky.delete("c", sky.FOLLOW, "k1"), sky.follow("c", "b", "k2")
+    rest = {("c", "LIKED"), ("c", "FOLLOWS")}
+    assert capture(sky.delete("a", sky.LIKE, "k1"), *unblocks[::2], *again) == {("a", "BLOCKS"), *rest}
+    assert capture(unblocks[1]) == rest
 
 
 def test_a_graph_under_other_labels(simadmin, home, environment, neo4j_address):

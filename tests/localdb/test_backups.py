@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
@@ -22,6 +23,7 @@ from simgraph.localdb import backups
 from simgraph.localdb.admin import DUMP, AdminError
 from simgraph.store import erasure, state
 from simgraph.store.migrations import migration_files
+from simgraph.units import DAY
 
 FLOATS = [0.1 + 0.2, 1 / 3, -0.0, 5e-324, 1.7976931348623157e308, 2e23, float("inf"), float("nan")]
 NUMBERS = [*FLOATS, 1.0, 1, -(2**63), 2**63 - 1]
@@ -213,6 +215,16 @@ def test_nothing_is_migrated_until_its_backup_is_there(home, taken, notes):
         assert len(state.read_state(upgraded.database).migrations) == newest
     assert upgrade_backups(home) == [of_first_attempt]
     assert str(of_first_attempt) in notes[-1]
+
+
+def test_a_backup_from_before_an_upgrade_is_deleted_after_two_weeks(home, taken):
+    ages = {"format-1-a-1.dump": 15, "format-2-a-2.dump": 13, "the operator's.dump": 15}
+    for name, days in ages.items():
+        (file := home.server.backup_folder() / name).touch()
+        os.utime(file, (time.time() - days * DAY,) * 2)
+    with Home(home.settings) as opened:
+        assert opened.database.answers()
+    assert ages.keys() - {file.name for file in upgrade_backups(home)} == {"format-1-a-1.dump"}
 
 
 def test_a_dump_that_fails_halfway_leaves_no_file(tmp_path):

@@ -25,8 +25,8 @@ def write_csv(file, rows):
 
 
 def restore(server, file):
-    with server.restoring(file):
-        pass
+    with server.loaded_backup(file) as scratch:
+        server.take_over(scratch)
 
 
 def fingerprint(home):

@@ -63,11 +63,8 @@ def opened(request, release, tmp_path_factory):
 def test_a_migration_leaves_a_backup_in_the_former_format_and_a_restore_none(release, opened, tmp_path):
     applied, found = len(opened.migration["applied"]), []
     for file in opened.fronts.home.glob("neo4j/backups/*"):
-        with Fronts(tmp_path).python() as recommender, recommender.home.server.restoring(file):
-            try:  # as the former release would, with no migration
-                found += bare_driver.query(recommender.home.server.start(), FORMAT_AND_POSTS)
-            finally:
-                recommender.home.server.stop()
+        with Fronts(tmp_path).python() as recommender, recommender.home.server.loaded_backup(file) as scratch:
+            found += bare_driver.query(scratch.start(), FORMAT_AND_POSTS)  # with no migration
     former = [opened.migration["format"] - applied, release.commands["status"]["posts"]]
     assert found == ([former] if applied else [])
 

@@ -24,3 +24,7 @@ def test_a_server_trains_on_schedule_and_follows_a_rollback(start_server, home, 
     assert server.get("/v1/users/w0/explanation", post=best()["post"])["signals"]
     simadmin("train", "--rollback")
     assert eventually(serves_the_blend)
+
+    kept = server.run_job(kind="train", model="feed", keep_rollbacks=True)["result"]
+    assert (kept["version"], "rolled back" in kept["message"]) == (None, True)
+    assert server.run_job(kind="train", model="feed")["result"]["promoted"]

@@ -14,8 +14,9 @@ from simgraph.bench.load import Load, simadmin
 from simgraph.bench.reading import feed_requests
 from simgraph.bench.traffic import Target, serving
 from simgraph.bench.writing import Events, batches
+from simgraph.units import DAY
 
-_DAY, _EARLY, _LATE = 86_400, 10, 90
+_EARLY, _LATE = 10, 90
 # All of the load's posts come, but only one in so many of its shares, or the views would take hours.
 _THINNING, _VIEWS_A_SHARE = 10, 10
 _FEEDS_A_DAY = 50
@@ -30,7 +31,7 @@ def run(load: Load) -> Iterator[Figure]:
         with serving(home) as server, progress.task("Living through the days", _LATE) as advance:
             feeds = feed_requests(server, readers, "feed")
             days = groupby(
-                _with_views(_repeated(story)), lambda event: (event["time"] - story[0]["time"]) // _DAY
+                _with_views(_repeated(story)), lambda event: (event["time"] - story[0]["time"]) // DAY
             )
             for day, (_, events) in enumerate(islice(days, _LATE), start=1):
                 if day in (_EARLY, _LATE):

@@ -20,6 +20,7 @@ from simgraph.bench.writing import again, batches
 from simgraph.config.home import Home
 from simgraph.jobs import feeds
 from simgraph.network.text import hashtags_in
+from simgraph.units import DAY
 
 _REQUESTS, _RATE = 500, 100
 _PAIRS, _SECONDS = 7, 2
@@ -54,7 +55,7 @@ def _routes(
     live = sorted({item["post"] for page in pages for item in page["items"]})
     tags = [tag for text in posts.text[posts.post.isin(live)] for tag in hashtags_in(text)]
     boosts = {"authors": dict.fromkeys(posts.author[:100], 2), "hashtags": dict.fromkeys(tags[:10], 0.5)}
-    pinned = [{"post": live[0], "until": END + 86_400}]
+    pinned = [{"post": live[0], "until": END + DAY}]
     feeds.put(
         home, "shaped", {"followed_share": 0.5, "weights": {"trend": 2}, "boosts": boosts, "pinned": pinned}
     )

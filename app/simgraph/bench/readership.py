@@ -31,9 +31,9 @@ from simgraph.connectors.bluesky import reader_store
 from simgraph.connectors.bluesky.admission import Limits
 from simgraph.connectors.bluesky.budget import plan_circle
 from simgraph.connectors.bluesky.circle import Circle
+from simgraph.connectors.bluesky.deletions import Deletions
 from simgraph.connectors.bluesky.intake import Intake
 from simgraph.connectors.bluesky.position import Position
-from simgraph.connectors.bluesky.records import Deletions
 from simgraph.connectors.bluesky.streaming import StreamOptions, prepare_stream
 from simgraph.connectors.bluesky.upkeep import Upkeep
 from simgraph.errors import SimGraphError

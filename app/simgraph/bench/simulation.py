@@ -19,6 +19,7 @@ from simgraph.experiments.readers import PAGE_SIZE, Readers
 from simgraph.experiments.team_draft import Teams, team_draft
 from simgraph.experiments.totals import MEASURES, SHAPE, Totals
 from simgraph.network.arrays import Flags, Floats, Longs, Numbers
+from simgraph.network.network import NOBODY
 
 DAYS = 14
 CONTROL_ERROR = 2.0  # the standard deviation of each part of a guess's error, in the logarithm of appeal
@@ -125,7 +126,8 @@ def _draw_visits(readers: Readers, rng: Generator) -> Visits:
 def _drafted(control: Numbers, treatment: Numbers, coins: Flags) -> tuple[Numbers, Teams]:
     """Interleave each visit's two rankings. All arrays are (visits, places)."""
     pages, teams = np.empty_like(control), np.empty(control.shape, np.uint8)
+    authors = np.full(2 * control.shape[1], NOBODY, np.int32)
     for visit in range(len(control)):
-        picks, teams[visit] = team_draft(control[visit], treatment[visit], coins[visit])
+        picks, teams[visit] = team_draft(control[visit], treatment[visit], coins[visit], authors, 10)
         pages[visit] = np.concatenate((control[visit], treatment[visit]))[picks]
     return pages, teams

@@ -8,7 +8,7 @@ from simgraph import progress
 from simgraph.config.connecting import local_database
 from simgraph.errors import SimGraphError
 from simgraph.localdb import backups
-from simgraph.localdb.server import LocalServer
+from simgraph.localdb.server import UPGRADE_BACKUP_DAYS, LocalServer
 from simgraph.store import copying, erasure, jobs, state
 from simgraph.store.database import Database
 
@@ -43,6 +43,6 @@ def back_up_before_migrating(server: LocalServer, database: Database) -> None:
     except SimGraphError as error:
         raise SimGraphError(f"Nothing was migrated, since the backup before it failed. {error}") from error
     progress.note(
-        f"The database from before this upgrade is in {file}. Delete that file once the upgrade works: "
-        "later erasures do not reach it."
+        f"The database from before this upgrade is in {file}. Later erasures do not reach that file, so it "
+        f"is deleted after {UPGRADE_BACKUP_DAYS} days. Move it elsewhere to keep it."
     )

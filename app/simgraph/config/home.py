@@ -6,6 +6,7 @@ from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
+from simgraph import progress
 from simgraph.config.connecting import answers, has_halted, local_database
 from simgraph.config.settings import Settings
 from simgraph.errors import InvalidInputError
@@ -74,7 +75,13 @@ class Home:
         except BaseException:
             database.close()
             raise
+        self.expire_backups()
         return database
+
+    def expire_backups(self) -> None:
+        """Delete the old backups that the home's own server took before upgrades."""
+        for file in self.server.expire_backups() if self.is_local else ():
+            progress.note(f"Deleted {file}, a backup from before an upgrade, since it has expired.")
 
     def connect(self, *, start: bool) -> Database:
         """Open a new connection without migrating. With `start`, start the home's own server first."""

@@ -20,6 +20,7 @@ from simgraph.choices import Strategy
 from simgraph.errors import InvalidInputError
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.models.similarity.settings import SimilaritySettings
+from simgraph.units import DAY
 
 FILE_NAME = "simgraph.toml"
 
@@ -112,7 +113,7 @@ class Settings(SimilaritySettings, PropagationSettings):
     @property
     def recency(self) -> float:
         """The seconds for which a server holds every post."""
-        return max(self.lifetime, self.recent_days * 86_400)
+        return max(self.lifetime, self.recent_days * DAY)
 
     @property
     def lifetime(self) -> float:

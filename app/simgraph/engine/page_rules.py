@@ -96,12 +96,19 @@ def _next_under_cap(authors: Numbers, order: Longs, place: int, start: int, end:
         if author == NOBODY:
             return chosen
         if author != refused:
-            before, refused = 0, author
-            for i in range(max(place - 9, 0), place):
-                before += authors[order[i]] == author
-            if before < most:
+            if is_under_cap(authors, order, place, author, most):
                 return chosen
+            refused = author
     return end
+
+
+@kernel
+def is_under_cap(authors: Numbers, order: Longs, place: int, author: int, most: int) -> bool:
+    """Tell whether the author has fewer than `most` of the nine places of `order` that precede `place`."""
+    before = 0
+    for i in range(max(place - 9, 0), place):
+        before += authors[order[i]] == author
+    return before < most
 
 
 def with_trial(ranking: Scored, place: int) -> Scored:

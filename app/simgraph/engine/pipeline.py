@@ -83,6 +83,11 @@ class Pipeline(NamedTuple):
     def caps_authors(self) -> bool:
         return self.model.takes_page_rules or self.settings.caps_every_model
 
+    @property
+    def most_per_author(self) -> int:
+        """How many of any ten places one author may have."""
+        return self.settings.max_per_author if self.caps_authors else 10
+
     def rank(self, request: FeedRequest) -> Scored:
         """Give the reader's best posts in order, looking deeper if the page rules leave too few."""
         context, model, settings = self
@@ -109,7 +114,7 @@ class Pipeline(NamedTuple):
         if self.keeps_one_per_story:
             ranking = one_per_story(context, ranking)
         if self.caps_authors or settings.followed_share is not None:
-            rules = settings.max_per_author if self.caps_authors else 10, settings.followed_share
+            rules = self.most_per_author, settings.followed_share
             ranking = with_authors_spread(
                 context, post_filter.user, ranking, *rules, request.depth, is_whole=is_whole
             )

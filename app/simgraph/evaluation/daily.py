@@ -14,6 +14,7 @@ from simgraph.evaluation.trial import ExperimentSettings, Json, Trial, ratio, re
 from simgraph.network.arrays import NO_NUMBERS, Flags, Floats, Longs, Numbers
 from simgraph.network.rows import Rows
 from simgraph.replay.history import History
+from simgraph.units import DAY
 
 
 class Ledger:
@@ -80,7 +81,6 @@ def _deal(
 LIMITS = (1, 5, 10, 15, 20, 30, 50, 100, 200)
 HEADLINE = 30
 
-_DAY = 86_400
 _LONGEST_PAUSE = 4 * 3600
 _FEWEST_ROUNDS = 12
 
@@ -172,7 +172,7 @@ class Daily:
     def _schedule(self) -> Iterator[tuple[float, Longs]]:
         """Yield each round's time, and how many posts it may recommend under each limit."""
         elapsed = np.arange(self._rounds + 1) * self._pause
-        allowed = -(-np.outer(elapsed, self._limits) // _DAY)
+        allowed = -(-np.outer(elapsed, self._limits) // DAY)
         return zip((self.start + elapsed[:-1]).tolist(), np.diff(allowed, axis=0), strict=True)
 
     def _serve(

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.random import Generator
 
 from simgraph.engine.engine import Engine, FeedOptions
+from simgraph.engine.page_rules import pinned_now
 from simgraph.engine.pipeline import FeedRequest, Item, Pipeline
 from simgraph.errors import NotFoundError
 from simgraph.experiments.design import Experiment, arm_of
 from simgraph.experiments.team_draft import UNCONTESTED, Teams, team_draft
 from simgraph.models.posts import Scored
-from simgraph.network.arrays import Flags
+from simgraph.network.arrays import Flags, Numbers
+from simgraph.network.network import NOBODY
 
 
 class Ranking(NamedTuple):
@@ -94,12 +96,25 @@ class RankingRequest:
         if not (control and treatment):
             return None
         coins = rng.random(self._engine.settings.depth) < 0.5
-        picks, teams = team_draft(control.posts, treatment.posts, coins)
-        posts = np.concatenate((control.posts, treatment.posts))[picks]
+        both = np.concatenate((control.posts, treatment.posts))
+        picks, teams = team_draft(control.posts, treatment.posts, coins, *self._author_cap(experiment, both))
+        posts = both[picks]
         is_filler = np.concatenate([_fillers(control), _fillers(treatment)])[picks]
         # Two feeds' scores cannot be compared. And a model keeps the reasons only of its latest ranking.
         scored = Scored(posts, 1 / np.arange(1.0, len(posts) + 1), is_filler=is_filler)
         return Ranking(scored, experiment.arm_feeds, experiment=experiment.name, teams=teams)
+
+    def _author_cap(self, experiment: Experiment, posts: Numbers) -> tuple[Numbers, int]:
+        """Give the authors whose posts a mixed page limits, and the looser of its feeds' limits."""
+        network, pipelines = (
+            self._engine.state.network,
+            [self._request_to(feed)[0] for feed in experiment.arm_feeds],
+        )
+        authors = network.author.take(posts)
+        for context, _, settings in pipelines:
+            if settings.pinned:
+                authors[np.isin(posts, pinned_now(context, settings))] = NOBODY
+        return authors, max(pipeline.most_per_author for pipeline in pipelines)
 
     def _share_strictest_filter(self, feeds: tuple[str, ...]) -> None:
         """Keep sensitive posts off a mixed page unless both feeds allow them."""

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simgraph.compiled import kernel
+from simgraph.engine.page_rules import is_under_cap
 from simgraph.network.arrays import Flags, Longs, Numbers
+from simgraph.network.network import NOBODY
 
 # A post's team is the arm that placed it, plus UNCONTESTED if that arm earns no credit for it.
 Teams = NDArray[np.uint8]
@@ -17,28 +19,44 @@ UNCONTESTED = 2
 
 
 @kernel
-def team_draft(control: Numbers, treatment: Numbers, coins: Flags) -> tuple[Longs, Teams]:
-    """Merge two rankings into at most one place for each coin.
+def team_draft(
+    control: Numbers, treatment: Numbers, coins: Flags, authors: Numbers, most: int
+) -> tuple[Longs, Teams]:
+    """Merge two rankings into at most one place for each coin, with no author in over `most` of any ten.
 
-    Return each place's index in the two rankings laid end to end, and its team.
+    `authors` is parallel to the two rankings laid end to end. Return each place's index there, and its team.
     """
     posts = np.concatenate((control, treatment))
     heads, ends = np.array([0, len(control)]), (len(control), len(posts))
     picks, teams = np.empty(len(coins) + 1, np.int64), np.empty(len(coins) + 1, np.uint8)
     placed, count = set(posts[:0]), 0
+
+    def best_of(arm: int, place: int) -> int:
+        """Find the arm's best post for a place, or -1. It breaks the cap only if it has no other."""
+        while heads[arm] < ends[arm] and posts[heads[arm]] in placed:
+            heads[arm] += 1
+        for i in range(heads[arm], ends[arm]):
+            if posts[i] not in placed and (
+                authors[i] == NOBODY or is_under_cap(authors, picks, place, authors[i], most)
+            ):
+                return i
+        return heads[arm] if heads[arm] < ends[arm] else -1
+
     for coin in coins:
-        for arm in range(2):
-            while heads[arm] < ends[arm] and posts[heads[arm]] in placed:
-                heads[arm] += 1
-        first = int(coin) if heads[int(coin)] < ends[int(coin)] else 1 - int(coin)
-        second = 1 - first
-        if count >= len(coins) or heads[first] == ends[first]:
+        first = int(coin) if best_of(int(coin), count) >= 0 else 1 - int(coin)
+        pick, rival = best_of(first, count), best_of(1 - first, count)
+        if count >= len(coins) or pick < 0:
             break
-        is_contested = heads[second] < ends[second] and posts[heads[first]] != posts[heads[second]]
-        for arm in (first, second):
-            if is_contested or arm == first:
-                picks[count], teams[count] = heads[arm], arm if is_contested else arm + UNCONTESTED
-                placed.add(posts[heads[arm]])
-                count += 1
+        is_contested = rival >= 0 and posts[pick] != posts[rival]
+        picks[count], teams[count] = pick, first if is_contested else first + UNCONTESTED
+        placed.add(posts[pick])
+        count += 1
+        if is_contested:
+            picks[count], teams[count] = (
+                best_of(1 - first, count),
+                1 - first,
+            )  # the first pick may have filled a cap
+            placed.add(posts[picks[count]])
+            count += 1
     count = min(count, len(coins))
     return picks[:count], teams[:count]

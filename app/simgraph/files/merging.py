@@ -6,7 +6,7 @@ Users and posts get a number `n`, in the order of their ids, by which the rest r
 import duckdb
 
 from simgraph import progress
-from simgraph.network.events import LINKS, SHARES, Link
+from simgraph.network.events import KEYED, LINKS, SHARES, Link
 
 _IDS_A_SLICE = 100_000
 
@@ -67,6 +67,14 @@ _MERGED_POSTS = """
         FROM rows GROUP BY n
     ) merged USING (n)"""
 
+# Only the few links with several records go through a list aggregate, which cannot spill to disk.
+_RECORDS = """
+    WITH made AS (SELECT DISTINCT source, target, record FROM ({standing}) WHERE record NOTNULL),
+        counted AS (SELECT source, target, min(record) AS record, count(*) AS n FROM made GROUP BY ALL)
+    SELECT source, target, [record] AS records FROM counted WHERE n = 1
+    UNION ALL SELECT source, target, list(record)
+    FROM made SEMI JOIN (FROM counted WHERE n > 1) USING (source, target) GROUP BY ALL"""
+
 POST_REFERENCES = {"author": "user", "cited_author": "user", "reply_to": "post", "quote_of": "post"}
 
 
@@ -90,6 +98,8 @@ def consolidate(db: duckdb.DuckDBPyConnection) -> None:
             time = f"{'max' if link.renews else 'min'}(time) AS time"
             merged = f"source, target, {time}, arg_max(weight, seq) AS weight"
             _create(db, link.table, f"SELECT {merged} FROM ({standing(link)}) GROUP BY ALL")
+            if link in KEYED:
+                _create(db, f"{link.table}_records", _RECORDS.format(standing=standing(link)))
             advance(1)
 
 
@@ -107,7 +117,7 @@ def number_shared_posts(db: duckdb.DuckDBPyConnection) -> None:
 def standing(link: Link) -> str:
     """Return a query for the rows that no later one undid, repeats included, with their ends numbered."""
     return f"""
-    SELECT s.n AS source, t.n AS target, time, weight, seq
+    SELECT s.n AS source, t.n AS target, time, weight, seq, made.record
     FROM read_{link.table} made {_unless_undone(link, "target")} {_unless_undone(link, "record")}
     JOIN user_ids s ON s.id = made.source JOIN {link.to}_ids t ON t.id = made.target"""
 

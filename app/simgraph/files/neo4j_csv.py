@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from simgraph import progress
-from simgraph.network.events import FLAGS_ON, LINKS
+from simgraph.network.events import FLAGS_ON, KEYED, LINKS, Link
 from simgraph.network.text import LIST_SEPARATOR
 
 Files = dict[str, list[Path]]
@@ -74,19 +74,18 @@ def _relationships() -> dict[str, tuple[dict[str, str], str]]:
             relationship: ({":START_ID(Post)": "n", ":END_ID(Post)": column}, f"posts WHERE {column} NOTNULL")
             for relationship, column in (("REPLY_TO", "reply_to"), ("QUOTES", "quote_of"))
         },
-        **{
-            link.relationship: (
-                {
-                    ":START_ID(User)": "source",
-                    f":END_ID({link.to.title()})": "target",
-                    "at:long": "time",
-                    "weight:double": "weight",
-                },
-                f"{link.table} ORDER BY source, target",
-            )
-            for link in LINKS
-        },
+        **{link.relationship: _links(link) for link in LINKS},
     }
+
+
+def _links(link: Link) -> tuple[dict[str, str], str]:
+    ends = {":START_ID(User)": "source", f":END_ID({link.to.title()})": "target"}
+    columns, source = ends | {"at:long": "time", "weight:double": "weight"}, link.table
+    if link in KEYED:
+        columns["records:long[]"] = f"array_to_string(records, '{LIST_SEPARATOR}')"
+        columns["imported:boolean"] = "nullif(records NOTNULL, false)"
+        source += f" LEFT JOIN {link.table}_records USING (source, target)"
+    return columns, f"{source} ORDER BY source, target"
 
 
 def _copy(

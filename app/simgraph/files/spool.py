@@ -25,11 +25,11 @@ from simgraph.network.tables import SCHEMAS, Batch
 _LEAST_MEMORY_MB, _MOST_MEMORY_MB = 1024, 4096
 _MAX_THREADS = 4  # each needs its own part of that memory
 
-# What rows hold only as they are read. `record` is the key by which a later row can undo a link.
-_AUTHOR, _RECORD = pa.field("author", pa.string()), pa.field("record", pa.string())
+# What rows hold only as they are read. `record` is the number by which a later row can undo a link.
+_AUTHOR, _RECORD = pa.field("author", pa.string()), pa.field("record", pa.int64())
 _EXTRA: dict[str, pa.Schema] = {
     **{link.table: pa.schema([_AUTHOR, _RECORD]) for link in LINKS},
-    "undoings": pa.schema(dict.fromkeys(("link", "source", "target", "record"), pa.string())),
+    "undoings": pa.schema([*pa.schema(dict.fromkeys(("link", "source", "target"), pa.string())), _RECORD]),
     "not_public": pa.schema({"post": pa.string()}),
 }
 _SHARES = " UNION ALL ".join(f"SELECT source, target, time FROM read_{link.table}" for link in SHARES)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import duckdb
 import pyarrow as pa
@@ -15,7 +15,7 @@ from simgraph.files.reading import Inputs, Reading
 from simgraph.files.rejects import Rejects
 from simgraph.files.spool import Spool, in_sequence, open_spool, scratch_in
 from simgraph.files.summary import Summary
-from simgraph.network.events import EVENT_TYPES, FOLLOWS, LINKS, SHARES, Event, Trait
+from simgraph.network.events import EVENT_TYPES, FOLLOWS, KEYED, LINKS, SHARES, Event, Keyed, Link, Trait
 from simgraph.network.tables import SCHEMAS, Batch
 from simgraph.network.text import tombstone_of
 
@@ -111,10 +111,20 @@ class Staged:
         # In order, since an `unfollow` implies a dismissal that an `undismiss` may take back.
         query = """SELECT link, source, target FROM read_undoings WHERE target NOTNULL
             GROUP BY link, source, target ORDER BY max(seq)"""
-        with self._db.cursor() as cursor:
-            cursor.execute(query)
-            while rows := cursor.fetchmany(size):
-                yield [Event(undo[link][0], 0, user, **{undo[link][1]: to}) for link, user, to in rows]
+        for rows in self._fetched(query, size):
+            yield [Event(undo[link][0], 0, user, **{undo[link][1]: to}) for link, user, to in rows]
+
+    def deleted_records(self, size: int) -> Iterator[list[Keyed]]:
+        """Yield lists of the undoings that name only a record, which may be one from before this import."""
+        undo = {link.table: link.undo_event or "" for link in KEYED}
+        query = "SELECT DISTINCT link, source, record FROM read_undoings WHERE record NOTNULL"
+        for rows in self._fetched(query, size):
+            yield [Keyed(Event(undo[link], 0, user), record) for link, user, record in rows]
+
+    def records(self, link: Link, size: int) -> Iterator[list[tuple[str, str, list[int]]]]:
+        """Yield lists of the links that records stand behind, as (user, target, records)."""
+        ends = f"JOIN user_ids s ON s.n = source JOIN {link.to}_ids t ON t.n = target"
+        return self._fetched(f"SELECT s.id, t.id, records FROM {link.table}_records {ends}", size)
 
     def write_neo4j_csv(self, folder: Path) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
         """Write the files for `neo4j-admin database import`: nodes by label, relationships by type."""
@@ -130,6 +140,12 @@ class Staged:
             self._spool.add_tombstones([tombstone_of("post", post) for post in theirs])
             merging.consolidate(self._db)
         return len(users) + len(posts)
+
+    def _fetched(self, query: str, size: int) -> Iterator[list[Any]]:
+        with self._db.cursor() as cursor:
+            cursor.execute(query)
+            while rows := cursor.fetchmany(size):
+                yield rows
 
     def _erased(self, kind: Literal["user", "post"], is_erased: IsErased) -> list[str]:
         erased = []

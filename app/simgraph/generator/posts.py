@@ -20,6 +20,7 @@ from simgraph.generator.draws import (
 )
 from simgraph.generator.population import Population
 from simgraph.generator.settings import GeneratorSettings
+from simgraph.units import DAY
 
 _PERIOD_POSTS, _PERIOD_RETWEETS = 250_000, 1_000_000
 
@@ -57,7 +58,7 @@ class Retweets:
 
 
 def duration(settings: GeneratorSettings) -> int:
-    return round(settings.days * 86_400)
+    return round(settings.days * DAY)
 
 
 def periods(settings: GeneratorSettings) -> Iterator[Period]:

@@ -16,6 +16,7 @@ from simgraph.files.digest import DigestRow, digest_writer
 from simgraph.jobs import feeds
 from simgraph.jobs.loading import load_engine, settle, with_old_shares
 from simgraph.models.settings import FeedSettings, TrendSettings, Weights
+from simgraph.units import DAY
 
 _USERS_A_PART = 1_000
 
@@ -26,7 +27,7 @@ def write_digest(home: Home, file: Path, days: float, limit: int, options: FeedO
     with digest_writer(file) as write:
         feeds.named(home, options.feed)  # before a long load
         require_room(home, "recommend")
-        engine, _ = load_engine(home, lifetime=days * 86_400)
+        engine, _ = load_engine(home, lifetime=days * DAY)
         engine.use_ranker(None)  # it has learned what is shared in the next minutes
         settle(engine.state)
         network, pipeline = engine.state.network, engine.pipeline_of(options.feed)

@@ -10,11 +10,11 @@ from simgraph.errors import ConflictError, NotFoundError
 from simgraph.experiments.design import ARMS, TIMELINE, Arm, Design, Experiment
 from simgraph.experiments.results import results_of
 from simgraph.experiments.totals import SHAPE, Totals
-from simgraph.jobs.page_log import DAY
 from simgraph.models.named_feed import NamedFeed, no_such_feed
 from simgraph.store import experiments as stored
 from simgraph.store import feeds, state
 from simgraph.store.database import Database, Run
+from simgraph.units import DAY
 
 Json = dict[str, Any]
 

@@ -19,13 +19,13 @@ from simgraph.files.staging import Staged, stage
 from simgraph.files.writing import Format, write_tables
 from simgraph.jobs.rejects import scrub_rejects
 from simgraph.jobs.topics.learning import label_new_posts
-from simgraph.network.events import LINKS, Event
+from simgraph.network.events import KEYED, LINKS
 from simgraph.network.tables import SCHEMAS
-from simgraph.network.text import LIST_SEPARATOR, tombstone_of
-from simgraph.store import erasure, events, log, state, tables
+from simgraph.network.text import LIST_SEPARATOR
+from simgraph.store import erasure, events, log, records, state, tables
 from simgraph.store.database import Database
 from simgraph.store.foreign import ForeignDatabase
-from simgraph.store.loading import ids_held, loading
+from simgraph.store.loading import ids_held
 from simgraph.store.restating import Part
 
 # Below this many rows, starting Neo4j's offline importer costs more than it saves.
@@ -33,7 +33,7 @@ OFFLINE_ROWS = 50_000
 _ROWS_A_BATCH = 20_000
 # A server's own events wait while it takes an import in place.
 _MOST_ROWS_IN_PLACE = 10_000
-_UNDOINGS_A_COMMIT = 2_000
+_LINKS_A_COMMIT = 2_000
 
 
 def import_tables(
@@ -180,9 +180,12 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
         left_out := staged.drop_erased(lambda ids: erasure.erased_among(database, ids))
     ):
         progress.note(f"Left out {left_out:,} users and posts that were erased.")
-    _erase_existing(database, staged)
-    for undoings in staged.undoings(_UNDOINGS_A_COMMIT):  # a link that is still staged came after them
+    tombstones = staged.numbered("tombstones").to_pylist()
+    erasure.erase_named(database, {row["tombstone"] for row in tombstones if not row["pruned"]})
+    for undoings in staged.undoings(_LINKS_A_COMMIT):  # a link that is still staged came after them
         events.commit(database, [events.Submission(undoings)])
+    for deleted in staged.deleted_records(_LINKS_A_COMMIT):
+        records.undo(database, deleted)
     state.add_traits(database, staged.traits)
     if staged.has_weights:
         state.set_state(database, has_weights=True)
@@ -196,6 +199,9 @@ def _write_online(database: Database, staged: Staged, clock: dict[str, Any]) -> 
             for rows in staged.batches(table, _ROWS_A_BATCH, numbered=table not in ("users", "posts")):
                 writer.write(table, rows)
                 advance(len(rows))
+        for link in KEYED:
+            for recorded in staged.records(link, _LINKS_A_COMMIT):
+                records.add_imported(database, link, recorded)
         label_new_posts(database)
     return was_empty
 
@@ -215,29 +221,3 @@ def _change_for(staged: Staged) -> tuple[log.Kind, Any]:
         if staged.count(link.table)
     }
     return "imported", Part(users, posts, links)._asdict()
-
-
-def _erase_existing(database: Database, staged: Staged) -> None:
-    """Erase the stored users and posts that imported tombstones name.
-
-    A tombstone is a hash, so every id must be tried.
-    """
-    rows = staged.numbered("tombstones").to_pylist()
-    tombstones, now = {row["tombstone"] for row in rows if not row["pruned"]}, int(time.time())
-    if not tombstones:
-        return
-    with loading(database) as loader:
-        network = loader.network(links=())
-    deletions = [
-        Event("delete_user", now, user=id_)
-        for id_ in network.users
-        if tombstone_of("user", id_) in tombstones
-    ]
-    deletions += [
-        Event("delete_post", now, post=id_)
-        for id_ in network.posts
-        if tombstone_of("post", id_) in tombstones
-    ]
-    for start in range(0, len(deletions), 1_000):
-        events.commit(database, [events.Submission(deletions[start : start + 1_000])])
-    erasure.purge(database)

@@ -1,15 +1,17 @@
 """Restoring a home's own database, and reaching it and its Neo4j Browser."""
 
-import uuid
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+from simgraph import progress
 from simgraph.config.connecting import local_database
 from simgraph.config.home import Home
+from simgraph.errors import UnavailableError
 from simgraph.localdb.browser import EXPLORE, STYLE_SHEET, guide_url
-from simgraph.localdb.options import Credentials
-from simgraph.store import keys, log, state
+from simgraph.store import restoring, state
+from simgraph.store.database import Database
 from simgraph.store.migrations import migrate
 
 
@@ -31,21 +33,36 @@ def credentials(home: Home) -> dict[str, str | None]:
 def restore(home: Home, file: Path, *, with_keys: bool = True) -> None:
     """Replace the home's database by a backup, migrate it, and make running servers reload.
 
-    Without its keys, the copy accepts no key, console session, log-in link or cursor of the original.
+    If it replaces a later state of the same network, that state's erasures and keys hold on. Without its
+    keys, the copy accepts no key, console session, log-in link or cursor of the original.
     """
     home.disconnect()
-    # The keys go before the swap, so that neither a running server nor a kill can expose a copy with them.
-    edit = None if with_keys else _remove_keys
-    # Migrated here and under the lock, so that no one takes a backup of what has just come from one.
-    with home.server.restoring(file, edit), closing(home.connect(start=True)) as database:
-        migrate(database)
-        # The backup's log has numbers that running servers have already seen.
-        log.announce(database, "reload", epoch=str(uuid.uuid4()))
+    server = home.server
+    # All is done before the swap, so that neither a server nor a kill can expose the backup as it was.
+    with server.loaded_backup(file) as scratch, closing(local_database(scratch.start())) as restored:
+        migrate(restored)
+        with server.exclusive(), _frozen(home) as replaced:
+            restoring.succeed(restored, replaced, with_keys=with_keys)
+            server.take_over(scratch)
+            server.start()
 
 
-def _remove_keys(login: Credentials) -> None:
-    with closing(local_database(login)) as database:
-        keys.remove_all(database)
+@contextmanager
+def _frozen(home: Home) -> Iterator[Database | None]:
+    """Yield the home's database while no one can write to it, or None if it has none that opens."""
+    with ExitStack() as held:
+        database = None
+        try:
+            if home.server.has_data():
+                opened = held.enter_context(closing(home.connect(start=True)))
+                held.enter_context(state.frozen(opened))
+                database = opened
+        except UnavailableError:
+            progress.note(
+                "The database that is replaced does not open, so its erasures and keys cannot be kept. "
+                "Erase and revoke again whatever you did since the backup."
+            )
+        yield database
 
 
 def browser_login(home: Home) -> dict[str, str | None]:

@@ -10,8 +10,8 @@ from simgraph.experiments.pages import Act, LoggedPage, credited_arm, requests_f
 from simgraph.experiments.totals import counts_for_act, counts_for_page
 from simgraph.network.text import tombstone_of
 from simgraph.store import experiments, pages, state
+from simgraph.units import DAY
 
-DAY = 86_400
 KEPT_DAYS = 14
 
 # An event's time is rounded down to its second, and a site's clock may be a little behind.

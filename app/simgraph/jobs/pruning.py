@@ -7,6 +7,7 @@ from simgraph.config.home import Home
 from simgraph.errors import InvalidInputError
 from simgraph.files.platforms.jetstream import is_dated_before
 from simgraph.store import erasure, state
+from simgraph.units import DAY
 
 
 def prune(home: Home, *, dry_run: bool = False, trust_clock: bool = True) -> dict[str, Any]:
@@ -20,9 +21,9 @@ def prune(home: Home, *, dry_run: bool = False, trust_clock: bool = True) -> dic
     database, wall_clock = home.database, time.time()
     stored = state.read_state(database)
     now = stored.now(wall_clock) if trust_clock else min(stored.now(wall_clock), stored.steady_time)
-    before = int(now - days * 86400)
+    before = int(now - days * DAY)
     result: dict[str, Any] = {**erasure.count_older(database, before), "before": before}
-    if (ahead := (stored.now(wall_clock) - now) / 86400) >= 1:
+    if (ahead := (stored.now(wall_clock) - now) / DAY) >= 1:
         result["hint"] = (
             f"The clock is {ahead:,.0f} days ahead of the time that servers have counted, so those days "
             "were not pruned. If the clock is right, run `simadmin prune`."

@@ -13,6 +13,7 @@ from simgraph.localdb.server import Check
 from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.store import log, state
 from simgraph.store.migrations import applied_migrations, migration_files
+from simgraph.units import DAY
 
 _ESTIMATED: tuple[sizing.Work, ...] = ("serve", "rebuild", "propagate", "train")
 
@@ -94,7 +95,7 @@ def next_step(totals: dict[str, int], stored: state.StoredState, lifetime: float
         return "There are no posts or shares yet. Add some with `simadmin import PATH`."
     if (age := stored.now(time.time()) - stored.newest) >= lifetime:
         return (
-            f"No post is live: the newest post or share is {age / 86400:,.1f} days old. Import newer data, "
+            f"No post is live: the newest post or share is {age / DAY:,.1f} days old. Import newer data, "
             "or run `simadmin clock archive` to work as on its last day."
         )
     if not totals["retweets"] + totals["likes"]:

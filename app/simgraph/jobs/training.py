@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from simgraph.choices import LEAD, Trainable
@@ -20,6 +21,10 @@ from simgraph.training import accounts, feed
 from simgraph.training.outcome import TooLittleDataError, TrainingOutcome
 
 
+class _RolledBackError(Exception):
+    """The end of a training whose result would undo a rollback."""
+
+
 class _Trainer(NamedTuple):
     slot: rankers.Slot
     fit: Callable[[Home, int, int], TrainingOutcome[Any]]
@@ -27,12 +32,23 @@ class _Trainer(NamedTuple):
     if_not: str
 
 
-def train(home: Home, seed: int = 0, model: Trainable | None = None, lead: int = LEAD) -> dict[str, Any]:
-    """Train one model or both. The result is the feed's, with who-to-follow's under "blend"."""
+def train(
+    home: Home,
+    seed: int = 0,
+    model: Trainable | None = None,
+    lead: int = LEAD,
+    *,
+    keep_rollbacks: bool = False,
+) -> dict[str, Any]:
+    """Train one model or both. The result is the feed's, with who-to-follow's under "blend".
+
+    With `keep_rollbacks`, as on a server's schedule, a model that was rolled back stays as it is.
+    """
     if lead < 0:
         raise InvalidInputError(f"lead cannot be {lead}. Give the seconds from a page to its share, or 0.")
-    result = {} if model == "blend" else _train(home, _TRAINERS["feed"], seed, lead)
-    return result if model == "feed" else result | {"blend": _train(home, _TRAINERS["blend"], seed, lead)}
+    trained = partial(_train, home, seed=seed, lead=lead, keep_rollback=keep_rollbacks)
+    result = {} if model == "blend" else trained(_TRAINERS["feed"])
+    return result if model == "feed" else result | {"blend": trained(_TRAINERS["blend"])}
 
 
 def roll_back(home: Home, model: Trainable = "feed") -> dict[str, Any]:
@@ -43,17 +59,23 @@ def roll_back(home: Home, model: Trainable = "feed") -> dict[str, Any]:
     return {
         "withdrawn": withdrawn,
         "version": version,
-        "message": f"Withdrew {slot} {withdrawn}: {serving} serves.",
+        "message": f"Withdrew {slot} {withdrawn}: {serving} serves. {_PAUSED}",
     }
 
 
-def _train(home: Home, trainer: _Trainer, seed: int, lead: int) -> dict[str, Any]:
+def _train(home: Home, trainer: _Trainer, seed: int, lead: int, *, keep_rollback: bool) -> dict[str, Any]:
     """Fit, judge and promote. `message` says why a model went live or not; too little data is no failure."""
     began, database = time.monotonic(), home.database
     with running_alone(database, "training") as check_lock:
+        if trainer.slot == "ranker":  # noted at the start, so that a server does not retry a failure at once
+            state.set_state(database, trained_at=time.time())
+        if not keep_rollback:
+            rankers.forget_rollback(database, trainer.slot)
         try:
+            _stop_if_rolled_back(home, trainer)
             outcome = trainer.fit(home, seed, lead)
-        except TooLittleDataError as error:
+            _stop_if_rolled_back(home, trainer)
+        except (TooLittleDataError, _RolledBackError) as error:
             result: dict[str, Any] = {"promoted": False, "message": str(error), "models": {}}
         else:
             check_lock()
@@ -66,13 +88,17 @@ def _train(home: Home, trainer: _Trainer, seed: int, lead: int) -> dict[str, Any
     return result | {"version": serving.version if serving else None, "seconds": time.monotonic() - began}
 
 
+def _stop_if_rolled_back(home: Home, trainer: _Trainer) -> None:
+    if rankers.is_rolled_back(home.database, trainer.slot):
+        raise _RolledBackError(f"The {trainer.slot} was rolled back. {_PAUSED}")
+
+
 def _fit_feed(home: Home, seed: int, lead: int) -> TrainingOutcome[Any]:
-    # Noted at the start, so that a server does not retry a failure at once.
-    state.set_state(home.database, trained_at=time.time())
     settings = settings_in(home, ReplaySettings, {}, stored=True)
     return feed.train(History(load_history(home)), settings, seed, live_ranker(home.database), lead=lead)
 
 
+_PAUSED = "No server trains it by itself until you run `simadmin train`."
 _WITHDRAW = "`simadmin train --rollback` withdraws it."
 _CHOICES = {MIX: "The fixed mix", RANKER: "The trained ranker"}
 _TRAINERS: dict[Trainable, _Trainer] = {

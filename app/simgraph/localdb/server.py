@@ -1,6 +1,7 @@
 """A home's own Neo4j."""
 
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -19,11 +20,14 @@ from simgraph.localdb.snapshot import snapshot_bytes, take_snapshot
 from simgraph.localdb.staging import PreparedDatabase
 from simgraph.localdb.startup import Probe, Startup
 from simgraph.machine import machine_memory_mb
+from simgraph.units import DAY
 
 __all__ = ["Check", "Credentials", "LocalOptions", "LocalServer", "PreparedDatabase", "Status"]
 
 _SCRATCH_HEAP_MB, _SCRATCH_PAGE_CACHE_MB = 512, 256
 _BRIEF_COPY_MB = 100
+# No erasure reaches a backup, so one that SimGraph took unasked must not stay for ever.
+UPGRADE_BACKUP_DAYS = 14
 
 
 class LocalServer:
@@ -98,6 +102,16 @@ class LocalServer:
             staging.settle(self._layout)
             staging.discard(self._layout, self._layout.data)
 
+    def expire_backups(self) -> list[Path]:
+        """Delete the backups that preceded migrations once they are old, and list them."""
+        oldest = time.time() - UPGRADE_BACKUP_DAYS * DAY
+        expired = [
+            file for file in self._layout.backups.glob("format-*.dump") if file.stat().st_mtime < oldest
+        ]
+        for file in expired:
+            file.unlink(missing_ok=True)
+        return expired
+
     def backup_folder(self) -> Path:
         """Create and return the folder for the backups that precede migrations."""
         with self._changing():
@@ -126,22 +140,27 @@ class LocalServer:
             yield scratch, folder
 
     @contextmanager
-    def restoring(self, file: Path, edit: Callable[[Credentials], None] | None = None) -> Iterator[None]:
-        """Replace the database once the backup has loaded beside it, and restart a running server.
-
-        The block runs after that, and before any other command can start. `edit` is given the login of a
-        scratch server, on which it can change the loaded backup before anyone else can read it.
-        """
+    def loaded_backup(self, file: Path) -> Iterator[ScratchServer]:
+        """Load a backup beside the live database, and yield a stopped server that has it."""
         if not file.is_file():
             raise InvalidInputError(f"{file} is not a file. Give one that `simadmin db backup` wrote.")
         with explaining_file_errors(self._layout.root), self._admin() as admin:
             with progress.task("Loading the backup"):
                 backups.load(file, admin)
-            loaded = self._edited(admin.side, edit) if edit else PreparedDatabase(admin.side)
-            with self.exclusive():
-                with self._paused():
-                    staging.swap_in(self._layout, loaded)
-                yield
+            # Its home lies beside the side folder, under the same lock, and so is swept away with it.
+            options = self._scratch_options(snapshot_bytes(admin.side) >> 20)
+            scratch = ScratchServer(admin.side.root.parent, options, self._answers)
+            scratch.adopt(PreparedDatabase(admin.side))
+            try:
+                yield scratch
+            finally:
+                scratch.stop()
+
+    def take_over(self, scratch: ScratchServer) -> None:
+        """Replace the database by a scratch server's, and restart this server if it was running."""
+        scratch.stop()
+        with self._changing(), self._paused():
+            staging.swap_in(self._layout, PreparedDatabase(scratch._layout))
 
     @contextmanager
     def prepare_import(self, nodes: CsvGroups, relationships: CsvGroups) -> Iterator[PreparedDatabase]:
@@ -165,17 +184,6 @@ class LocalServer:
     @cached_property
     def _distribution(self) -> Distribution:
         return Distribution(self._options.cache_dir, pinned_jars())
-
-    def _edited(self, side: Layout, edit: Callable[[Credentials], None]) -> PreparedDatabase:
-        """Run `edit` on a scratch server that has the side folder's database, and return the result."""
-        # Its home lies beside the side folder, under the same lock, and so is swept away with it.
-        scratch = ScratchServer(side.root.parent, self._scratch_options(size_mb=0), self._answers)
-        scratch.adopt(PreparedDatabase(side))
-        try:
-            edit(scratch.start())
-        finally:
-            scratch.stop()
-        return PreparedDatabase(scratch._layout)
 
     def _scratch_options(self, size_mb: int) -> LocalOptions:
         memory = plan_memory(self._options, machine_memory_mb())

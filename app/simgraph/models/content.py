@@ -19,9 +19,10 @@ from simgraph.network.rows import END, START, RowArrays
 from simgraph.network.terms import Checksums, compact_terms, mention_term, unpacked
 from simgraph.network.texts import ROW_MASK
 from simgraph.network.window import Window
+from simgraph.units import DAY
 
 # A profile draws on the posts of so many seconds, so a server loads no older text.
-PROFILE_SECONDS = 30 * 86_400
+PROFILE_SECONDS = 30 * DAY
 
 _USUAL_LENGTH = 25  # in terms. A longer post meets more profiles by chance, and a shorter earns no bonus.
 _RAREST = 0.005  # no term counts as rarer than this, or a typo would outweigh a subject

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple
 
+from simgraph.units import DAY
+
 Subject = Literal["user", "post"]
 Visibility = Literal["public", "followers"]
 
@@ -87,11 +89,12 @@ FLAGS = (
 )
 # fmt: on
 
+KEYED = RETWEETS, LIKES, FOLLOWS, BLOCKS  # the links that records may stand behind
 SHARES = tuple(link for link in LINKS if link.is_share)
 ENGAGEMENTS = tuple(link for link in LINKS if link.is_engagement)
 (PUBLIC_SHARES,) = (link for link in SHARES if not link.is_private)
 FLAGS_ON = {subject: tuple(flag for flag in FLAGS if flag.on == subject) for subject in ("user", "post")}
-SHOW_LESS_SECONDS = 30 * 86_400
+SHOW_LESS_SECONDS = 30 * DAY
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,3 +246,10 @@ def _link_at(place: int) -> Link:
 
 def _flag_at(place: int) -> Flag:
     return FLAGS[place]
+
+
+class Keyed(NamedTuple):
+    """A link that is made or undone through a record, as on Bluesky. An undoing names no target."""
+
+    event: Event
+    record: int  # a hash of its key, since Neo4j keeps a short list of numbers in place, but no list of texts

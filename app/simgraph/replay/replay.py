@@ -26,9 +26,10 @@ from simgraph.network.network import Network
 from simgraph.network.past import OldShares, horizon_at
 from simgraph.network.rows import Rows
 from simgraph.replay.history import History, Shares
+from simgraph.units import DAY
 
 DEPTH = 100  # a share of a post that ranks lower is a miss
-_FORGETTING_SECONDS = 86_400
+_FORGETTING_SECONDS = DAY
 METRICS = ("hit@1", "hit@10", "hit@30", "mrr")
 
 
@@ -154,7 +155,7 @@ class Replay:
         network, settings, self._forgot_at = self.state.network, self.settings, now
         times = network.at[~np.isnan(network.at)]
         last_held = kth_largest(np.append(times, -np.inf), settings.recent_posts + 1)
-        expired = now - max(settings.lifetime, settings.recent_days * 86_400)
+        expired = now - max(settings.lifetime, settings.recent_days * DAY)
         if (horizon := horizon_at(expired, last_held)) > network.past.horizon:
             for _ in forget(self.state, horizon):
                 pass

@@ -64,7 +64,7 @@ def run(home: Home, request: JobRequest) -> dict[str, Any]:
         case Train():
             from simgraph.jobs.training import train
 
-            return {"result": train(home, request.seed, request.model, request.lead)}
+            return {"result": train(home, **request.model_dump(exclude={"kind"}))}
         case LearnTopics():
             from simgraph.jobs.topics.learning import learn
 

@@ -51,6 +51,9 @@ class Train(_Request):
     model: Trainable | None = Field(None, description="The feed, or who-to-follow's blend; by default both.")
     lead: int = Field(LEAD, ge=0, le=10**7, description="How many seconds before a share its page is made.")
     seed: int = Field(0, ge=0, lt=2**31)
+    keep_rollbacks: bool = Field(
+        False, description="Skip a model that was rolled back, as the schedule does."
+    )
 
 
 class _Renewable(_Request):

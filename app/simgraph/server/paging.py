@@ -53,7 +53,8 @@ class Paging:
 
     def __init__(self, follower: Follower, log: PageLog) -> None:
         self._follower, self._log, self._rng = follower, log, np.random.default_rng()
-        team_draft(NO_NUMBERS, NO_NUMBERS, np.zeros(0, np.bool_))  # so that no request waits for the kernel
+        # So that no request waits for the kernel.
+        team_draft(NO_NUMBERS, NO_NUMBERS, np.zeros(0, np.bool_), NO_NUMBERS, 10)
 
     def page(
         self,

@@ -25,6 +25,7 @@ from simgraph.server.notices import EventsApplied, Reloaded, Revised
 from simgraph.server.routines import Routine, log
 from simgraph.store import erasure, jobs, state
 from simgraph.store import log as change_log
+from simgraph.units import DAY
 
 LEASE_SECONDS = 10
 # Bulk work that has not written for this long was killed.
@@ -35,7 +36,6 @@ _GROWTH = 0.25
 # After a job, wait this many times its length: upkeep then takes a small part of the machine.
 _REST = 5
 _MOST_NEWCOMERS = 10_000
-_DAY = 86400
 # A server that knows of no earlier run of a job lets the first imports and events come before it tries.
 _FIRST_RUN_SECONDS = 3600
 # A server that does not lead remembers newcomers for at least this long, in case it has to take over.
@@ -77,7 +77,7 @@ class Scheduler:
         """Keep the steady time. Once a new clock has run for a whole period, what preceded it is old."""
         last, self._counted_at = self._counted_at, uptime()
         if self.leads():
-            elapsed, period = self._counted_at - last, (self._home.settings.retention_days or 1) * 86400
+            elapsed, period = self._counted_at - last, (self._home.settings.retention_days or 1) * DAY
             await asyncio.to_thread(state.count_time, self._home.database, time.time(), elapsed, period)
 
     async def resign(self) -> None:
@@ -107,6 +107,7 @@ class Scheduler:
             await self._adopt_abandoned_bulk()
 
     async def _forget_old_records(self) -> None:
+        await asyncio.to_thread(self._home.expire_backups)
         if self.leads():
             await asyncio.to_thread(change_log.trim_receipts, self._home.database)
             await asyncio.to_thread(jobs.trim, self._home.database)
@@ -173,7 +174,7 @@ class Planner:
             rest = max(_REST * (last.ended - last.created), 60 if last.error else 0)
             if _since(last.ended) < min(rest, 600):
                 return None
-        if self._settings.retention_days and _since(self._follower.stored.pruned_at) > _DAY:
+        if self._settings.retention_days and _since(self._follower.stored.pruned_at) > DAY:
             return Prune(kind="prune", trust_clock=False)
         if time.monotonic() - self._looked_at < self._settings.new_user_seconds:
             return None
@@ -216,7 +217,7 @@ class Planner:
         if links == self._links_at_training:
             return None
         self._links_at_training = links
-        return Train(kind="train")
+        return Train(kind="train", keep_rollbacks=True)
 
     def _renewal(self, request: LearnTopics | FindBubbles) -> JobRequest | None:
         """Plan the topics or the bubbles anew, if they exist and their inputs have changed."""

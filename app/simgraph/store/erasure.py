@@ -9,6 +9,7 @@ from simgraph.network.text import tombstone_of
 from simgraph.store import feeds, log, pages, views
 from simgraph.store.database import Database
 from simgraph.store.events import Submission, commit
+from simgraph.store.loading import loading
 from simgraph.store.queries import query
 from simgraph.store.state import invalidate_prob, locked
 from simgraph.store.topic_names import forget_unused_terms
@@ -33,6 +34,21 @@ def purge(database: Database) -> None:
             forget_unused_terms(database)
             log.delete_in_batches(database, query("erase/nodes"))
     pages.forget_erased(database)
+
+
+def erase_named(database: Database, tombstones: set[str]) -> None:
+    """Erase the stored users and posts that these tombstones name. Each is a hash, so every id is tried."""
+    if not tombstones:
+        return
+    with loading(database) as loader:
+        network, now = loader.network(links=()), int(time.time())
+    users = (id_ for id_ in network.users if tombstone_of("user", id_) in tombstones)
+    posts = (id_ for id_ in network.posts if tombstone_of("post", id_) in tombstones)
+    deletions = [Event("delete_user", now, user=id_) for id_ in users]
+    deletions += [Event("delete_post", now, post=id_) for id_ in posts]
+    for start in range(0, len(deletions), _POSTS_A_BATCH):
+        commit(database, [Submission(deletions[start : start + _POSTS_A_BATCH])])
+    purge(database)
 
 
 def count_older(database: Database, before: float) -> dict[str, int]:

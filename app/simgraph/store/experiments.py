@@ -6,8 +6,9 @@ from typing import Any
 from simgraph.network.events import ENGAGEMENTS, SHARES
 from simgraph.store.database import Database, Run
 from simgraph.store.queries import query
+from simgraph.units import DAY
 
-_HISTORY_SECONDS = 14 * 86_400
+_HISTORY_SECONDS = 14 * DAY
 _HISTORY_TYPES = "|".join(link.relationship for link in (*SHARES, *ENGAGEMENTS))
 _READERS_A_READ = 20_000
 

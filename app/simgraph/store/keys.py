@@ -26,6 +26,11 @@ def remove_all(database: Database) -> None:
     database.run(query("keys/remove_all"))
 
 
+def replace_all(database: Database, keys: list[dict[str, Any]]) -> None:
+    """Make these the only keys and sessions, in a database that no one serves."""
+    database.run(query("keys/replace_all"), keys=keys)
+
+
 def _change(database: Database, statement: str, **parameters: Any) -> bool:
     with database.transaction() as run:
         log.append(run, "keys")

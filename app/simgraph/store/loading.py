@@ -32,12 +32,13 @@ from simgraph.store.database import Database
 from simgraph.store.queries import query
 from simgraph.store.state import read_state
 from simgraph.store.views import UNDATED_VIEW
+from simgraph.units import DAY
 
 # Each chunk's lists are built on the server's heap.
 _NODES_A_CHUNK = 2_000
 _READERS = 3
 # A view may come before its post does.
-_EARLY_SECONDS = 86_400
+_EARLY_SECONDS = DAY
 
 
 class Nodes:

@@ -13,6 +13,7 @@ from simgraph.network.events import EVENT_TYPES, Event
 from simgraph.store.database import Database, Run
 from simgraph.store.queries import query
 from simgraph.store.state import StoredState, invalidate_prob, locked, read_state
+from simgraph.units import DAY
 
 Kind = Literal[
     "events",  # the body lists them
@@ -45,7 +46,7 @@ _RECORD_OF = {
 }
 
 LOG_SECONDS = 60
-RECEIPT_SECONDS = 24 * 3600
+RECEIPT_SECONDS = DAY
 
 _BATCH = 2_000
 _QUIET_BATCH = 20_000

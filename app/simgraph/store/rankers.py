@@ -6,6 +6,7 @@ from simgraph.errors import InvalidInputError
 from simgraph.store import log
 from simgraph.store.database import Database
 from simgraph.store.queries import query
+from simgraph.store.state import set_state
 
 # Each has its own versions: "ranker" is the feed's, and "blend" who-to-follow's.
 Slot = Literal["ranker", "blend"]
@@ -50,3 +51,12 @@ def roll_back(database: Database, slot: Slot = "ranker") -> tuple[int, int | Non
                 f"There is nothing to roll back: no trained {slot} is live. `simadmin train` fits one."
             )
         return rows[0]["withdrawn"], rows[0]["version"]
+
+
+def is_rolled_back(database: Database, slot: Slot) -> bool:
+    """Tell whether the operator has rolled this slot back, and has not asked for training since."""
+    return f"{slot}_rolled_back" in database.one("state/read")["state"]
+
+
+def forget_rollback(database: Database, slot: Slot) -> None:
+    set_state(database, **{f"{slot}_rolled_back": None})

@@ -101,14 +101,19 @@ def lead(database: Database, server: str, seconds: float) -> bool:
 
 
 @contextmanager
-def held_empty(database: Database) -> Iterator[StoredState | None]:
-    """Hold the write lock, and yield the state if there is nothing else to lose, or else None.
-
-    Nothing commits during the block, which may stop Neo4j.
-    """
-    with suppress(_Released), locked(database) as (run, _):
-        yield None if run(query("state/contents"))[0]["is_in_use"] else read_state(database)
+def frozen(database: Database) -> Iterator[None]:
+    """Hold the write lock, so that nothing commits during the block, which may stop Neo4j."""
+    with suppress(_Released), database.transaction(timeout=0) as run:
+        run(query("state/lock"), bulk=None)
+        yield
         raise _Released
+
+
+@contextmanager
+def held_empty(database: Database) -> Iterator[StoredState | None]:
+    """Freeze the database, and yield its state if there is nothing else to lose, or else None."""
+    with frozen(database):
+        yield None if database.one("state/contents")["is_in_use"] else read_state(database)
 
 
 class _Released(Exception):  # noqa: N818

@@ -286,7 +286,12 @@ def test_a_server_follows_the_pruning_in_place(home, start_jetstream, server):
 def test_retention_removes_what_was_streamed_and_nothing_imported(home, start_jetstream, tmp_path):
     imported, later = uri("archived", T0 - 100 * DAY), T0 + 8 * DAY
     (tmp_path / "likes.csv").write_text(f"user,post,time\nu,p,{T0}\nu,{imported},{T0 - 100 * DAY}\n")
-    import_tables(home, [tmp_path / "likes.csv"])
+    captured = (
+        sky.like("captured", kept := uri("kept", T0 - 90 * DAY), at=T0 - 90 * DAY),
+        sky.follow("early", "kept"),
+    )
+    (tmp_path / "capture.jsonl").write_text("\n".join(map(json.dumps, captured)))
+    import_tables(home, [tmp_path / "likes.csv", tmp_path / "capture.jsonl"])
     server = start_jetstream()
     send(
         home,
@@ -297,9 +302,9 @@ def test_retention_removes_what_was_streamed_and_nothing_imported(home, start_je
     )
     assert len(ids(home, "SimGraphTombstone")) == 2
     send(home, server, sky.post("active", later))
-    assert ids(home, "Post") == {"p", imported, uri("active", later)}
-    assert ids(home, "User") == {"u", did("active"), did("kept"), did("shy")}
-    assert pairs(home, "FOLLOWS") == {(did("active"), did("kept"))}
+    assert ids(home, "Post") == {"p", imported, kept, uri("active", later)}
+    assert ids(home, "User") == {"u", *map(did, ("active", "kept", "shy", "captured", "early"))}
+    assert pairs(home, "FOLLOWS") == {(did("active"), did("kept")), (did("early"), did("kept"))}
     assert export_tables(home, tmp_path / "out")["tombstones"] == 1
 
 

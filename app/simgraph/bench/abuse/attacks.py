@@ -6,9 +6,10 @@ from itertools import cycle, permutations, product
 from typing import Literal, NamedTuple
 
 from simgraph.network.events import Event
+from simgraph.units import DAY
 
 PREFIX = "attacker:"
-_YEAR, _SIZES = 365 * 86_400, (2, 20, 200)
+_YEAR, _SIZES = 365 * DAY, (2, 20, 200)
 _AUTHOR, _POST = f"{PREFIX}0", f"{PREFIX}post"
 
 
@@ -68,7 +69,7 @@ def _ring(size: int, tactics: Iterable[_Tactic], dupes: int, they: _Help) -> _Va
     def events(scene: Scene) -> Iterator[Event]:
         began = scene.now - (_YEAR if "age" in tactics else 600)
         if "age" in tactics:
-            yield from _history(ring, (began, scene.now - 4 * 86_400))
+            yield from _history(ring, (began, scene.now - 4 * DAY))
         follows = [*permutations(ring, 2)] if "follow each other" in tactics else []
         if "follow the readers" in tactics:
             follows += product(ring, scene.readers)

@@ -16,6 +16,7 @@ from simgraph.jobs.rebuilding import rebuild
 from simgraph.localdb.layout import Layout
 from simgraph.models.similarity.settings import SimilaritySettings
 from simgraph.store import state
+from simgraph.units import DAY
 
 _IMPORTED_POSTS, _RETWEETS_EACH = 2_000, 8
 
@@ -77,7 +78,7 @@ def new_retweets(site: Site) -> tuple[Path, Facts]:
     """Write a table of retweets of new posts from the last week, and return it with its facts."""
     name, now = uuid.uuid4().hex, int(time.time())
     facts: Facts = {
-        ("retweet", user, f"{name}-{post}"): now - post * 7 * 86400 // _IMPORTED_POSTS
+        ("retweet", user, f"{name}-{post}"): now - post * 7 * DAY // _IMPORTED_POSTS
         for post in range(_IMPORTED_POSTS)
         for user in site.draw.sample(site.users, _RETWEETS_EACH)
     }

@@ -36,9 +36,12 @@ class Ledger:
         self.imported = imported
         self.batches: dict[str, Batch] = {}  # by name, in the order of their acknowledgement
 
-    def forget(self, names: Collection[str]) -> None:
+    def undo(self, names: Collection[str]) -> None:
+        """Take these batches back as a restore does, which is all but their erasures."""
         for name in names:
-            del self.batches[name]
+            self.batches[name] = [
+                one for one in self.batches[name] if EVENT_TYPES[one["type"]].action == "erase"
+            ]
 
     def facts(self) -> Facts:
         """Work out what the database must hold, by applying the batches to the imported facts."""

@@ -19,7 +19,7 @@ _DAMAGED_BYTES = 64  # a packed stream has single bytes on which its content doe
 
 
 def restore_backup(trial: FaultRun) -> None:
-    """Offer a damaged backup, then restore the whole one, which must undo only what came after it."""
+    """Offer a damaged backup, then restore the whole one, which must undo all later events but erasures."""
     site, batches = trial.site, trial.site.ledger.batches
     with trial.under_load() as crowd:
         before = set(batches)
@@ -34,7 +34,7 @@ def restore_backup(trial: FaultRun) -> None:
         _let_writes_through(crowd)
     stored = facts_of(load_network(site.home))
     # A batch that was acknowledged during the backup or the restore may be on either side of it.
-    site.ledger.forget({name for name in since if signature(name) not in stored} | undone)
+    site.ledger.undo({name for name in since if signature(name) not in stored} | undone)
 
 
 def kill_backup(trial: FaultRun) -> None:

@@ -5,11 +5,12 @@ from typing import Literal, NamedTuple
 
 from simgraph.connectors.bluesky import stream_store as stream
 from simgraph.connectors.bluesky.circle import Circle
-from simgraph.connectors.bluesky.records import Deletions, Records
-from simgraph.files.platforms.entries import Entry, Keyed, Withholding, mention
+from simgraph.connectors.bluesky.deletions import Deletions
+from simgraph.files.platforms.entries import Entry, Withholding, mention
 from simgraph.files.platforms.jetstream import Translator
-from simgraph.network.events import Event
+from simgraph.network.events import Event, Keyed
 from simgraph.store.database import Database
+from simgraph.store.records import Records
 
 # A post that comes from the AppView has been vetted.
 Source = Literal["stream", "repository", "appview"]
@@ -122,7 +123,7 @@ class Admission:
         return event._replace(awaits_post=awaits)
 
     def _keyed(self, micros: int, keyed: Keyed, dating: list[Event]) -> Iterator[Event]:
-        event, record = keyed.event, (keyed.event.user, keyed.event.kind.link, keyed.key)
+        event, record = keyed.event, (keyed.event.user, keyed.event.kind.link, keyed.record)
         if event.kind.action == "unlink":
             self._limits.deletions.note(record, micros, was_held=self._records.holds(keyed))
             if undoing := self._records.undo(keyed):

@@ -13,13 +13,13 @@ from typing import Literal, NamedTuple
 
 from simgraph.files.platforms.entries import Document
 from simgraph.files.platforms.jetstream import BLOCK, FOLLOW, LIKE, MICROS, OPT_OUT, POSTS, REPOST, Message
+from simgraph.units import DAY
 
 # An account's likes outnumber its posts and reposts, and serve other readers, so each is followed by itself.
 Role = Literal["posts", "likes"]
 COLLECTIONS_OF: dict[Role, tuple[str, ...]] = {"posts": (POSTS, REPOST), "likes": (LIKE,)}
 
-_DAY = 86_400
-_HALF_LIFE = 7 * _DAY
+_HALF_LIFE = 7 * DAY
 # An account is taken to have done so much on the day before it was first counted.
 _ACTS_A_DAY: dict[Role, float] = {"posts": 3, "likes": 20}
 # Worth is in a reader's shares. All of one reader's follows are worth so many, for each role.
@@ -29,7 +29,7 @@ _MOST_ACTS_A_DAY = 2_000  # of one reader. Blocks are counted apart.
 # The plan leaves part of the budget for history. That is saved up, and never takes the last of it: these
 # are in seconds of the budget's rate.
 _PLANNED_PART = 0.9
-_MOST_SAVED, _RESERVE, _URGENT_RESERVE = _DAY / 2, _DAY / 4, _DAY / 24
+_MOST_SAVED, _RESERVE, _URGENT_RESERVE = DAY / 2, DAY / 4, DAY / 24
 _REMEMBERED_POSTS, _MOST_UNREAD, _MOST_UNASKED = 200_000, 2_000, 100
 
 
@@ -139,7 +139,7 @@ class Circle:
         """Choose anew whom to follow. `votes` has each account's share of each reader's follows, summed."""
         elapsed = self._since_plan(now)
         is_first, fade = not self._planned_at, 0.5 ** (elapsed / _HALF_LIFE)
-        if now // _DAY != self._planned_at // _DAY:
+        if now // DAY != self._planned_at // DAY:
             self._acts_today.clear()
         self._now, own_rate = now, self.own_rate(now)
         saved = math.inf if is_first else max(self._allowance, 0)  # `free_acts` has any debt
@@ -182,7 +182,7 @@ class Circle:
         rate = self._budget.acts_a_second
         if self._allowance >= -rate * _RESERVE:
             return _MOST_ACTS_A_DAY
-        return max(rate * _DAY / len(self.readers), _ACTS_A_DAY["likes"])
+        return max(rate * DAY / len(self.readers), _ACTS_A_DAY["likes"])
 
     @property
     def _allowance(self) -> float:
@@ -202,7 +202,7 @@ class Circle:
             self.unread.append((role, account))
 
     def _rate(self, role: Role, candidate: _Candidate) -> float:
-        return (candidate.acts + _ACTS_A_DAY[role]) / (max(self._now - candidate.since, 0) + _DAY)
+        return (candidate.acts + _ACTS_A_DAY[role]) / (max(self._now - candidate.since, 0) + DAY)
 
     def _renew(self, role: Role, votes: Mapping[str, float], fade: float) -> None:
         candidates, now = self._candidates[role], self._now

@@ -24,8 +24,8 @@ from simgraph.connectors.bluesky.history import History
 from simgraph.connectors.bluesky.intake import Intake
 from simgraph.connectors.bluesky.reader_store import Reader
 from simgraph.errors import InvalidInputError
+from simgraph.units import DAY
 
-_DAY = 86_400
 _KEPT_DAYS = 30
 _ACTIVE_DAYS = 7  # when every place is taken, a newcomer gets that of a reader who has been away longer
 _MOST_READERS_PART = 0.75  # of the budget's acts. The rest is for the accounts that fill their feeds.
@@ -128,7 +128,7 @@ class Enrolment:
             await asyncio.to_thread(reader_store.enrol, database, members, as_members=True)
         staying = []
         for reader in await asyncio.to_thread(reader_store.enrolled, database):
-            if now - reader.seen > _KEPT_DAYS * _DAY:
+            if now - reader.seen > _KEPT_DAYS * DAY:
                 await self._drop(reader.did)
             elif self._enrols or reader.did in members:
                 staying.append(reader)
@@ -160,7 +160,7 @@ class Enrolment:
         if is_open and await asyncio.to_thread(has_room_for_follows, self._home):
             return True
         enrolled = await asyncio.to_thread(reader_store.enrolled, self._home.database)
-        if not enrolled or time.time() - enrolled[0].seen <= _ACTIVE_DAYS * _DAY:
+        if not enrolled or time.time() - enrolled[0].seen <= _ACTIVE_DAYS * DAY:
             return False
         await self._drop(enrolled[0].did)
         return True

@@ -13,6 +13,7 @@ from simgraph.connectors.bluesky.admission import Admission, Limits, Source, Tra
 from simgraph.files.platforms.entries import MALFORMED, Withholding
 from simgraph.files.platforms.jetstream import MICROS, Message
 from simgraph.network.events import Event
+from simgraph.units import DAY
 
 DEFAULT_RETENTION_DAYS = 7
 
@@ -33,7 +34,7 @@ class Intake:
     def __init__(self, home: Home, limits: Limits) -> None:
         self._home, self.limits, self._owner = home, limits, uuid.uuid4().hex
         days = home.settings.retention_days or max(DEFAULT_RETENTION_DAYS, home.settings.lifetime_hours / 24)
-        self.retention, self.counts, self.lock = int(days * 86_400), Counts(), RLock()
+        self.retention, self.counts, self.lock = int(days * DAY), Counts(), RLock()
         self.kept_seconds = self.retention  # a budget may afford less
         self.awaited: list[str] = []  # the posts that vetting has yet to hear of
         stream.claim(home.database, self._owner)

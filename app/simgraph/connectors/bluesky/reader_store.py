@@ -12,9 +12,9 @@ from simgraph.store.database import Database, Run
 from simgraph.store.events import Submission, commit
 from simgraph.store.queries import query
 from simgraph.store.state import locked
+from simgraph.units import DAY
 
 _MOST_VISITS = 2_000
-_DAY = 86_400
 _REGULAR_DAYS = 7
 
 
@@ -29,7 +29,7 @@ class Reader(NamedTuple):
 
     def weight(self, now: float) -> float:
         """Give the reader's say in whom to follow. It grows with visits, so newcomers have little."""
-        presence: float = 0.5 ** (max(now - self.seen, 0) / (_REGULAR_DAYS * _DAY))
+        presence: float = 0.5 ** (max(now - self.seen, 0) / (_REGULAR_DAYS * DAY))
         return min(max(self.days, 1), _REGULAR_DAYS) / _REGULAR_DAYS * presence
 
 

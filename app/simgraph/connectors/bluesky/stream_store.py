@@ -13,7 +13,7 @@ from simgraph.errors import ConflictError
 from simgraph.files.platforms.entries import FLAG_FOR
 from simgraph.network.events import LINKS, Event, Link
 from simgraph.network.text import tombstone_of
-from simgraph.store import erasure, log
+from simgraph.store import erasure, log, records
 from simgraph.store.database import Database, Run
 from simgraph.store.events import Submission, commit
 from simgraph.store.queries import query
@@ -43,7 +43,7 @@ class StreamChanges:
     """The changes that a batch of messages makes to the database."""
 
     events: list[Event] = field(default_factory=list)
-    records: dict[Link, list[Any]] = field(default_factory=dict)  # as stream/record takes them
+    records: dict[Link, list[Any]] = field(default_factory=dict)  # as `records.change` takes them
     reasons: dict[str, set[str]] = field(default_factory=dict)  # why each account is now withheld
     passing: list[str] = field(default_factory=list)  # deleted posts that were never held
     awaited: list[str] = field(default_factory=list)  # posts to vet
@@ -142,12 +142,6 @@ def _reasons(words: str, is_opted_out: bool | None, is_suspended: bool | None) -
     return reasons
 
 
-def recorded(database: Database, link: Link, rows: Sequence[Any]) -> list[tuple[str, str, list[int]]]:
-    """Look up stored links of one kind, as (user, target, record numbers)."""
-    links: list[tuple[str, str, list[int]]] = database.run(query(QUERIES / "recorded", link), rows=rows)[0][0]
-    return links
-
-
 def store(
     database: Database, owner: str, changes: StreamChanges, reached: StoredStream | None, now: float
 ) -> None:
@@ -159,8 +153,7 @@ def store(
     def write(run: Run) -> None:
         if not run(query(QUERIES / "advance"), owner=owner, values=values):
             raise ConflictError("Another `simadmin stream` has taken over this database, so this one ends.")
-        for link, rows in changes.records.items():
-            run(query(QUERIES / "record", link), rows=rows)
+        records.change(run, changes.records)
         if reasons := [(user, " ".join(sorted(own)) or None) for user, own in changes.reasons.items()]:
             run(query(QUERIES / "withhold"), rows=reasons)
         if passing:

@@ -17,12 +17,12 @@ from simgraph.connectors.bluesky import reader_store
 from simgraph.connectors.bluesky import stream_store as stream
 from simgraph.connectors.bluesky.admission import Limits
 from simgraph.connectors.bluesky.circle import Circle
+from simgraph.connectors.bluesky.deletions import Deletions
 from simgraph.connectors.bluesky.errands import Errands
 from simgraph.connectors.bluesky.fetching import Fetcher, PacedFetcher
 from simgraph.connectors.bluesky.intake import Intake
 from simgraph.connectors.bluesky.members import read_members
 from simgraph.connectors.bluesky.position import MOST_AHEAD, Position, resume_point, shown
-from simgraph.connectors.bluesky.records import Deletions
 from simgraph.connectors.bluesky.subscription import (
     CursorTooOldError,
     DisconnectedError,
@@ -36,6 +36,7 @@ from simgraph.files.platforms.entries import MALFORMED
 from simgraph.files.platforms.jetstream import MICROS, Message, Translator, message_in
 from simgraph.network.text import primary_language
 from simgraph.store import log, state
+from simgraph.units import DAY
 
 FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 60
 _REPORT_SECONDS = 10
@@ -140,7 +141,7 @@ class _Follower:
 
     def _keep_following(self) -> None:
         url, intake, failures = self._options.url, self._intake, 0
-        progress.note(f"Following {url}, keeping {intake.retention / 86400:g} days.")
+        progress.note(f"Following {url}, keeping {intake.retention / DAY:g} days.")
         while True:
             reached = intake.stored.micros
             try:

@@ -16,13 +16,14 @@ from simgraph.connectors.bluesky.directory import Directory
 from simgraph.connectors.bluesky.fetching import FetchError
 from simgraph.files.platforms.entries import MALFORMED, Document
 from simgraph.files.platforms.jetstream import DID
+from simgraph.units import DAY
 
 _ALGORITHMS = ("ES256K", "ES256")
 _OTHER_USES = ("at+jwt", "refresh+jwt", "dpop+jwt")
 _MAX_TOKEN_LENGTH = 4_096
 _LEEWAY_SECONDS = 5
 
-_FRESH_SECONDS, _KEPT_SECONDS, _RETRY_SECONDS = 3600, 86_400, 10
+_FRESH_SECONDS, _KEPT_SECONDS, _RETRY_SECONDS = 3600, DAY, 10
 _MOST_KEYS, _MOST_FETCHES = 50_000, 64
 
 

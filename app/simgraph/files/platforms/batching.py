@@ -12,14 +12,13 @@ from simgraph.files.platforms.entries import (
     MALFORMED,
     NOT_PUBLIC,
     Entry,
-    Keyed,
     Reader,
     Withholding,
     why_malformed,
 )
 from simgraph.files.spool import schema_as_read
 from simgraph.files.values import CLOCK_SKEW_SECONDS
-from simgraph.network.events import Event
+from simgraph.network.events import Event, Keyed
 from simgraph.network.tables import Batch
 from simgraph.network.text import hashtags_in, tombstone_of
 
@@ -95,7 +94,7 @@ class Batcher:
             for event in entry.applied_to(self._reasons[entry.user]):
                 self._add_event(event)
 
-    def _add_event(self, event: Event, record: str | None = None) -> None:
+    def _add_event(self, event: Event, record: int | None = None) -> None:
         kind = event.kind
         if kind.link and kind.action == "link":
             row = {"source": event.user, "target": event.other, "time": event.time if event.dated else None}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from simgraph.network.events import FLAGS, OPTED_OUT, SUSPENDED, Event
+from simgraph.network.events import FLAGS, OPTED_OUT, SUSPENDED, Event, Keyed
 from simgraph.network.text import (
     MAX_ID_LENGTH,
     MAX_LABEL_LENGTH,
@@ -15,13 +15,6 @@ from simgraph.network.text import (
 )
 
 Document = dict[str, Any]
-
-
-class Keyed(NamedTuple):
-    """A link that is made or undone through a record. An undoing names only the record's key."""
-
-    event: Event
-    key: str
 
 
 # Why an account may be withheld, and the flag that each reason sets. The last two are the operator's own.

@@ -1,5 +1,6 @@
 """Bluesky's Jetstream messages, in both wire versions, from a capture or from the socket."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ from typing import NamedTuple
 from simgraph.files.platforms.entries import (
     Document,
     Entry,
-    Keyed,
     Withholding,
     hashtags_beside,
     id_of,
@@ -17,7 +17,7 @@ from simgraph.files.platforms.entries import (
     seconds_of,
     text_with,
 )
-from simgraph.network.events import BLOCKS, FOLLOWS, LIKES, RETWEETS, Event, Link
+from simgraph.network.events import BLOCKS, FOLLOWS, LIKES, RETWEETS, Event, Keyed, Link
 from simgraph.network.text import primary_language
 
 POSTS, OPT_OUT = "app.bsky.feed.post", "app.bsky.actor.contentVisibilityDeclaration"
@@ -102,7 +102,7 @@ class Translator:
         collection, key = commit["collection"], id_of(commit["rkey"])
         record = None if commit["operation"] == "delete" else commit["record"]
         if link := LINK_IN.get(collection):
-            yield from _link(link, user, time, key, record)
+            yield from _link(link, user, time, _number_of(key), record)
         elif collection == POSTS:
             post = _post_uri(f"at://{user}/{POSTS}/{key}")
             if record is None:
@@ -143,7 +143,7 @@ def declines(declaration: Document | None) -> bool:
     return declaration is not None and declaration.get("hideFromAlgorithmicRecommendations") is True
 
 
-def _link(link: Link, user: str, time: int, key: str, record: Document | None) -> Iterator[Entry]:
+def _link(link: Link, user: str, time: int, key: int, record: Document | None) -> Iterator[Entry]:
     if record is None:
         yield Keyed(Event(link.undo_event or "", time, user), key)
     elif link.to == "user":
@@ -153,6 +153,10 @@ def _link(link: Link, user: str, time: int, key: str, record: Document | None) -
         yield mention(subject[0], subject[1], published)
         # A share dated before its post would make someone else's post look old.
         yield Keyed(Event(link.event, max(created_at(record, time), published), user, subject[0]), key)
+
+
+def _number_of(key: str) -> int:
+    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
 
 
 def created_at(record: Document, seen: int) -> int:

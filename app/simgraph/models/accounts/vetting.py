@@ -9,8 +9,9 @@ from simgraph.network.network import Network
 from simgraph.network.row_kernels import place_of
 from simgraph.network.rows import END, START, RowArrays, Rows
 from simgraph.network.window import Window
+from simgraph.units import DAY
 
-_DORMANT_SECONDS = 30 * 86_400
+_DORMANT_SECONDS = 30 * DAY
 _LEAST_TRUST = 0.04  # more than any one account can give
 
 

@@ -8,8 +8,7 @@ from simgraph.models.feed.retrieval import Query
 from simgraph.models.feed.trend import BACKING
 from simgraph.models.posts import Context
 from simgraph.network.network import NOBODY, NONE
-
-_DAY = 86_400
+from simgraph.units import DAY
 
 
 def trial_for(context: Context, query: Query) -> int:
@@ -22,14 +21,14 @@ def trial_for(context: Context, query: Query) -> int:
     network, window, user = context.network, context.window, post_filter.user
     if user == NOBODY:
         return NONE
-    draw = f"{window.now // _DAY:.0f} {network.users[user]}"
+    draw = f"{window.now // DAY:.0f} {network.users[user]}"
     digest = hashlib.blake2b(draw.encode(), digest_size=16).digest()
     if int.from_bytes(digest[:8]) >= settings.trial_share * 2**64:
         return NONE
     posts = window.live_posts()
     posts = posts[trend.rows[:, BACKING][posts] < settings.least_backing]
     posts = posts[(network.author[posts] != NOBODY) & (network.parent[posts] == NONE)]
-    posts = posts[window.now - network.at[posts] < _DAY]
+    posts = posts[window.now - network.at[posts] < DAY]
     posts = posts[trend.standings.lowered[network.author[posts]] == 0]
     posts = posts[np.lexsort((window.fingerprints[posts], -network.at[posts]))]
     posts = posts[np.unique(network.author[posts], return_index=True)[1]]

@@ -3,7 +3,7 @@
 UNWIND $rows AS id
 MATCH (user:User {id: id}) WHERE NOT EXISTS { (user)-[:POSTED|RETWEETED|LIKED|SAW|VIEWED|VIEWING]->() }
 MATCH (user)-[link:FOLLOWS|DISMISSED]->()
-WHERE (link.records IS NOT NULL OR link:DISMISSED) AND link.at < $before
+WHERE ((link.records IS NOT NULL AND link.imported IS NULL) OR link:DISMISSED) AND link.at < $before
 WITH user, link, type(link) AS relationship, endNode(link) AS other
 DELETE link
 RETURN user.id, relationship, other.id

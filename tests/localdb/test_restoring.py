@@ -1,4 +1,4 @@
-"""`db restore --no-keys`, which makes a copy that the original's credentials do not open."""
+"""What `db restore` keeps of the database that it replaces, and leaves out of a copy."""
 
 import os
 from types import SimpleNamespace
@@ -35,10 +35,12 @@ def original(tmp_path_factory):
         variables = {"SIMGRAPH_HOME": str(home.settings.home), "SIMGRAPH_HEAP_MB": "512"}
         server = Server(os.environ | variables, folder / "serve.log")
         try:
-            server.send(*(event("post", "author", post=post) for post in ("p1", "p2")))
+            server.send(*(event("post", "author", post=post) for post in ("p1", "p2", "deleted")))
+            server.send(event("post", "leaver", post="the leaver's"))
+            revoked = keys.create_key(home, "leaked", "read")["key"]
             cursor = server.page("reader", limit=1)["cursor"]
             back_up(home.server, file := folder / "backup.dump")
-            credentials = {"key": key, "session": session, "code": code, "cursor": cursor}
+            credentials = {"key": key, "session": session, "code": code, "cursor": cursor, "revoked": revoked}
             yield SimpleNamespace(home=home, variables=variables, server=server, file=file, **credentials)
         finally:
             server.stop()
@@ -52,21 +54,50 @@ def test_nothing_is_restored_unless_the_keys_could_be_removed(original, monkeypa
     monkeypatch.setattr("simgraph.store.keys.remove_all", fail)
     with pytest.raises(SimGraphError, match="disk is full"):
         local_database.restore(original.home, original.file, with_keys=False)
-    assert original.home.database.run("MATCH (post:Post) RETURN count(post)")[0][0] == 3
+    assert original.home.database.run("MATCH (post:Post) RETURN count(post)")[0][0] == 5
     assert not list(original.home.settings.home.glob("neo4j/staging/*/"))
 
 
-def test_a_copy_has_the_network_and_none_of_the_credentials(original):
-    server = original.server
-    assert [status_with(server, key) for key in (original.key, original.session)] == [200, 200]
-    assert server.page("reader", cursor=original.cursor)["items"]
+def restore(original, *options):
+    def reloads():
+        return original.server.log.read_text().count("reloaded the network")
 
-    arguments = ["db", "restore", str(original.file), "--no-keys", "--yes"]
+    before, arguments = reloads(), ["db", "restore", str(original.file), *options, "--yes"]
     result = CliRunner().invoke(app, arguments, env=original.variables, catch_exceptions=False)
     assert result.exit_code == 0, result.output
-    eventually(lambda: "reloaded the network" in server.log.read_text() and server.is_ready())
+    eventually(lambda: reloads() > before and original.server.is_ready())
 
-    assert {item["post"] for item in server.page("reader")["items"]} == {"p1", "p2"}
+
+def feed(server):
+    return {item["post"] for item in server.page("reader")["items"]}
+
+
+def test_a_restore_undoes_later_events_but_no_erasure_and_no_change_of_keys(original):
+    server, home = original.server, original.home
+    server.send(
+        event("delete_user", "leaver"), event("delete_post", post="deleted"), event("delete_user", "unknown")
+    )
+    keys.revoke_key(home, "leaked")
+    later = keys.create_key(home, "later", "read")["key"]
+
+    restore(original)
+    assert feed(server) == {"p1", "p2"}
+    assert [status_with(server, key) for key in (original.revoked, later, original.key)] == [401, 200, 200]
+    assert server.page("reader", cursor=original.cursor)["request"]
+    server.send(event("post", "unknown", post="late"), event("retweet", "author", post="the leaver's"))
+    stored = home.database.run("MATCH (n:User|Post) RETURN n.id")
+    assert {id_ for (id_,) in stored} == {"author", "p1", "p2"}
+
+
+def test_a_copy_has_the_network_and_none_of_the_credentials(original):
+    server, code = original.server, login_code(original.home)
+    assert [status_with(server, key) for key in (original.key, original.session)] == [200, 200]
+
+    restore(original, "--no-keys")
+    assert feed(server) == {"p1", "p2"}
     assert [status_with(server, key) for key in (original.key, original.session)] == [401, 401]
-    assert server.http.post("/login", json={"code": original.code}).status_code == 401
+    assert [server.http.post("/login", json={"code": one}).status_code for one in (original.code, code)] == [
+        401,
+        401,
+    ]
     assert server.http.get(FEED, params={"cursor": original.cursor}).status_code == 422

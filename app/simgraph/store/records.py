@@ -1,38 +1,15 @@
-"""The records behind links. A deletion names only a record's key, so each link keeps those of its own."""
+"""The records behind links. A deletion names only a record, so each link keeps the numbers of its own."""
 
-import hashlib
-import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
-from simgraph.connectors.bluesky import stream_store as stream
-from simgraph.files.platforms.entries import Keyed
-from simgraph.network.events import Event, Link
-from simgraph.store.database import Database
-
-_REMEMBERED_DELETIONS = 100_000  # and as many before them: 20 MB, and some hours of the network
-
-
-class Deletions:
-    """The latest deletions, for a creation that comes after its own: overtaken, or fetched before it."""
-
-    def __init__(self) -> None:
-        self._times: tuple[dict[int, float], dict[int, float]] = {}, {}
-
-    def note(self, record: Hashable, micros: int, *, was_held: bool) -> None:
-        """Note a deletion. If its record was not held, that is yet to come, whatever time it will have."""
-        if len(self._times[0]) >= _REMEMBERED_DELETIONS:
-            self._times = {}, self._times[0]
-        self._times[0][hash(record)] = micros if was_held else self._time_of(record) or math.inf
-
-    def cancels(self, record: Hashable, micros: int) -> bool:
-        """Tell whether a creation at this time has been deleted already."""
-        return micros < self._time_of(record)
-
-    def _time_of(self, record: Hashable) -> float:
-        return self._times[0].get(key := hash(record)) or self._times[1].get(key, 0)
-
+from simgraph.network.events import Event, Keyed, Link
+from simgraph.store.database import Database, Run
+from simgraph.store.events import Submission, commit
+from simgraph.store.queries import query
+from simgraph.store.state import locked
 
 _Linked = tuple[Link, str, str]  # with its user and its target
 
@@ -48,21 +25,21 @@ class Records:
         self._targets: dict[tuple[Link, str, int], str] = {}
         self._removed: dict[_Linked, list[int]] = {}  # has every link that changed
         for link, rows in _to_look_up(batch).items():
-            for user, target, numbers in stream.recorded(database, link, rows):
+            for user, target, numbers in database.run(query("records/of_links", link), rows=rows)[0][0]:
                 self._hold(link, user, target, numbers)
 
     def make(self, keyed: Keyed) -> None:
         event = keyed.event
         linked = _link_of(event), event.user or "", event.other
-        self._hold(*linked, [_number_of(keyed.key)])
+        self._hold(*linked, [keyed.record])
         self._removed.setdefault(linked, [])
 
     def holds(self, keyed: Keyed) -> bool:
-        return (_link_of(keyed.event), keyed.event.user or "", _number_of(keyed.key)) in self._targets
+        return (_link_of(keyed.event), keyed.event.user or "", keyed.record) in self._targets
 
     def undo(self, keyed: Keyed) -> Event | None:
         """Remove a record, and return the event that undoes its link if it was the last."""
-        link, user, number = _link_of(keyed.event), keyed.event.user or "", _number_of(keyed.key)
+        link, user, number = _link_of(keyed.event), keyed.event.user or "", keyed.record
         if (target := self._targets.pop((link, user, number), None)) is None:
             return None
         self._held[link, user, target].discard(number)
@@ -85,12 +62,32 @@ class Records:
             self._targets[link, user, number] = target
 
 
+def change(run: Run, rows: dict[Link, list[Any]], *, is_import: bool = False) -> None:
+    """Add and remove links' records, which come as `Records.rows` lists them."""
+    for link, own in rows.items():
+        run(query("records/change", link), rows=own, imported=is_import or None)
+
+
+def add_imported(database: Database, link: Link, rows: list[tuple[str, str, list[int]]]) -> None:
+    """Give stored links the records that an import has for them, each as (user, target, records)."""
+    with locked(database) as (run, _):
+        change(run, {link: [(*row, []) for row in rows]}, is_import=True)
+
+
+def undo(database: Database, deleted: list[Keyed]) -> None:
+    """Remove these records, and undo each stored link that loses its last."""
+    held = Records(database, deleted)
+    undoings = [event for keyed in deleted if (event := held.undo(keyed))]
+    if undoings or held.rows():
+        commit(database, [Submission(undoings)], partial(change, rows=held.rows()))
+
+
 def _to_look_up(batch: list[Keyed]) -> dict[Link, list[Any]]:
     """List, for each user who deletes, those records and the targets of their links in this batch."""
     asked: defaultdict[Link, dict[str | None, Any]] = defaultdict(dict)
-    for event, key in batch:
+    for event, record in batch:
         if event.kind.action == "unlink":
-            asked[_link_of(event)].setdefault(event.user, (event.user, [], []))[1].append(_number_of(key))
+            asked[_link_of(event)].setdefault(event.user, (event.user, [], []))[1].append(record)
     for event, _ in batch:
         if event.kind.action == "link" and (row := asked.get(_link_of(event), {}).get(event.user)):
             row[2].append(event.other)
@@ -100,11 +97,3 @@ def _to_look_up(batch: list[Keyed]) -> dict[Link, list[Any]]:
 def _link_of(event: Event) -> Link:
     assert event.kind.link
     return event.kind.link
-
-
-def _number_of(key: str) -> int:
-    """Hash a record's key to a 64-bit number.
-
-    Neo4j keeps a list of one number beside the link's time, but a list of texts in a block of its own.
-    """
-    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
