@@ -1,4 +1,4 @@
-"""Backups of a network that is being served, and those that precede a migration. The tests share one home."""
+"""Backing up a network that is being served, restoring it, and upgrading it. The tests share one home."""
 
 import os
 import threading
@@ -9,18 +9,21 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from typer.testing import CliRunner
 
 from localdb.dumps import unpacked
 from served import Server, event, eventually
 from simgraph import progress
+from simgraph.cli.main import app
 from simgraph.config.backups import back_up
 from simgraph.config.home import Home
 from simgraph.config.settings import load_settings
 from simgraph.errors import SimGraphError
-from simgraph.jobs import local_database
+from simgraph.jobs import keys, local_database
 from simgraph.jobs.demo import scratch_home
 from simgraph.localdb import backups
 from simgraph.localdb.admin import DUMP, AdminError
+from simgraph.network.text import tombstone_of
 from simgraph.store import erasure, state
 from simgraph.store.migrations import migration_files
 from simgraph.units import DAY
@@ -58,6 +61,14 @@ def join(server, name):
         event("like", "reader", post=f"by {user}"),
     )
     return user
+
+
+def variables_of(home):
+    return os.environ | {"SIMGRAPH_HOME": str(home.settings.home), "SIMGRAPH_HEAP_MB": "512"}
+
+
+def login_code(home):
+    return keys.login_link(home, "http://127.0.0.1").partition("#login=")[2]
 
 
 def own_things(database):
@@ -122,14 +133,17 @@ def home():
 
 @pytest.fixture(scope="module")
 def taken(home, tmp_path_factory):
-    """A backup that was taken under writes, and then restored."""
+    """A backup that was taken under writes, and restored after some erasures and a change of keys."""
     database, folder = home.database, tmp_path_factory.mktemp("backup")
     # So this server neither purges nor trims the log. A lease of over a minute would count as free.
     hold_lease = partial(state.lead, database, "another server", 59)
     hold_lease()
-    server = Server(os.environ | {"SIMGRAPH_HOME": str(home.settings.home)}, folder / "serve.log")
+    server = Server(variables_of(home), folder / "serve.log")
     try:
-        _, purged, pending = (join(server, name) for name in ("kept", "purged", "pending"))
+        _, purged, pending, late = (join(server, name) for name in ("kept", "purged", "pending", "late"))
+        server.send(*(event("post", "author", post=post) for post in ("stays", "deleted late")))
+        key, _ = (keys.create_key(home, name, "write")["key"] for name in ("site", "revoked late"))
+        code, cursor = login_code(home), server.page("visitor", limit=1)["cursor"]
         database.run(OWN_DATA, values=NUMBERS + OTHERS)
         for statement in [*OWN_SCHEMA, "CALL db.awaitIndexes()"]:
             database.run(statement)
@@ -148,10 +162,15 @@ def taken(home, tmp_path_factory):
             finally:
                 sender.has_ended.set()
         paused = sending.exception() or home.server.status().pid != pid
+        server.send(*(event("delete_user", user) for user in (late, "stranger")))
+        server.send(event("delete_post", post="deleted late"))
     finally:
         server.stop()
+    keys.revoke_key(home, "revoked late")
+    keys.create_key(home, "made late", "read")
     local_database.restore(home, folder / "file")
-    return SimpleNamespace(file=folder / "file", own=own, paused=paused, sent=(before, sender.acknowledged))
+    found = {"own": own, "paused": paused, "sent": (before, sender.acknowledged)}
+    return SimpleNamespace(file=folder / "file", key=key, code=code, cursor=cursor, **found)
 
 
 def test_neither_a_new_nor_an_empty_database_is_backed_up(home):
@@ -181,6 +200,20 @@ def test_no_byte_of_an_erased_user_is_in_a_backup(taken):
     content = unpacked(taken.file.read_bytes())
     names = "kept", "purged", "pending"
     assert [trace for name in names for trace in traces(name) if trace.encode() in content] == traces("kept")
+
+
+def test_a_restore_brings_back_nothing_that_was_erased_since_the_backup(home, taken):
+    late = traces("late")[0]
+    erased = [("user", late), ("post", f"by {late}"), ("post", "deleted late"), ("user", "stranger")]
+    stored = {id_ for (id_,) in home.database.run("MATCH (n:User|Post) RETURN n.id")}
+    assert stored & {"stays", *(id_ for _, id_ in erased)} == {"stays"}
+    tombstones = {tombstone_of(*one) for one in erased}
+    assert erasure.erased_among(home.database, list(tombstones)) == tombstones
+
+
+def test_a_restore_keeps_the_keys_as_they_are_now(home, taken):
+    assert {key["name"] for key in keys.list_keys(home)} == {"site", "made late"}
+    assert keys.start_session(home, taken.code) is None
 
 
 def test_a_backup_keeps_any_value_name_index_and_constraint(home, taken):
@@ -225,6 +258,44 @@ def test_a_backup_from_before_an_upgrade_is_deleted_after_two_weeks(home, taken)
     with Home(home.settings) as opened:
         assert opened.database.answers()
     assert ages.keys() - {file.name for file in upgrade_backups(home)} == {"format-1-a-1.dump"}
+
+
+def test_nothing_is_restored_unless_the_keys_could_be_removed(home, taken, monkeypatch):
+    def fail(database):
+        raise SimGraphError("The disk is full.")
+
+    epoch = state.read_state(home.database).epoch
+    monkeypatch.setattr("simgraph.store.keys.remove_all", fail)
+    with pytest.raises(SimGraphError, match="disk is full"):
+        local_database.restore(home, taken.file, with_keys=False)
+    assert state.read_state(home.database).epoch == epoch
+    assert not list(home.settings.home.glob("neo4j/staging/*/"))
+
+
+def test_a_staging_copy_has_the_network_and_none_of_the_credentials(home, taken, tmp_path):
+    session, code = keys.start_session(home, login_code(home))["key"], login_code(home)
+    server = Server(variables_of(home), tmp_path / "serve.log")
+
+    def statuses():
+        bearers = ({"Authorization": f"Bearer {key}"} for key in (taken.key, session))
+        answers = [server.http.get("/v1/status", headers=bearer) for bearer in bearers]
+        answers.append(server.http.get("/v1/users/visitor/recommendations", params={"cursor": taken.cursor}))
+        return [answer.status_code for answer in answers]
+
+    try:
+        assert statuses() == [200, 200, 200]
+        server.send(event("post", "author", post="after the backup"))
+        arguments = ["db", "restore", str(taken.file), "--no-keys", "--yes"]
+        result = CliRunner().invoke(app, arguments, env=variables_of(home), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        eventually(lambda: "reloaded the network" in server.log.read_text() and server.is_ready())
+
+        assert statuses() == [401, 401, 422]
+        assert server.http.post("/login", json={"code": code}).status_code == 401
+        found = server.get("/v1/lookup", post=["stays", "after the backup"])["posts"]
+        assert [post["post"] for post in found] == ["stays"]
+    finally:
+        server.stop()
 
 
 def test_a_dump_that_fails_halfway_leaves_no_file(tmp_path):

@@ -171,10 +171,10 @@ def test_py2neo_reads_the_graph(home, neo4j_address):
 
 def test_the_offline_importer_gives_the_same_graph(home, shared_data, monkeypatch):
     monkeypatch.setattr(importing, "OFFLINE_ROWS", 1_000)
-    folder = shared_data / "twitter-nlp-2021"
-    import_tables(home, [folder])
+    inputs = [shared_data / "twitter-nlp-2021", shared_data.parent / "formats/bluesky/expected_v1.jsonl"]
+    import_tables(home, inputs)
     with own_home() as local:
         epoch = state.read_state(local.database).epoch
-        import_tables(local, [folder])
+        import_tables(local, inputs)
         assert state.read_state(local.database).epoch != epoch, "the database was not replaced"
         assert (stored_graph(local), clock(local)) == (stored_graph(home), clock(home))

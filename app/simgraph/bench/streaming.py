@@ -18,6 +18,7 @@ from simgraph.errors import SimGraphError
 
 MESSAGES = 300_000
 _READERS_PART = 2_000 / 1_000_000  # of the accounts that act
+_SMALL_BUDGET_MB = 500
 
 _SMALL_SERVER = "heap_mb = 1024\npage_cache_mb = 512\n"
 
@@ -34,10 +35,12 @@ def run(load: Load) -> Iterator[Figure]:
         with serving(home) as server:
             yield Figure(f"a server's memory after {MESSAGES:,} messages", server.megabytes, "MB")
         yield Figure("the database's size then, without its transaction log", _megabytes_on_disk(home), "MB")
-    yield from _sifting(load, messages)
+    # A new stream has half a day of its budget to spend, so only a small budget binds within the replay.
+    for budget in (load.settings.bluesky_budget_mb, _SMALL_BUDGET_MB):
+        yield from _sifting(load, messages, budget)
 
 
-def _sifting(load: Load, messages: list[bytes]) -> Iterator[Figure]:
+def _sifting(load: Load, messages: list[bytes], budget_mb: int) -> Iterator[Figure]:
     """Time a stream that enrols. Its look-ups are all refused."""
     accounts = sorted({orjson.loads(message)["did"] for message in messages})
     readers = random.Random(0).sample(accounts, round(len(accounts) * _READERS_PART))
@@ -45,9 +48,16 @@ def _sifting(load: Load, messages: list[bytes]) -> Iterator[Figure]:
         reader_store.enrol(home.database, dict.fromkeys(readers), as_members=False)
         nowhere = url.replace("ws://", "http://")
         lines = (f'bluesky_{name}_url = "{nowhere}"\n' for name in ("plc", "appview"))
-        (home.settings.home / "simgraph.toml").write_text("".join(lines))
+        (home.settings.home / "simgraph.toml").write_text(
+            "".join(lines) + f"bluesky_budget_mb = {budget_mb}\n"
+        )
         ran = _streamed(home, url, "--enrol")
-    yield at_least("stream bluesky --enrol", MESSAGES / ran.result["seconds"], "messages/s", 20_000)
+    yield at_least(
+        f"stream bluesky --enrol, with a budget of {budget_mb:,} MB",
+        MESSAGES / ran.result["seconds"],
+        "messages/s",
+        20_000,
+    )
     yield Figure("events that it stored for 100 messages", 100 * ran.result["events"] / MESSAGES, "events")
 
 

@@ -79,7 +79,8 @@ class History:
         is_reader = await self._errands.locked(partial(self._introduce, account, follows, shared))
         if is_reader and is_urgent:
             self._errands.start(self._read_closest(follows, shared))
-        await self._errands.deliver(messages, {account: notes})
+        if messages or notes:
+            await self._errands.deliver(messages, {account: notes})
 
     def _introduce(self, reader: str, follows: list[str], shared: list[str]) -> bool:
         if reader in self._circle.readers:

@@ -1,5 +1,6 @@
 """The loop that follows Jetstream into the database."""
 
+import gc
 import random
 import time
 from collections import deque
@@ -40,6 +41,10 @@ from simgraph.units import DAY
 
 FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 60
 _REPORT_SECONDS = 10
+# A batch is one transaction, of which a circle stores only a small part.
+_MESSAGES_A_BATCH, _SIFTED_A_BATCH = 5_000, 20_000
+# A batch's documents all live until its commit, and collecting sooner would only pass over them.
+_OBJECTS_A_COLLECTION = 200_000
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,7 @@ class StreamOptions:
 def follow_stream(home: Home, options: StreamOptions) -> dict[str, Any]:
     """Store the stream until Ctrl-C, or until `stop_after` messages, and return its counts and status."""
     listed = prepare_stream(home, options)
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     circle = Circle(replies=options.replies) if listed or options.enrol else None
     translator = Translator(frozenset(map(primary_language, options.languages)), options.replies)
     intake = Intake(home, Limits(translator, circle, options.enrol, Deletions()))
@@ -172,7 +178,8 @@ class _Follower:
         options, intake = self._options, self._intake
         intake.stored = stream.read_stream(self._home.database)  # a commit may have outlived its answer
         position, repeats = Position(intake.stored, options.url, intake.retention), set(self._latest)
-        with closing(subscribe(options.url, self._cursor(), options.silence)) as batches:
+        batch_size = _SIFTED_A_BATCH if intake.limits.circle else _MESSAGES_A_BATCH
+        with closing(subscribe(options.url, self._cursor(), options.silence, batch_size)) as batches:
             for batch in batches:
                 self._has_connected = True
                 if messages := self._messages_in(batch):

@@ -14,7 +14,7 @@ from simgraph.errors import InvalidInputError
 from simgraph.files.platforms.jetstream import COLLECTIONS
 
 _MAX_MESSAGE_BYTES = 1 << 18  # the server skips larger ones; a post is a few thousand
-_MESSAGES_A_BATCH, _BYTES_A_BATCH = 5_000, 8 << 20
+_BYTES_A_BATCH = 16 << 20
 _SECONDS_A_BATCH = 0.25
 
 
@@ -39,7 +39,7 @@ def check_address(url: str) -> None:
         ) from None
 
 
-def subscribe(url: str, cursor: int | None, silence: float) -> Generator[list[bytes]]:
+def subscribe(url: str, cursor: int | None, silence: float, batch_size: int) -> Generator[list[bytes]]:
     """Yield batches of messages, until the socket ends or has been silent for so many seconds.
 
     It asks for every account: a server's filter would also hold back others' deletions and opt-outs.
@@ -59,23 +59,23 @@ def subscribe(url: str, cursor: int | None, silence: float) -> Generator[list[by
             ping_interval=None,  # a stalled server still answers pings
             close_timeout=1,
             max_size=4 * _MAX_MESSAGE_BYTES,
-            max_queue=_MESSAGES_A_BATCH,  # the next batch arrives while this one commits
+            max_queue=batch_size,  # the next batch arrives while this one commits
         ) as socket:
-            yield from _batches(socket, silence)
+            yield from _batches(socket, silence, batch_size)
     except InvalidStatus as error:
         raise _refusal(url, error.response.status_code, bytes(error.response.body)) from None
     except (WebSocketException, OSError) as error:
         raise DisconnectedError(str(error) or type(error).__name__) from None
 
 
-def _batches(socket: ClientConnection, silence: float) -> Iterator[list[bytes]]:
+def _batches(socket: ClientConnection, silence: float, batch_size: int) -> Iterator[list[bytes]]:
     while True:
         try:
             batch = [socket.recv(silence, decode=False)]
         except TimeoutError:
             raise DisconnectedError(f"nothing came for {silence:g} s") from None
         size, deadline = len(batch[0]), time.monotonic() + _SECONDS_A_BATCH
-        while len(batch) < _MESSAGES_A_BATCH and size < _BYTES_A_BATCH:
+        while len(batch) < batch_size and size < _BYTES_A_BATCH:
             try:
                 batch.append(socket.recv(max(deadline - time.monotonic(), 0), decode=False))
             except TimeoutError, WebSocketException:  # an end is met again after this batch
