@@ -27,9 +27,14 @@ from simgraph.network.network import NOBODY, Network
 def read_network(inputs: Inputs) -> Network:
     """Read the network that importing these paths, or these frames by name, would make."""
     with staged_offline(inputs) as staged:
-        network, posts = network_of(staged), staged.numbered("posts")
+        return history_of(staged)
+
+
+def history_of(staged: Staged) -> Network:
+    """Build a network in memory with the terms of its texts, as training and evaluation need it."""
+    network = network_of(staged)
     with progress.task("Reading texts") as advance:
-        for row in _rows_with(posts, "text", "given_hashtags"):
+        for row in _rows_with(staged.numbered("posts"), "text", "given_hashtags"):
             network.texts.read(*row)
             advance(1)
     return network

@@ -4,12 +4,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
+import simgraph
 from simgraph.engine.engine import FeedOptions
 from simgraph.engine.explanation import explain
 from simgraph.engine.page_rules import bubbles_of
 from simgraph.evaluation.exploring import ExploreSettings
 from simgraph.evaluation.settings import SplitSettings
-from simgraph.jobs.offline import network_of, staged_offline
+from simgraph.jobs.offline import history_of, staged_offline
+from simgraph.jobs.topics import evaluation
 from simgraph.jobs.topics.evaluation import evaluate_exploring, evaluate_stories
 from simgraph.jobs.topics.interests import corpus_of
 from simgraph.models.similarity.settings import SimilaritySettings
@@ -26,7 +28,7 @@ from two_camps import MEMBERS, frames
 
 def corpus_from(tables):
     with staged_offline(tables) as staged:
-        return corpus_of(staged, network_of(staged))
+        return corpus_of(staged, history_of(staged))
 
 
 @pytest.fixture(scope="module")
@@ -145,6 +147,13 @@ def test_the_report_plots_hits_against_diversity(corpus):
     assert outside[-1] > outside[0]
     assert levels[-1]["mrr"] < levels[0]["mrr"]
     assert any(part.title == "Hits against diversity" and part.x == outside for part in outcome.report.parts)
+
+
+def test_the_feed_without_exploring_scores_as_in_the_main_evaluation(shared_data):
+    data = [shared_data / "twitter-nlp-2021"]
+    explored = evaluate_exploring(evaluation.corpus_from(None, data), ExploreSettings(queries=100)).summary
+    plain = simgraph.evaluate(data, models=["feed-blend"], queries=100, windows=1, other_leads=False).summary
+    assert explored["levels"][0]["mrr"] == pytest.approx(plain["models"]["feed-blend"]["mrr"], abs=0.002)
 
 
 def test_stories_are_measured_by_band(corpus):

@@ -9,8 +9,8 @@ from simgraph.evaluation.exploring import ExploreSettings, trace_exploring
 from simgraph.evaluation.report.topics import report_on_exploring, report_on_stories
 from simgraph.evaluation.settings import SplitSettings
 from simgraph.evaluation.stories import compare_stories
-from simgraph.jobs.loading import load_network
-from simgraph.jobs.offline import network_of, staged_offline
+from simgraph.jobs.loading import load_history
+from simgraph.jobs.offline import history_of, staged_offline
 from simgraph.jobs.studies import Study
 from simgraph.jobs.topics.interests import corpus_in, corpus_of
 from simgraph.models.topics.corpus import Corpus
@@ -20,9 +20,9 @@ from simgraph.replay.history import History
 def corpus_from(home: Home, data: Sequence[Path] | None) -> Corpus:
     """Read the corpus of the files or, without any, the home's own."""
     if not data:
-        return corpus_in(home, load_network(home))
+        return corpus_in(home, load_history(home))
     with staged_offline(data) as staged:
-        return corpus_of(staged, network_of(staged))
+        return corpus_of(staged, history_of(staged))
 
 
 def evaluate_stories(corpus: Corpus, settings: SplitSettings) -> Study:

@@ -74,9 +74,9 @@ FROM_ACCOUNTS = (
                  "author", "authors", "written"),
     FromAccounts("borrowed_shared", "simgraph", "it is recommended to accounts that you follow",
                  "followees", "borrowed", "shared"),
-    FromAccounts("leaders_shared", "companions", "accounts that tend to share before you shared it",
+    FromAccounts("leaders_shared", "companions", "it was shared by accounts that often find posts before you",
                  "cf", "leaders", "shared"),
-    FromAccounts("peers_shared", "companions", "accounts that joined in your latest shares shared it",
+    FromAccounts("peers_shared", "companions", "it was shared by accounts whose latest shares match yours",
                  "cf", "peers", "shared"),
 )
 # fmt: on
@@ -85,7 +85,7 @@ FROM_ACCOUNTS = (
 COSHARERS_TREND = FromAccounts(
     "cosharers_trend",
     "companions",
-    "it is rising among those who shared what you did",
+    "it is gaining shares among accounts whose recent shares match yours",
     "cf",
     "cosharers",
     "shared",

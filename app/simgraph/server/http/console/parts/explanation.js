@@ -77,7 +77,7 @@ function pathInWords({ users, act }, names) {
 /** The server words a signal for the reader, and here it is about them. */
 function asSentence(meaning) {
   const asObject = /\b(?<=(?:mentions|reaches|follows|before) )you\b/g;
-  const words = meaning.replace(/\byour\b/g, "their").replace(asObject, "them").replace(/\byou\b/g, "they");
+  const words = meaning.replace(/\byour(s?)\b/g, "their$1").replace(asObject, "them").replace(/\byou\b/g, "they");
   return `${words[0].toUpperCase()}${words.slice(1)}${words.endsWith(".") ? "" : "."}`;
 }
 
