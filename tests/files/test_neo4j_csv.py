@@ -5,6 +5,7 @@ from bare_driver import answers, query
 from simgraph.localdb import admin
 from simgraph.localdb.options import choose_ports
 from simgraph.localdb.server import LocalOptions, LocalServer
+from simgraph.network.tables import SCHEMAS
 
 TEXTS = [
     "a\nb",
@@ -98,3 +99,11 @@ def test_the_importer_takes_more_plain_rows_than_its_buffer_holds(staging, serve
     ):
         server.adopt(built)
     assert query(server.start(), "MATCH (p:Post) RETURN count(p), max(p.text)") == [[100_000, "two\nlines"]]
+
+
+def test_released_rows_can_be_merged_again(staging):
+    with staging(FRAMES) as staged:
+        before = {table: staged.numbered(table) for table in SCHEMAS}
+        staged.release()
+        staged.merge()
+        assert {table: staged.numbered(table) for table in SCHEMAS} == before

@@ -18,18 +18,15 @@ from pydantic_settings import (
 
 from simgraph.choices import Strategy
 from simgraph.errors import InvalidInputError
+from simgraph.models.lifetimes import Lifetimes
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.models.similarity.settings import SimilaritySettings
-from simgraph.units import DAY
 
 FILE_NAME = "simgraph.toml"
 
 
-class Settings(SimilaritySettings, PropagationSettings):
+class Settings(Lifetimes, SimilaritySettings, PropagationSettings):
     home: Path = Field(description="The folder of one network: its database, settings and scratch files.")
-    lifetime_hours: float = Field(72, gt=0, description="How long a post can be recommended.")
-    recent_days: float = Field(10, ge=0, description="Older posts leave a server's memory, unless live.")
-    recent_posts: int = Field(50_000, ge=0, description="So many of the newest posts stay at any age.")
     prob_per_user: int = Field(20, ge=0, le=1_000, description="How many PROB edges each user gets.")
     public_likes: bool = Field(False, description="Lets reasons name those who liked a post.")
     replies: bool = Field(False, description="Lets replies into feeds like any other post.")
@@ -109,16 +106,6 @@ class Settings(SimilaritySettings, PropagationSettings):
         return json.dumps(
             chosen, default=lambda v: v.get_secret_value() if isinstance(v, SecretStr) else str(v)
         )
-
-    @property
-    def recency(self) -> float:
-        """The seconds for which a server holds every post."""
-        return max(self.lifetime, self.recent_days * DAY)
-
-    @property
-    def lifetime(self) -> float:
-        """How long a post can be recommended, in seconds."""
-        return self.lifetime_hours * 3600
 
     @property
     def page_log_bytes(self) -> float:

@@ -36,7 +36,7 @@ class Staged:
 
     def __init__(self, spool: Spool, summary: Summary) -> None:
         self._spool, self._db, self.summary = spool, spool.db, summary
-        merging.consolidate(self._db)
+        self.merge()
         if self.count("tombstones"):
             self.drop_erased(set(self.numbered("tombstones")["tombstone"].to_pylist()).intersection)
 
@@ -130,6 +130,14 @@ class Staged:
         """Write the files for `neo4j-admin database import`: nodes by label, relationships by type."""
         return neo4j_csv.write(self._db, folder)
 
+    def release(self) -> None:
+        """Free the memory and the disk of the merged posts and links, until `merge` is called again."""
+        for table in ("posts", "post_ids", *(link.table for link in LINKS)):
+            self._db.execute(f"DROP TABLE {table}")
+
+    def merge(self) -> None:
+        merging.consolidate(self._db)
+
     def drop_erased(self, is_erased: IsErased) -> int:
         """Leave out the users and posts whose tombstones `is_erased` gives back, and count them."""
         users, posts = self._erased("user", is_erased), self._erased("post", is_erased)
@@ -138,7 +146,7 @@ class Staged:
             self._spool.forget(users, posts + theirs)
             # Without tombstones, a later share that names no author would bring such a post back.
             self._spool.add_tombstones([tombstone_of("post", post) for post in theirs])
-            merging.consolidate(self._db)
+            self.merge()
         return len(users) + len(posts)
 
     def _fetched(self, query: str, size: int) -> Iterator[list[Any]]:

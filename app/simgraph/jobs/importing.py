@@ -139,14 +139,17 @@ def _write_offline(home: Home, staged: Staged, clock: dict[str, Any]) -> bool:
                 folder, kept | clock | {"traits": traits, "has_weights": str(staged.has_weights).lower()}
             )
         ]
+        staged.release()  # on a large network they take over half as much disk as the database will
         with (
             server.prepare_import(nodes, relationships) as prepared,
             server.exclusive(),
             _held_empty(home) as kept,
         ):
-            if kept is None:
-                return False
-            server.adopt(prepared)
+            if kept is not None:
+                server.adopt(prepared)
+    if kept is None:  # someone has written to the database meanwhile
+        staged.merge()
+        return False
     home.disconnect()
     with progress.task("Indexing"):
         return bool(home.database)

@@ -8,7 +8,6 @@ from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
 
 from simgraph import progress
 from simgraph.choices import Strategy
@@ -16,6 +15,7 @@ from simgraph.engine.engine import Engine
 from simgraph.engine.filter import Filter
 from simgraph.engine.forgetting import forget
 from simgraph.engine.state import State
+from simgraph.models.lifetimes import Lifetimes
 from simgraph.models.propagation.settings import PropagationSettings
 from simgraph.models.settings import FeedSettings
 from simgraph.models.similarity.builder import NativeBuilder
@@ -33,18 +33,9 @@ _FORGETTING_SECONDS = DAY
 METRICS = ("hit@1", "hit@10", "hit@30", "mrr")
 
 
-class ReplaySettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    lifetime_hours: float = Field(72, gt=0, description="How long a post may be recommended.")
-    recent_days: float = Field(10, ge=0, description="Older posts leave memory, as in a server.")
-    recent_posts: int = Field(50_000, ge=0, description="So many of the newest posts stay at any age.")
+class ReplaySettings(Lifetimes):
     similarity: SimilaritySettings = SimilaritySettings()
     propagation: PropagationSettings = PropagationSettings()
-
-    @property
-    def lifetime(self) -> float:
-        return self.lifetime_hours * 3600
 
 
 class Query(NamedTuple):
@@ -155,8 +146,7 @@ class Replay:
         network, settings, self._forgot_at = self.state.network, self.settings, now
         times = network.at[~np.isnan(network.at)]
         last_held = kth_largest(np.append(times, -np.inf), settings.recent_posts + 1)
-        expired = now - max(settings.lifetime, settings.recent_days * DAY)
-        if (horizon := horizon_at(expired, last_held)) > network.past.horizon:
+        if (horizon := horizon_at(now - settings.recency, last_held)) > network.past.horizon:
             for _ in forget(self.state, horizon):
                 pass
             users, posts, times = self._history.between(-math.inf, now)
