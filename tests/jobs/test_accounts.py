@@ -139,5 +139,5 @@ def test_the_schedule_trains_a_network_that_has_only_follows(open_home):
     home = open_home(train_hours=1e-12, new_user_seconds=0)
     import_tables(home, {"follows": frame([("a", "b")])})
     planner = Planner(home.settings, Follower(home))
-    assert planner.next_job(None) == Train(kind="train")
+    assert planner.next_job(None) == Train(kind="train", keep_rollbacks=True)
     assert planner.next_job(None) is None  # nothing has changed since
