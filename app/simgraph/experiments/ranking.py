@@ -106,11 +106,8 @@ class RankingRequest:
 
     def _author_cap(self, experiment: Experiment, posts: Numbers) -> tuple[Numbers, int]:
         """Give the authors whose posts a mixed page limits, and the looser of its feeds' limits."""
-        network, pipelines = (
-            self._engine.state.network,
-            [self._request_to(feed)[0] for feed in experiment.arm_feeds],
-        )
-        authors = network.author.take(posts)
+        pipelines = [self._request_to(feed)[0] for feed in experiment.arm_feeds]
+        authors = self._engine.state.network.author.take(posts)
         for context, _, settings in pipelines:
             if settings.pinned:
                 authors[np.isin(posts, pinned_now(context, settings))] = NOBODY

@@ -43,19 +43,17 @@ def team_draft(
         return heads[arm] if heads[arm] < ends[arm] else -1
 
     for coin in coins:
-        first = int(coin) if best_of(int(coin), count) >= 0 else 1 - int(coin)
-        pick, rival = best_of(first, count), best_of(1 - first, count)
+        best = best_of(0, count), best_of(1, count)
+        first = int(coin) if best[int(coin)] >= 0 else 1 - int(coin)
+        pick, rival = best[first], best[1 - first]
         if count >= len(coins) or pick < 0:
             break
         is_contested = rival >= 0 and posts[pick] != posts[rival]
         picks[count], teams[count] = pick, first if is_contested else first + UNCONTESTED
         placed.add(posts[pick])
         count += 1
-        if is_contested:
-            picks[count], teams[count] = (
-                best_of(1 - first, count),
-                1 - first,
-            )  # the first pick may have filled a cap
+        if is_contested:  # the rival is sought again, since the first pick may have filled its author's cap
+            picks[count], teams[count] = best_of(1 - first, count), 1 - first
             placed.add(posts[picks[count]])
             count += 1
     count = min(count, len(coins))
